@@ -1,0 +1,1 @@
+"""Runtree: what an AI agent did, run by run."""

@@ -1,0 +1,1 @@
+"""The `runtree` command, and the building and launching of the extension."""

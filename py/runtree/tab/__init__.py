@@ -1,0 +1,1 @@
+"""The page: state, events, the address bar and the DOM."""

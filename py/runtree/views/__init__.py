@@ -1,0 +1,1 @@
+"""Data in, HTML out. Each module sits beside the Jinja templates that it fills."""

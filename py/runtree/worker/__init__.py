@@ -1,0 +1,1 @@
+"""Import, search and export, off the page's thread."""

@@ -1,0 +1,23 @@
+"""What a format must provide."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from runtree.formats.source import Source
+from runtree.model import Block, Event, Recording, Run
+
+
+@dataclass(frozen=True)
+class Format:
+    name: str  # stored with every run, so it never changes
+    label: str
+    recognises: Callable[[Source], bool]
+    # Yields each run as soon as it can no longer change, so that a huge file is never held whole.
+    read: Callable[[Source], Iterable[Recording]]
+    # Decodes an event from its own records, parsed, in the order of `Event.records`.
+    content: Callable[[Event, Sequence[Any]], list[Block]]
+    # Builds a pool's runs anew from the records of all its copies, old and new; repeats are its to drop.
+    merge: Callable[[list[bytes]], list[Recording]] | None = None
+    # The words of the command that resumes a run's session.
+    resume: Callable[[Run], list[str] | None] | None = None

@@ -1,0 +1,61 @@
+"""What every reader needs to turn content into an outline row and into text for search."""
+
+import json
+import zlib
+from collections.abc import Iterable
+
+from runtree.model import Block, Part
+
+LINE_LENGTH = 120
+# The argument that says most about a call, in order of preference.
+TELLING_ARGUMENTS = ("command", "cmd", "pattern", "query", "file_path", "path", "url", "description", "prompt")
+
+_canonical = json.JSONEncoder(sort_keys=True, separators=(",", ":")).encode
+
+
+def one_line(text: str) -> str:
+    line = " ".join(text[: LINE_LENGTH * 4].split())
+    return line if len(line) <= LINE_LENGTH and len(text) <= LINE_LENGTH * 4 else line[: LINE_LENGTH - 1] + "…"
+
+
+def arguments_line(arguments: object) -> str:
+    if isinstance(arguments, dict):
+        arguments = next((arguments[name] for name in TELLING_ARGUMENTS if arguments.get(name)), arguments)
+    return one_line(" ".join(leaves(arguments)))
+
+
+def digest(value: object) -> int:
+    """Equal for equal JSON values, whatever the order of their keys."""
+    return zlib.crc32(_canonical(value).encode())
+
+
+def value_block(part: Part, value: object, label: str = "") -> Block:
+    """A block for any JSON value. A structure is not indented here: that is slow, and only a view needs it."""
+    if isinstance(value, str):
+        return Block(part, value, label)
+    return Block(part, json.dumps(value, ensure_ascii=False), label, value=value)
+
+
+def leaves(value: object) -> list[str]:
+    """The strings and numbers in a JSON value, without its field names."""
+    found, waiting = [], [value]
+    while waiting:
+        item = waiting.pop()
+        if isinstance(item, str):
+            found.append(item)
+        elif isinstance(item, dict):
+            waiting.extend(reversed(item.values()))
+        elif isinstance(item, list):
+            waiting.extend(reversed(item))
+        elif item is not None and not isinstance(item, bool):
+            found.append(str(item))
+    return found
+
+
+def searchable(blocks: Iterable[Block]) -> str:
+    """An edit repeats its call's arguments, and a context repeats earlier messages, so neither is searched again."""
+    return "\n".join(
+        block.text if block.value is None else "\n".join(leaves(block.value))
+        for block in blocks
+        if block.part not in (Part.IMAGE, Part.EDIT, Part.PATCH, Part.CONTEXT)
+    )

@@ -1,0 +1,69 @@
+"""Typed values out of JSON that may hold anything. What does not fit is unknown."""
+
+import json
+import math
+from datetime import UTC, datetime
+from typing import Any
+
+# The year 9999 is the last that can be shown, and no real count is anywhere near 2**53.
+LATEST_MS = 253_402_000_000_000
+LARGEST_COUNT = 2**53
+
+
+def as_dict(value: object) -> dict[str, Any]:
+    return value if isinstance(value, dict) else {}
+
+
+def as_list(value: object) -> list[Any]:
+    return value if isinstance(value, list) else []
+
+
+def as_text(value: object) -> str:
+    return value if isinstance(value, str) else ""
+
+
+def as_id(value: object) -> str | None:
+    if isinstance(value, bool) or not isinstance(value, str | int | float):
+        return None
+    return str(value).strip() or None
+
+
+def as_number(value: object) -> float | None:
+    if isinstance(value, bool) or not isinstance(value, str | int | float):
+        return None
+    try:
+        number = float(value)
+    except (ValueError, OverflowError):
+        return None
+    return number if math.isfinite(number) else None
+
+
+def as_count(value: object) -> int | None:
+    number = value if type(value) is int else as_number(value)
+    return int(number) if number is not None and 0 <= number < LARGEST_COUNT else None
+
+
+def as_time(value: object) -> float | None:
+    """Unix milliseconds, from the same or from ISO 8601. A time with no zone is UTC."""
+    try:
+        moment = datetime.fromisoformat(value)  # type: ignore[arg-type]
+    except (TypeError, ValueError):
+        time = as_number(value)
+    else:
+        time = round((moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp() * 1000, 3)
+    return time if time is not None and 0 < time < LATEST_MS else None
+
+
+def parsed(text: object) -> Any:
+    """The value of JSON that is held in a string, or else the string as it is."""
+    if not isinstance(text, str):
+        return text
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError):
+        return text
+
+
+def as_record(value: object) -> bytes:
+    """A record for a source that is not written in lines. Escapes keep lone surrogates whole."""
+    return json.dumps(value, separators=(",", ":")).encode()

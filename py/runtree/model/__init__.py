@@ -1,0 +1,26 @@
+"""Plain typed data that every layer shares. Times are Unix milliseconds, and None always means unknown."""
+
+from runtree.model.content import Block, Part
+from runtree.model.event import Event, Flag, Kind, Status, Usage
+from runtree.model.lineage import Lineage, Node
+from runtree.model.recording import FullRun, Recording
+from runtree.model.run import Links, Offer, Run
+from runtree.model.totals import Totals
+
+__all__ = [
+    "Block",
+    "Event",
+    "Flag",
+    "FullRun",
+    "Kind",
+    "Lineage",
+    "Links",
+    "Node",
+    "Offer",
+    "Part",
+    "Recording",
+    "Run",
+    "Status",
+    "Totals",
+    "Usage",
+]

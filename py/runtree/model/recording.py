@@ -1,0 +1,34 @@
+"""A run with all that belongs to it: on its way into the store, and on its way out."""
+
+from dataclasses import dataclass
+
+from runtree.model.content import Block
+from runtree.model.event import Event
+from runtree.model.lineage import Lineage
+from runtree.model.run import Run
+
+
+@dataclass(slots=True)
+class Recording:
+    """What a reader yields."""
+
+    run: Run
+    events: list[Event]  # in the source's order
+    records: list[bytes]  # the source's own, each one line of UTF-8 JSON
+    texts: list[str]  # for each event, what a search should find
+    # One number for each fact recorded. A copy with more marks extends the run, one with fewer is poorer, and any
+    # other conflicts with it. None stands for a checksum of each record.
+    marks: list[int] | None = None
+
+
+@dataclass(slots=True)
+class FullRun:
+    """What a writer is given, in display order."""
+
+    run: Run
+    lineage: Lineage
+    parent: Run | None  # the one stored run that has its parent's id, in any session, exported or not
+    depth: int
+    events: list[Event]
+    contents: list[list[Block]]  # for each event
+    records: list[bytes]

@@ -3,8 +3,17 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
+from runtree.cli import price_table
+
 settings.register_profile("seeded", derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
 settings.load_profile("seeded")
+
+
+def pytest_configure():
+    """The build writes the price table, and tests should not need a build."""
+    table = Path(__file__).parents[1] / "py" / "runtree" / "analysis" / "prices.json"
+    if not table.exists():
+        price_table.write(table)
 
 
 @pytest.fixture(scope="session")

@@ -1,0 +1,93 @@
+from datetime import UTC, datetime
+from importlib.resources import files
+
+import genai_prices
+import pytest
+from genai_prices.data import providers
+
+from runtree.analysis.cost import PRICES_DATE, estimate
+from runtree.cli import price_table
+from runtree.model import Usage
+
+SMALL = Usage(input=1_200, output=340, cache_read=15_000, cache_write=800)
+USAGES = [SMALL, Usage(input=200_000, output=9), Usage(input=200_001, output=9), Usage(7, 4_000, 900_000, 60_000)]
+TIMES = [datetime(2025, 3, 1, 18, tzinfo=UTC), datetime(2026, 12, 1, 3, tzinfo=UTC), datetime(2027, 6, 1, tzinfo=UTC)]
+
+
+def reference(model, usage, at, provider=None):
+    counts = genai_prices.Usage(
+        input_tokens=usage.context,
+        output_tokens=usage.output,
+        cache_read_tokens=usage.cache_read,
+        cache_write_tokens=usage.cache_write,
+    )
+    return genai_prices.calc_price(counts, model, provider_id=provider, genai_request_timestamp=at)
+
+
+def check(name, model, provider=None):
+    """Compare at each size and time. False where the package itself does not find the model."""
+    try:
+        reference(model, SMALL, TIMES[0], provider)
+    except LookupError:
+        return False
+    for at in TIMES:
+        for usage in USAGES:
+            expected = reference(model, usage, at, provider)
+            price = expected.model_price
+            by_other_units = price.input_mtok is None and price.output_mtok is None and any(vars(price).values())
+            wanted = None if by_other_units else pytest.approx(float(expected.total_price), rel=1e-9)
+            assert estimate(name, usage, at.timestamp() * 1000) == wanted, (name, usage, at)
+    return True
+
+
+def test_a_bare_name_costs_what_the_package_calculates():
+    names = {model.id for provider in providers if provider.model_match for model in provider.models}
+    assert sum(check(name, name) for name in sorted(names) if "/" not in name) > 300
+
+
+@pytest.mark.parametrize("provider", ["aws", "azure", "deepseek", "groq", "perplexity", "together"])
+def test_a_name_with_its_provider_costs_what_the_package_calculates(provider):
+    [models] = [each.models for each in providers if each.id == provider]
+    assert sum(check(f"{provider}/{model.id}", model.id, provider) for model in models) > len(models) / 2
+
+
+@pytest.mark.parametrize(
+    ("name", "model", "provider"),
+    [
+        ("Claude-Sonnet-4-5-20250929", "claude-sonnet-4-5", "anthropic"),
+        ("gpt-5.2-20251211", "gpt-5.2", "openai"),
+        ("azure/gpt-4o", "gpt-4o", "azure"),
+        ("vertex_ai/gemini-2.5-pro", "gemini-2.5-pro", "google"),
+        ("meta-llama/llama-3.3-70b-instruct", "meta-llama/llama-3.3-70b-instruct", "openrouter"),
+        ("us.anthropic.claude-sonnet-4-20250514-v1:0", "us.anthropic.claude-sonnet-4-20250514-v1:0", "aws"),
+    ],
+)
+def test_names_as_tools_write_them(name, model, provider):
+    assert check(name, model, provider)
+
+
+@pytest.mark.parametrize("name", ["", "demo-large", "claude", "ollama/my-model", "<synthetic>"])
+def test_an_unknown_model_has_an_unknown_cost(name):
+    assert estimate(name, SMALL, None) is None
+
+
+def test_unknown_usage_has_an_unknown_cost():
+    assert estimate("gpt-4o", Usage(), None) is None
+    assert estimate("gpt-4o", Usage(input=0, output=0), None) == 0
+
+
+def test_a_call_with_no_time_is_priced_on_the_date_of_the_table():
+    on_that_day = reference("o3", SMALL, datetime.fromisoformat(PRICES_DATE))
+    assert estimate("o3", SMALL, None) == pytest.approx(float(on_that_day.total_price))
+    assert estimate("o3", SMALL, None) != estimate("o3", SMALL, 0)
+
+
+def test_the_table_in_use_is_what_the_package_gives_today(tmp_path):
+    price_table.write(tmp_path / "prices.json")
+    assert (tmp_path / "prices.json").read_bytes() == files("runtree.analysis").joinpath("prices.json").read_bytes()
+
+
+def test_a_release_with_no_date_is_refused(tmp_path, monkeypatch):
+    monkeypatch.setattr(genai_prices, "__version__", "99.0")
+    with pytest.raises(LookupError, match=r"99\.0 has no date"):
+        price_table.write(tmp_path / "prices.json")

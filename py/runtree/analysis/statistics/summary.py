@@ -1,0 +1,71 @@
+"""Totals of a run, a session or a filter, from run records alone."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from runtree.analysis.family import Family
+from runtree.model import Lineage, Run, Status, Totals
+
+# Launched by another run of the session, whether or not that run can be shown. A fork is its session's own work.
+_LAUNCHED = (Lineage.ATTACHED, Lineage.MISSING_PARENT, Lineage.AMBIGUOUS_PARENT, Lineage.PARENT_NOT_LOADED)
+
+
+class AgentShare(NamedTuple):
+    agent: str  # empty where the source names none
+    delegated: bool
+    runs: list[Run]  # most tokens first
+    totals: Totals
+
+
+@dataclass
+class Summary:
+    runs: list[Run]  # most tokens first
+    delegated_keys: set[str]
+    total: Totals  # own and delegated
+    own: Totals
+    delegated: Totals | None
+    inherited: Totals | None  # counted where it first happened, so no part of the total
+    by_agent: list[AgentShare]
+    statuses: Counter[Status]
+    cache_hit_rate: float | None
+    unmetered_runs: int  # with no usage at all
+    prices_dates: list[str]  # of the tables behind the estimate
+
+
+def summarize(family: Family, subject: str | None = None) -> Summary:
+    """`subject` is the key of the run that is looked at, if any: its work is its own, whoever launched it."""
+    runs = sorted(family.runs, key=lambda run: -(run.totals.tokens or 0))
+    nodes = family.forest.nodes
+    delegated = {run.key for run in runs if run.key != subject and nodes[run.key].state in _LAUNCHED}
+    by_agent = _by_agent(runs, delegated)
+    inherited = [run.inherited for run in runs if run.inherited]
+    return Summary(
+        runs=runs,
+        delegated_keys=delegated,
+        total=Totals.sum(share.totals for share in by_agent),
+        own=Totals.sum(share.totals for share in by_agent if not share.delegated),
+        delegated=Totals.sum(share.totals for share in by_agent if share.delegated) if delegated else None,
+        inherited=Totals.sum(inherited) if inherited else None,
+        by_agent=by_agent,
+        statuses=Counter(run.status for run in runs),
+        cache_hit_rate=_cache_hit_rate(run.totals for run in runs),
+        unmetered_runs=sum(run.totals.tokens is None and not run.is_copy for run in runs),
+        prices_dates=sorted({run.prices_date for run in runs if run.totals.estimate is not None} - {""}),
+    )
+
+
+def _by_agent(runs: list[Run], delegated: set[str]) -> list[AgentShare]:
+    groups: dict[tuple[str, bool], list[Run]] = defaultdict(list)
+    for run in runs:
+        groups[run.agent, run.key in delegated].append(run)
+    shares = [AgentShare(*key, group, Totals.sum(run.totals for run in group)) for key, group in groups.items()]
+    return sorted(shares, key=lambda share: -(share.totals.tokens or 0))
+
+
+def _cache_hit_rate(parts: Iterable[Totals]) -> float | None:
+    """A run that says nothing about its cache is left out, not taken for a miss."""
+    reporting = [totals.usage for totals in parts if totals.cache_read is not None]
+    prompts = sum(usage.context or 0 for usage in reporting)
+    return sum(usage.cache_read or 0 for usage in reporting) / prompts if prompts else None

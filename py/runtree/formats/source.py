@@ -1,17 +1,29 @@
 """One input file, as a reader sees it: already unpacked, and within the limits."""
 
 import json
+import re
+from codecs import BOM_UTF8
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
+from io import BytesIO
 from itertools import islice
 from typing import IO, Any, NamedTuple
 
+from runtree.formats import limits
+from runtree.formats.limits import InputError, load_json, too_large
+from runtree.formats.values import as_record
+
+__all__ = ["Checkpoint", "InputError", "Line", "Source"]
+
 OPENING_LINES = 40
+HEAD_BYTES = 4096
+LISTED_LINES = 100  # further broken lines are only counted
 
-
-class InputError(Exception):
-    """A file that cannot be read. The message is the cause; whoever reports it adds the file's name."""
+_JSON_NAME = re.compile(r"\.(json|jsonl|ndjson)(\.gz|\.zstd?)?$", re.IGNORECASE)
+_JSON_START = re.compile(r'\s*(\[\s*)*\{\s*"')
+# Agents save tool output under such names, and it may well begin like JSON.
+_TEXT_NAME = re.compile(r"\.(txt|md|log|output)$", re.IGNORECASE)
 
 
 class Line(NamedTuple):
@@ -29,6 +41,12 @@ class Checkpoint(NamedTuple):
     state: dict[str, Any]  # the reader's own; small, and fit for JSON
 
 
+class _Shape(NamedTuple):
+    records: list[dict[str, Any]]  # the first of a file of lines; all of a document
+    document: Any = None
+    fault: str = ""  # why it is neither lines nor a document
+
+
 @dataclass
 class Source:
     path: str  # with forward slashes, from the chosen folder down
@@ -41,36 +59,135 @@ class Source:
     problems: list[str] = field(default_factory=list)
 
     @cached_property
-    def opening(self) -> list[dict[str, Any]]:
-        """The first records of a file of JSON lines, or the whole of a JSON document: enough to tell its format."""
+    def head(self) -> bytes:
+        """The first bytes, by which to tell a binary format."""
         self.stream.seek(0)
-        lines = [line.record for line in islice(self._lines(1, 0, []), OPENING_LINES)]
-        if lines:
-            return lines
-        return [self.document] if isinstance(self.document, dict) else []
+        return self.stream.read(HEAD_BYTES)
 
-    @cached_property
+    @property
+    def opening(self) -> list[dict[str, Any]]:
+        """The first lines' objects, an array's first objects, or the one that is the file: enough to tell a format."""
+        return self._shape.records[:OPENING_LINES]
+
+    @property
+    def fault(self) -> str:
+        """What is wrong with a file that was meant to be JSON and is not; otherwise empty."""
+        return "" if _TEXT_NAME.search(self.path) else self._shape.fault
+
+    @property
     def document(self) -> Any:
-        self.stream.seek(0)
-        try:
-            return json.loads(self.stream.read())
-        except ValueError as error:
-            raise InputError(f"not valid JSON: {error}") from error
+        if self._shape.document is None:
+            raise InputError(self._shape.fault or "not one JSON document")
+        return self._shape.document
+
+    def whole(self) -> bytes:
+        """All the bytes, for a binary format."""
+        return _read_whole(self.stream)
+
+    def objects(self) -> Iterator[dict[str, Any]]:
+        """The records of `lines`, for a reader that needs neither their bytes nor their places."""
+        return (line.record for line in self.lines()) if self._shape.document is None else iter(self._shape.records)
 
     def lines(self) -> Iterator[Line]:
-        """Every line that holds a JSON object. The others are added to `problems`."""
-        number, offset, _ = self.checkpoint or (1, 0, None)
-        self.stream.seek(offset)
-        return self._lines(number, offset, self.problems)
+        """Every line that holds a JSON object. The others are added to `problems`.
 
-    def _lines(self, first: int, offset: int, problems: list[str]) -> Iterator[Line]:
-        for number, line in enumerate(self.stream, first):
-            if raw := line.strip():
+        A document counts as one line, and an array as one for each object in it.
+        """
+        first, offset, _ = self.checkpoint or (1, 0, None)
+        if not offset and self._shape.fault:
+            raise InputError(self._shape.fault)
+        if offset or self._shape.document is None:
+            return self._lines(first, offset)
+        numbered = islice(enumerate(self._shape.records, 1), first - 1, None)
+        return (Line(number, 0, as_record(record), record) for number, record in numbered)
+
+    def _lines(self, first: int, offset: int) -> Iterator[Line]:
+        limit, broken = limits.LINE_BYTES, 0
+        self._utf8.seek(offset)
+        for number, line in enumerate(iter(partial(self._utf8.readline, limit + 1), b""), first):
+            if len(line) > limit:
+                raise too_large(f"a line (line {number})", limit)
+            if raw := line.removeprefix(BOM_UTF8).strip():
                 try:
-                    record = json.loads(raw)
+                    record = load_json(raw)
+                    if type(record) is not dict:
+                        raise ValueError("not a JSON object")
                 except ValueError as error:
-                    problems.append(f"line {number}: not valid JSON: {error}")
+                    if (broken := broken + 1) <= LISTED_LINES:
+                        ending = "" if line.endswith(b"\n") else " (the last, perhaps still being written)"
+                        self.problems.append(f"line {number}{ending}: {error}")
                 else:
-                    if isinstance(record, dict):
-                        yield Line(number, offset, raw, record)
+                    yield Line(number, offset, raw, record)
             offset += len(line)
+        if broken > LISTED_LINES:
+            self.problems.append(f"{broken - LISTED_LINES} more lines could not be read")
+
+    @cached_property
+    def _utf8(self) -> IO[bytes]:
+        encoding = json.detect_encoding(self.head)
+        if encoding.startswith("utf-8"):
+            return self.stream
+        try:
+            return BytesIO(self.whole().decode(encoding, "surrogatepass").encode("utf-8", "surrogatepass"))
+        except UnicodeDecodeError as error:
+            raise InputError(f"not valid JSON: it begins as {encoding.upper()} text, but is not") from error
+
+    @cached_property
+    def _shape(self) -> _Shape:
+        start = self.head.decode(json.detect_encoding(self.head), "ignore")
+        if not (_JSON_NAME.search(self.path) or _JSON_START.match(start)):
+            return _Shape([])
+        if len(self.head) < HEAD_BYTES and not start.strip():
+            return _Shape([], fault="the file is empty")
+        lines = self._first_lines()
+        if _are_json_lines(lines) and (records := _objects_among(lines)):
+            return _Shape(records)
+        del lines  # a document on one line is large, and is about to be read again
+        try:
+            document = load_json(_read_whole(self._utf8))
+        except ValueError as error:
+            return _Shape([], fault=str(error))
+        items = document if isinstance(document, list) else [document]
+        return _Shape([item for item in items if isinstance(item, dict)], document)
+
+    def _first_lines(self) -> list[bytes]:
+        self._utf8.seek(0)
+        lines: list[bytes] = []
+        for _ in range(OPENING_LINES * 10):  # blank lines are passed over, but not for ever
+            line = self._utf8.readline(limits.LINE_BYTES + 1)
+            if len(line) > limits.LINE_BYTES:
+                return [*lines, line[:HEAD_BYTES].strip()]  # fine in a document; otherwise `lines` will refuse it
+            if raw := line.removeprefix(BOM_UTF8).strip():
+                lines.append(raw)
+            if not line or len(lines) == OPENING_LINES or (len(lines) > 2 and sum(map(len, lines)) > limits.LINE_BYTES):
+                break
+        return lines
+
+
+def _are_json_lines(lines: list[bytes]) -> bool:
+    """Inside one document, a line that is a whole object can be followed only by a comma or a closing bracket."""
+    return len(lines) > 1 and any(
+        line.startswith(b"{") and line.endswith(b"}") and not following.startswith((b",", b"]", b"}"))
+        for line, following in zip(lines, [*lines[1:], b""], strict=True)
+    )
+
+
+def _objects_among(lines: list[bytes]) -> list[dict[str, Any]]:
+    records = []
+    for line in lines:
+        try:
+            records.append(load_json(line))
+        except ValueError:
+            continue  # `Source.lines` reports it
+    return [record for record in records if isinstance(record, dict)]
+
+
+def _read_whole(stream: IO[bytes]) -> bytes:
+    # In pieces, because asking for the limit at once would allocate all of it, and WebAssembly memory never shrinks.
+    stream.seek(0)
+    whole = BytesIO()
+    while piece := stream.read(limits.MIB):
+        whole.write(piece)
+        if whole.tell() > limits.DOCUMENT_BYTES:
+            raise too_large("one document", limits.DOCUMENT_BYTES)
+    return whole.getvalue()

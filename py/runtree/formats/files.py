@@ -1,0 +1,147 @@
+"""From the files that a person chose to sources that a reader can read: archives, compression and read errors."""
+
+import gzip
+import io
+import sys
+import weakref
+import zipfile
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from functools import partial
+from typing import IO, Any, cast
+
+from runtree.formats import limits
+from runtree.formats.limits import MIB, InputError, too_large
+from runtree.formats.source import Checkpoint, Source
+
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
+
+GZIP_MAGIC = b"\x1f\x8b"
+ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
+# Transcripts pack about tenfold. What unpacks far beyond that is measured before any more of it is parsed.
+SUSPECT_RATIO = 100
+
+
+@dataclass(frozen=True)
+class File:
+    path: str  # with forward slashes, from the chosen folder down
+    size: int
+    modified: float
+    open: Callable[[], IO[bytes]]  # a new seekable stream each time; it need not be buffered
+
+
+def expand(files: Iterable[File], on_error: Callable[[str, str], None]) -> list[File]:
+    """Replace each zip by its members, named as if it were a folder. `on_error` is given a path and a cause."""
+    expanded = []
+    for file in files:
+        try:
+            for each in _members(file) if _is_zip(file) else [file]:
+                if _is_zip(each):
+                    on_error(each.path, "a zip inside a zip is not opened; unpack the outer one first")
+                else:
+                    expanded.append(each)
+        except InputError as error:
+            on_error(file.path, str(error))
+    return expanded
+
+
+@contextmanager
+def open_source(
+    file: File, sibling: Callable[[str], bytes | None] = lambda _: None, checkpoint: Checkpoint | None = None
+) -> Iterator[Source]:
+    """Whatever goes wrong in reading or unpacking, now or later, is an InputError."""
+    if file.size > limits.FILE_BYTES:
+        raise too_large("a file", limits.FILE_BYTES)
+    with ExitStack() as opened:
+        stream = opened.enter_context(_open(file))
+        magic = stream.peek(len(ZSTD_MAGIC))
+        if magic.startswith((GZIP_MAGIC, ZSTD_MAGIC)):
+            unpacked = gzip.GzipFile(fileobj=stream) if magic.startswith(GZIP_MAGIC) else zstd.ZstdFile(stream)
+            trusted = max(file.size * SUSPECT_RATIO, MIB)
+            stream = opened.enter_context(io.BufferedReader(_Guard(unpacked, "unpacked", trusted), MIB))
+        yield Source(file.path, stream, sibling, checkpoint)
+
+
+def _open(file: File) -> "io.BufferedReader[_Guard]":
+    with _failing_to_be("opened"):
+        # Each read of a browser's file is a costly call, so they are few and large.
+        return io.BufferedReader(_Guard(file.open(), "read"), min(max(file.size, io.DEFAULT_BUFFER_SIZE), MIB))
+
+
+def _is_zip(file: File) -> bool:
+    # By name, so that listing a folder opens none of its files.
+    return file.path.lower().endswith(".zip")
+
+
+def _members(file: File) -> list[File]:
+    stream = _open(file)
+    try:
+        with _failing_to_be("unpacked"):
+            archive = zipfile.ZipFile(stream)
+    except InputError:
+        stream.close()
+        raise
+    weakref.finalize(archive, stream.close)  # the members share it for as long as any is wanted
+    return [
+        File(f"{file.path}/{member.filename}", member.file_size, file.modified, partial(archive.open, member))
+        for member in archive.infolist()
+        if not member.filename.endswith("/") and not member.filename.startswith("__MACOSX/")
+    ]
+
+
+@contextmanager
+def _failing_to_be(done: str) -> Iterator[None]:
+    try:
+        yield
+    except InputError:
+        raise
+    except Exception as error:  # each codec has errors of its own, and so has the browser
+        cause = error.strerror if isinstance(error, OSError) and error.strerror else str(error)
+        raise InputError(f"could not be {done}: {cause or type(error).__name__}") from error
+
+
+class _Guard(io.RawIOBase):
+    """A stream that fails only with InputError, and ends within the limit for a file."""
+
+    def __init__(self, stream: IO[bytes] | io.BufferedIOBase, verb: str, trusted: int = limits.FILE_BYTES) -> None:
+        self._stream, self._verb, self._trusted = stream, verb, min(trusted, limits.FILE_BYTES)
+        # read1 hands over what lies before the damage in an archive, where read would drop it.
+        self._read = cast("Callable[[int], bytes]", getattr(stream, "read1", stream.read))
+
+    def readable(self) -> bool:
+        return True
+
+    def seekable(self) -> bool:
+        return True
+
+    def tell(self) -> int:
+        return self._stream.tell()
+
+    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
+        with _failing_to_be(self._verb):
+            return self._stream.seek(offset, whence)
+
+    def readinto(self, buffer: Any) -> int:
+        with _failing_to_be(self._verb):
+            data = self._read(len(buffer))
+            if self.tell() > self._trusted:
+                self._measure()
+        buffer[: len(data)] = data
+        return len(data)
+
+    def close(self) -> None:
+        self._stream.close()
+        super().close()
+
+    def _measure(self) -> None:
+        position = self.tell()
+        while self.tell() <= limits.FILE_BYTES:
+            if not self._stream.read(MIB):
+                self._trusted = limits.FILE_BYTES
+                self._stream.seek(position)
+                return
+        raise too_large("a file, once unpacked", limits.FILE_BYTES)

@@ -1,0 +1,43 @@
+"""How much input is too much, and the error for any file that cannot be read. Sizes are those after unpacking."""
+
+import json
+from array import array
+from itertools import accumulate
+from typing import Any
+
+MIB = 2**20
+DOCUMENT_BYTES = 256 * MIB
+LINE_BYTES = 64 * MIB
+FILE_BYTES = 8192 * MIB
+NESTING = 500
+
+_BRACKETS_AS_STEPS = bytes.maketrans(b"[{]}", b"\x01\x01\xff\xff")
+_ALL_BUT_STRUCTURE = bytes(set(range(256)) - set(b'[{]}"'))
+
+
+class InputError(Exception):
+    """A file that cannot be read. The message is the cause; whoever reports it adds the file's name."""
+
+
+def too_large(what: str, limit: int) -> InputError:
+    size = f"{limit / (1024 * MIB):g} GiB" if limit >= 1024 * MIB else f"{limit / MIB:g} MiB"
+    return InputError(f"larger than the limit of {size} for {what}")
+
+
+def load_json(text: bytes) -> Any:
+    """Parse UTF-8 JSON, or raise ValueError with the cause."""
+    # Depth is measured first, because a parser that runs out of stack takes the browser's worker down with it.
+    if len(text) > NESTING and text.count(b"{") + text.count(b"[") > NESTING and _nests_too_deep(text):
+        raise ValueError(f"nested deeper than the limit of {NESTING} levels")
+    try:
+        return json.loads(text)
+    except UnicodeDecodeError as error:
+        raise ValueError(f"not valid UTF-8 at byte {error.start}") from error
+    except ValueError as error:
+        raise ValueError(f"not valid JSON: {error}") from error
+
+
+def _nests_too_deep(text: bytes) -> bool:
+    structure = text.replace(b"\\\\", b"").replace(b'\\"', b"").translate(_BRACKETS_AS_STEPS, _ALL_BUT_STRUCTURE)
+    outside_strings = b"".join(structure.replace(b'""', b"").split(b'"')[::2])
+    return NESTING + 1 in accumulate(array("b", outside_strings))

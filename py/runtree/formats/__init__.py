@@ -3,16 +3,23 @@
 from collections.abc import Sequence
 from typing import Any
 
+from runtree.formats import webbrain
 from runtree.formats.format import Format
-from runtree.formats.source import Source
+from runtree.formats.source import InputError, Source
 from runtree.model import Block, Event, Run
 
-_KNOWN: list[Format] = []
+_KNOWN: list[Format] = [
+    webbrain.FORMAT,
+]
 FORMATS = {known.name: known for known in _KNOWN}
 
 
 def detect(source: Source) -> Format | None:
-    return next((known for known in _KNOWN if known.recognises(source)), None)
+    """None for a file that is no transcript. Raises InputError for one that is empty or broken JSON."""
+    found = next((known for known in _KNOWN if known.recognises(source)), None)
+    if found is None and source.fault:
+        raise InputError(source.fault)
+    return found
 
 
 def content(run: Run, event: Event, records: Sequence[Any]) -> list[Block]:

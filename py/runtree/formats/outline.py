@@ -36,6 +36,18 @@ def value_block(part: Part, value: object, label: str = "") -> Block:
     return Block(part, json.dumps(value, ensure_ascii=False), label, value=value)
 
 
+def text_of(blocks: Iterable[Block], *parts: Part) -> str:
+    return "\n\n".join(block.text for block in blocks if block.part in parts)
+
+
+def value_of(blocks: Iterable[Block], part: Part) -> object:
+    """The JSON value that blocks of this part spell: their structure, or else their text, or None."""
+    found = [block for block in blocks if block.part is part]
+    if len(found) == 1 and found[0].value is not None:
+        return found[0].value
+    return text_of(found, part) if found else None
+
+
 def leaves(value: object) -> list[str]:
     """The strings and numbers in a JSON value, without its field names."""
     found, waiting = [], [value]

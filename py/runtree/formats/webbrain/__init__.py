@@ -1,0 +1,10 @@
+"""WebBrain's trace exports, `webbrain-trace/1`. See docs/formats/webbrain.md."""
+
+from runtree.formats.format import Format
+from runtree.formats.webbrain.content import content
+from runtree.formats.webbrain.reader import NAME, read, recognises
+from runtree.formats.webbrain.writer import write
+
+__all__ = ["FORMAT", "write"]
+
+FORMAT = Format(NAME, "WebBrain", recognises, read, content)

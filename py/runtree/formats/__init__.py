@@ -3,13 +3,14 @@
 from collections.abc import Sequence
 from typing import Any
 
-from runtree.formats import webbrain
+from runtree.formats import claude_code, webbrain
 from runtree.formats.format import Format
 from runtree.formats.source import InputError, Source
 from runtree.model import Block, Event, Run
 
 _KNOWN: list[Format] = [
     webbrain.FORMAT,
+    claude_code.FORMAT,
 ]
 FORMATS = {known.name: known for known in _KNOWN}
 

@@ -1,0 +1,12 @@
+"""Claude Code's session files, described in docs/formats/claude-code.md.
+
+`transcript` deals a file's lines out to runs, `draft` turns a run's records into events, and `links` names the run's
+relatives in other files. `content` decodes one event when someone looks at it.
+"""
+
+from runtree.formats.claude_code.content import content
+from runtree.formats.claude_code.origin import recognises, resume
+from runtree.formats.claude_code.transcript import NAME, read
+from runtree.formats.format import Format
+
+FORMAT = Format(NAME, "Claude Code", recognises, read, content, resume=resume)

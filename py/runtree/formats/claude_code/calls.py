@@ -1,0 +1,108 @@
+"""Model calls, each gathered from the several lines that hold its response."""
+
+import re
+from dataclasses import dataclass, field
+
+from runtree.formats.claude_code.records import Record
+from runtree.formats.outline import digest, one_line
+from runtree.formats.values import as_count, as_dict, as_list, as_text
+from runtree.model import Event, Flag, Kind, Status, Usage
+
+_COUNTS = ("input_tokens", "output_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
+_ANTHROPIC_ID = re.compile(r"msg_(?:[a-z]+_)?01\w{22}")
+_BAD_STOPS = {
+    "max_tokens": "The answer was cut off at the output limit",
+    "model_context_window_exceeded": "The answer was cut off by a full context window",
+    "refusal": "The model refused to answer",
+}
+
+
+def record_key(record: Record) -> str | None:
+    """The same on every copy of a record, even in a fork that gave it a new uuid."""
+    uuid = as_text(as_dict(record.get("forkedFrom")).get("messageUuid") or record.get("uuid"))
+    return f"cc:{uuid}" if uuid else None
+
+
+def call_key(record: Record, message_id: str) -> str | None:
+    """Anthropic's message ids are unique. A gateway's may recur in other sessions, so there the record decides."""
+    if (message_id.startswith("msg_") and "requestId" in record) or _ANTHROPIC_ID.fullmatch(message_id):
+        return f"cc:{message_id}"
+    return record_key(record)
+
+
+@dataclass(slots=True)
+class ModelCall:
+    event: Event
+    records: list[int]
+    line: int
+    usage: Record | None = None
+    output: int = -1
+    stop_reason: str = ""
+    answer: list[str] = field(default_factory=list)
+    thinking: list[str] = field(default_factory=list)
+    tools: list[str] = field(default_factory=list)
+
+    def add(self, message: Record) -> None:
+        """Every line repeats the usage, and only the output count grows."""
+        if isinstance(usage := message.get("usage"), dict):
+            output = usage.get("output_tokens")
+            if type(output) is not int:
+                output = as_count(output) or 0
+            if output >= self.output:
+                self.usage, self.output = usage, output
+        if stop_reason := message.get("stop_reason"):
+            self.stop_reason = as_text(stop_reason)
+
+    def finish(self, problems: list[str]) -> str:
+        """Complete the event, and return its text."""
+        event, answer = self.event, "\n".join(dict.fromkeys(self.answer))
+        event.preview = one_line(answer or ", ".join(self.tools) or "".join(self.thinking))
+        event.size, event.digest = len(answer), digest(answer)
+        if self.usage:
+            event.usage = self._usage(self.usage, problems)
+            if not self.stop_reason:
+                event.flags |= Flag.OUTPUT_LOWER_BOUND
+        if self.stop_reason in _BAD_STOPS:
+            event.status, event.error = Status.FAILED, _BAD_STOPS[self.stop_reason]
+            event.flags |= 0 if self.stop_reason == "refusal" else Flag.LIMIT_REACHED
+        return "\n".join([*self.thinking, answer]) if self.thinking else answer
+
+    def advisors(self, problems: list[str]) -> list[Event]:
+        """Calls to a second model. The other entries of `iterations` only restate this call."""
+        call = self.event
+        return [
+            Event(
+                f"{call.id}#advisor{number}",
+                Kind.MODEL,
+                as_text(entry.get("model")),
+                "Advisor",
+                span_parent=call.id,
+                history_parent=call.id,
+                usage=self._usage(entry, problems),
+                call_key=call.call_key and f"{call.call_key}#advisor{number}",
+                flags=Flag.SIDE_CALL | Flag.SPAN_PARENT_INFERRED | Flag.HISTORY_PARENT_INFERRED,
+                records=call.records[-1:],
+            )
+            for number, entry in enumerate(as_list(self.usage and self.usage.get("iterations")))
+            if isinstance(entry, dict) and entry.get("type") == "advisor_message"
+        ]
+
+    def ending(self) -> tuple[Status, str]:
+        """How a run stands if nothing follows this call. Some versions never write a stop reason."""
+        if self.stop_reason in _BAD_STOPS:
+            return Status.FAILED, self.stop_reason
+        if self.tools or self.stop_reason in ("tool_use", "pause_turn") or not (self.stop_reason or self.answer):
+            return Status.RUNNING, self.stop_reason
+        return Status.DONE, self.stop_reason
+
+    def _usage(self, usage: Record, problems: list[str]) -> Usage | None:
+        counts = [as_count(usage.get(name)) for name in _COUNTS]
+        if None in counts:
+            problems.extend(
+                f"line {self.line}: {name} is not a count, so it is unknown"
+                for name, count in zip(_COUNTS, counts, strict=True)
+                if count is None and usage.get(name) is not None
+            )
+            if counts.count(None) == len(counts):
+                return None
+        return Usage(*counts)

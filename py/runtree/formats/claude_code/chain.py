@@ -1,0 +1,67 @@
+"""The message history of one run. Records name records as parents; here those become events."""
+
+from runtree.formats.claude_code.records import Record
+from runtree.formats.values import as_dict, as_list, as_text
+from runtree.model import Event, Flag
+
+
+class Chain:
+    def __init__(self) -> None:
+        self.owners: dict[str, Event] = {}  # by the uuid of each record
+        self.last: Event | None = None
+        self._step_ends: dict[int, Event] = {}
+        self._detours: dict[str, str] = {}
+
+    def before(self, parent: str) -> tuple[str | None, bool]:
+        """The event that a child of this record follows, and whether that is a guess."""
+        owner = self.owners.get(parent)
+        if owner is None:
+            return (self.last.id, True) if parent and self.last else (None, False)
+        # The model saw every call of a parallel batch, whichever result the next record happens to name.
+        end = self._step_ends[owner.step] if owner.step else owner
+        return end.id, end is not owner
+
+    def append(self, event: Event, parent: str) -> None:
+        event.history_parent, inferred = self.before(parent)
+        if inferred:
+            event.flags |= Flag.HISTORY_PARENT_INFERRED
+        if event.step:
+            self._step_ends[event.step] = event
+        self.last = event
+
+    def append_tool(self, event: Event) -> None:
+        """The calls of one response follow it, and each other, in the order in which the model wrote them."""
+        assert event.step
+        event.history_parent = self._step_ends[event.step].id
+        self.last = self._step_ends[event.step] = event
+
+    def note_detour(self, event: Event, parent: str) -> None:
+        """Remember that a note hangs, perhaps by way of other notes, from a record outside this run."""
+        owner = self.owners.get(parent)
+        if outside := self._detours.get(owner.id) if owner else parent:
+            self._detours[event.id] = outside
+
+    def detour_from(self, uuid: str) -> str:
+        owner = self.owners.get(uuid)
+        return self._detours.get(owner.id, uuid) if owner else uuid
+
+    def kept(self, metadata: Record, events: list[Event]) -> list[str]:
+        """The events that a compaction left in the context. A record of an earlier run keeps its uuid."""
+        uuids = [as_text(uuid) for uuid in as_list(as_dict(metadata.get("preservedMessages")).get("uuids"))]
+        segment = as_dict(metadata.get("preservedSegment"))
+        head, tail = as_text(segment.get("headUuid")), as_text(segment.get("tailUuid"))
+        named = [self._event_id(uuid) for uuid in uuids or (head, tail) if uuid]
+        if not uuids and tail in self.owners:
+            parents = {event.id: event.history_parent for event in events}
+            first, at = self._event_id(head), self.before(tail)[0]
+            named = []
+            while at and at != first:
+                named.append(at)
+                at = parents.pop(at, None)
+            named = [first, *reversed(named)]
+        # A line that holds a tool call is also part of the model's message.
+        callers = {event.id: event.span_parent for event in events}
+        return list(dict.fromkeys(each for kept in named for each in (callers.get(kept), kept) if each))
+
+    def _event_id(self, uuid: str) -> str:
+        return self.owners[uuid].id if uuid in self.owners else uuid

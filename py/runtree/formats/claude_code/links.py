@@ -1,0 +1,100 @@
+"""The keys by which linking joins a run to its relatives in other files.
+
+Agent ids are short and prompts recur, so every key of a spawn is confined to its session.
+"""
+
+from collections.abc import Iterator
+
+from runtree.formats.claude_code.draft import Draft
+from runtree.formats.claude_code.records import Record
+from runtree.formats.outline import digest
+from runtree.formats.values import as_text
+from runtree.model import Kind, Links, Offer, Status
+
+# Agents that the CLI starts by itself, by the start of their id.
+_ERRANDS = {"acompact-": "compaction", "aprompt_suggestion-": "prompt suggestion", "aside_question-": "side question"}
+_WARM_UP = "warm-up"
+
+
+def turn_links(draft: Draft, run_id: str, is_first: bool) -> Links:
+    session = draft.origin.session
+    offers = [Offer(f"cc:after:{draft.last_uuid}")] if draft.last_uuid else []
+    offers += [
+        Offer(f"cc:continued-in:{as_text(record.get('continuedInSessionId'))}")
+        for record in draft.bookkeeping
+        if record["type"] == "continued-in"
+    ]
+    forks = []
+    if is_first:
+        forks.append(f"cc:continued-in:{session}")
+        if draft.first_parent and draft.first_parent not in draft.chain.owners:
+            forks.append(f"cc:after:{draft.first_parent}")
+    return _links(draft, run_id, offers)._replace(forks=forks)
+
+
+def agent_links(draft: Draft, run_id: str, agent: str, meta: Record) -> tuple[Links, str]:
+    """A subagent's links, and its errand if the CLI started it with no spawning call."""
+    session = draft.origin.session
+    links = _links(draft, run_id, [Offer(_key(session, "inside", agent))] if agent else [])
+    # What a subagent repeats from the main thread belongs to the main thread, whatever marks that bears.
+    links = links._replace(copy_rank=links.copy_rank + 8)
+    errand = next((name for prefix, name in _ERRANDS.items() if agent.startswith(prefix)), "")
+    if errand or draft.prompt == "Warmup":
+        return links, errand or _WARM_UP
+
+    call, prompt = as_text(meta.get("toolUseId")), _prompt_key(draft.prompt)
+    clues = {
+        "call": call,
+        "agent": agent,
+        "workflow": draft.origin.workflow,
+        "prompt": prompt,
+        "failed-prompt": prompt,
+        "inside": as_text(meta.get("parentAgentId")),
+    }
+    links = links._replace(wants=[_key(session, kind, clue) for kind, clue in clues.items() if clue])
+    if not draft.prompt and not meta and len(draft.events) == len(draft.calls) == 1:
+        return links, _WARM_UP  # some versions write only the reply
+    return links._replace(orphan_of=call or f"spawn of {run_id}"), ""
+
+
+def _links(draft: Draft, run_id: str, offers: list[Offer]) -> Links:
+    assert draft.opening
+    first, session = draft.opening.record, draft.origin.session
+    # A subagent's file names the session that its parent's records name, which a resumed file may not share.
+    named = as_text(first.get("sessionId")) or session
+    aliases = []
+    for scope in dict.fromkeys((session, named)):
+        offers += _spawn_offers(draft, scope)
+        aliases += [
+            (_key(scope, "agent", task), _key(scope, "call", call)) for task, call in draft.spawns.notified.items()
+        ]
+    rank = 4 * bool(first.get("forkedFrom")) + 2 * (first.get("sessionKind") == "bg") + (named != session)
+    return Links(session, run_id, offers, aliases=aliases, copy_rank=rank)
+
+
+def _spawn_offers(draft: Draft, session: str) -> Iterator[Offer]:
+    launched = set()
+    for spawn in draft.spawns.calls.values():
+        event = spawn.event
+        if event.kind is not Kind.SPAWN or spawn.rejected:
+            continue
+        yield Offer(_key(session, "call", spawn.tool_id), event.id)
+        if spawn.workflow:
+            yield Offer(_key(session, "workflow", spawn.workflow), event.id)
+        if spawn.agent:
+            # A later call that names the same agent only resumes it.
+            if spawn.agent not in launched:
+                yield Offer(_key(session, "agent", spawn.agent), event.id)
+            launched.add(spawn.agent)
+        elif spawn.prompt:
+            # A failed call seldom has a child, so it must not take the child of its own retry.
+            kind = "failed-prompt" if event.status is Status.FAILED else "prompt"
+            yield Offer(_key(session, kind, _prompt_key(spawn.prompt)), event.id, once=True)
+
+
+def _key(session: str, kind: str, clue: str) -> str:
+    return f"cc:{session}:{kind}:{clue}"
+
+
+def _prompt_key(prompt: str) -> str:
+    return prompt and f"{digest(prompt.strip()):x}"

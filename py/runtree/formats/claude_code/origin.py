@@ -1,0 +1,104 @@
+"""Whose conversation a file holds, and where its sidecars lie."""
+
+import json
+import re
+from collections import deque
+from dataclasses import dataclass
+from pathlib import PurePosixPath
+
+from runtree.formats.claude_code.records import BOOKKEEPING, Record
+from runtree.formats.source import Source
+from runtree.formats.values import as_dict, as_record, as_text
+from runtree.model import Run
+
+SIDECAR = "runtree-sidecar"  # the type of a record that holds a file from beside the transcript
+
+_UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
+_SAVED_OUTPUT = re.compile(r"tool-results[/\\](\w[\w.-]*\w)")
+_PLAIN_WORD = re.compile(r"\w[\w.-]*")
+
+
+def recognises(source: Source) -> bool:
+    return any(map(_is_ours, source.opening))
+
+
+def _is_ours(record: Record) -> bool:
+    kind = as_text(record.get("type"))
+    if kind in BOOKKEEPING:
+        return "sessionId" in record or "leafUuid" in record or "snapshot" in record
+    return bool(kind) and "uuid" in record and ("parentUuid" in record or "sessionId" in record)
+
+
+def resume(run: Run) -> list[str] | None:
+    # An id that begins with a hyphen would be taken for an option, however well it is quoted.
+    return ["claude", "--resume", run.session] if run.session and _PLAIN_WORD.fullmatch(run.session) else None
+
+
+@dataclass
+class Origin:
+    source: Source
+    session: str
+    agent: str  # the subagent whose own file this is, if any
+
+    @classmethod
+    def of(cls, source: Source) -> "Origin":
+        stem = _stem(source)
+        first = next((record for record in source.opening if "uuid" in record), {})
+        agent = ""
+        if first.get("isSidechain") and not _UUID.fullmatch(stem):
+            agent = as_text(first.get("agentId")) or (stem.removeprefix("agent-") if stem.startswith("agent-") else "")
+        named = PurePosixPath(source.path.rpartition("/subagents/")[0]).name if agent else stem
+        if not _UUID.fullmatch(named) and all(record.get("sessionId") != named for record in source.opening):
+            named = _last_session(source) or named or stem
+        return cls(source, named, agent)
+
+    @property
+    def workflow(self) -> str:
+        folder = PurePosixPath(self.source.path).parent
+        return folder.name if folder.parent.name == "workflows" else ""
+
+    def meta(self) -> tuple[Record, bytes] | None:
+        """A subagent's `.meta.json`, and the record that keeps it."""
+        name = f"{_stem(self.source)}.meta.json"
+        if not self.agent or (data := self.source.sibling(name)) is None:
+            return None
+        try:
+            meta = as_dict(json.loads(data))
+        except (ValueError, RecursionError) as error:
+            self.source.problems.append(f"{name}: not valid JSON: {error}")
+            return None
+        return meta, as_record({"type": SIDECAR, "file": name, "meta": meta})
+
+    def saved_output(self, preview: str) -> tuple[str, bytes] | None:
+        """The whole text behind a `<persisted-output>` preview, and the record that keeps it."""
+        if not (found := _SAVED_OUTPUT.search(preview)):
+            return None
+        name = f"tool-results/{found[1]}"
+        if not self.agent:
+            folder = _stem(self.source)
+        elif self.workflow:
+            folder = "../../.."
+        else:
+            folder = ".." if PurePosixPath(self.source.path).parent.name == "subagents" else self.session
+        if (data := self.source.sibling(f"{folder}/{name}")) is None:
+            return None
+        text = data.decode(errors="replace")
+        return text, as_record({"type": SIDECAR, "file": name, "text": text})
+
+
+def _stem(source: Source) -> str:
+    return PurePosixPath(source.path).name.partition(".")[0]
+
+
+def _last_session(source: Source) -> str:
+    """A resumed file opens with another session's records, so only its end tells whose it is."""
+    source.stream.seek(source.checkpoint.offset if source.checkpoint else 0)
+    ending = deque((line for line in source.stream if b'"sessionId"' in line), maxlen=3)
+    for line in reversed(ending):
+        try:
+            session = as_text(as_dict(json.loads(line)).get("sessionId"))
+        except (ValueError, RecursionError):
+            continue  # reported when the lines are read
+        if session:
+            return session
+    return ""

@@ -2,8 +2,10 @@
 
 from runtree.model.content import Block, Part
 from runtree.model.event import Event, Flag, Kind, Status, Usage
+from runtree.model.hit import Hit
 from runtree.model.lineage import Lineage, Node
 from runtree.model.recording import FullRun, Recording
+from runtree.model.report import Problem, Report
 from runtree.model.run import Links, Offer, Run
 from runtree.model.totals import Totals
 
@@ -12,13 +14,16 @@ __all__ = [
     "Event",
     "Flag",
     "FullRun",
+    "Hit",
     "Kind",
     "Lineage",
     "Links",
     "Node",
     "Offer",
     "Part",
+    "Problem",
     "Recording",
+    "Report",
     "Run",
     "Status",
     "Totals",

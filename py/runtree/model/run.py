@@ -73,10 +73,12 @@ class Run:
     event_count: int = 0
     totals: Totals = NO_TOTALS  # its own work: nothing delegated, nothing inherited
     inherited: Totals | None = None
+    inheritance_digest: int = 0  # of which calls are inherited, so that linking sees a change without the outline
     is_copy: bool = False  # all of its work is inherited
     had_original: bool = False  # what it says it copied has been in the store, so it takes over if that is deleted
     rewound: bool = False  # on an abandoned branch
     prices_date: str = ""  # of the table behind its estimate
+    damage: str = ""  # why its stored record could not be read; such a run has only a key
 
     @property
     def duration(self) -> float | None:

@@ -1,0 +1,44 @@
+"""Forks within one thread: which runs are alternatives, and which of them were given up."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+
+from runtree.model import Run
+
+
+def threads(runs: Iterable[Run]) -> list[list[Run]]:
+    """The runs of each thread, in the order in which they were written."""
+    found: dict[tuple[str | None, str], list[Run]] = defaultdict(list)
+    for run in sorted(runs, key=lambda run: (run.position, run.key)):
+        if run.thread is not None:
+            found[run.session, run.thread].append(run)
+    return list(found.values())
+
+
+def alternatives(thread: Iterable[Run]) -> list[list[Run]]:
+    """For each fork point of a thread, the runs that begin its branches."""
+    points: dict[str, list[Run]] = defaultdict(list)
+    for run in thread:
+        if run.branch_point is not None:
+            points[run.branch_point].append(run)
+    return [branches for branches in points.values() if len({run.identity for run in branches}) > 1]
+
+
+def abandoned(runs: Iterable[Run]) -> set[str]:
+    """The keys of the runs that were taken back, or lie on a branch that lost to one written later."""
+    keys = set()
+    for thread in threads(runs):
+        # The position of the last run written on each run's branch.
+        reach: dict[str | None, int] = {}
+        for run in reversed(thread):
+            reach.setdefault(run.follows, reach.setdefault(run.recorded_id, run.position))
+
+        given_up: set[str | None] = {run_id for run in thread for run_id in run.rewinds}
+        for branches in alternatives(thread):
+            live = max(branches, key=lambda run: reach[run.recorded_id])
+            given_up.update(run.recorded_id for run in branches if run.recorded_id != live.recorded_id)
+        for run in thread:
+            if run.recorded_id is not None and (run.recorded_id in given_up or run.follows in given_up):
+                given_up.add(run.recorded_id)
+                keys.add(run.key)
+    return keys

@@ -1,0 +1,55 @@
+"""From the paths on a command line to a store."""
+
+import sys
+from collections.abc import AsyncIterator, Iterable, Iterator
+from contextlib import asynccontextmanager, closing
+from functools import partial
+from pathlib import Path
+
+from runtree.formats.files import File
+from runtree.model import Report
+from runtree.store.database import Database
+from runtree.store.importer import Importer
+from runtree.store.sqlite import ScratchDatabase
+
+
+class CommandError(Exception):
+    """Ends the command with this one line."""
+
+
+def files_at(paths: Iterable[Path]) -> Iterator[File]:
+    for path in paths:
+        if not path.exists():
+            raise CommandError(f"{path}: no such file or folder")
+        for each in sorted(path.rglob("*")) if path.is_dir() else [path]:
+            if each.is_file():
+                stat = each.stat()
+                yield File(each.as_posix(), stat.st_size, stat.st_mtime * 1000, partial(each.open, "rb"))
+
+
+def printable(text: str) -> str:
+    """Trace text must not reach a terminal as control codes."""
+    return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in text)
+
+
+@asynccontextmanager
+async def imported(paths: list[Path]) -> AsyncIterator[Database]:
+    """A scratch store of these files and folders. Warns of what it left out, and fails if that is everything."""
+    with closing(ScratchDatabase()) as database:
+        report = await Importer(database).run(files_at(paths))
+        if report.stopped_by:
+            raise CommandError(report.stopped_by)
+        warnings = _warnings(report, paths)
+        if not report.added:
+            first = warnings[0] if warnings else f"{paths[0]}: holds no runs"
+            raise CommandError(first + (f" (and {len(warnings) - 1} more)" if len(warnings) > 1 else ""))
+        for warning in warnings:
+            print(f"runtree: warning: {printable(warning)}", file=sys.stderr)
+        yield database
+
+
+def _warnings(report: Report, paths: list[Path]) -> list[str]:
+    """A folder is expected to hold other files; one that was named is not."""
+    named = {path.as_posix() for path in paths}
+    foreign = [f"{path}: not a trace in any known format" for path in report.other_files if path in named]
+    return [f"{problem.path}: {problem.cause}" for problem in report.problems] + foreign

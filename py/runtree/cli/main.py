@@ -1,0 +1,30 @@
+"""The `runtree` command."""
+
+import argparse
+import sys
+from collections.abc import Sequence
+from importlib.metadata import version
+
+from runtree.cli import stats, tree
+from runtree.cli.inputs import CommandError, printable
+
+COMMANDS = [tree, stats]
+
+
+def main(words: Sequence[str] | None = None) -> int:
+    parser = argparse.ArgumentParser(prog="runtree", description="See what an AI agent did, run by run.")
+    parser.add_argument("--version", action="store_true", help="print the version")
+    commands = parser.add_subparsers(metavar="COMMAND")
+    for command in COMMANDS:
+        command.add_command(commands)
+    arguments = parser.parse_args(words)
+    if arguments.version:
+        print(version("runtree"))
+        return 0
+    if "run" not in arguments:
+        parser.error("name a command")
+    try:
+        return int(arguments.run(arguments))
+    except (CommandError, OSError) as error:
+        print(f"runtree: {printable(str(error))}", file=sys.stderr)
+        return 1

@@ -1,0 +1,25 @@
+"""How an import is going, and how it went."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+
+class Problem(NamedTuple):
+    path: str
+    cause: str
+    whole_file: bool = True  # or else only some record of it
+
+
+@dataclass
+class Report:
+    files: int = 0
+    files_done: int = 0
+    size: int = 0
+    size_done: int = 0
+    added: int = 0
+    updated: int = 0
+    unchanged: int = 0
+    other_files: list[str] = field(default_factory=list)  # that are no trace
+    problems: list[Problem] = field(default_factory=list)
+    cancelled: bool = False
+    stopped_by: str = ""  # a failure of the store, which no later file could get past

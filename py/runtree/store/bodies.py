@@ -1,0 +1,114 @@
+"""Reading what lies behind a run record: its outline, its source records and their content."""
+
+import json
+from bisect import bisect_right
+from collections.abc import Callable, Iterable, Sequence
+from typing import TypeVar
+
+from runtree import formats
+from runtree.analysis.inheritance import Ledger
+from runtree.model import Block, Event, Run
+from runtree.store import codec, layout
+from runtree.store.database import Database, Range, StoreError, Table
+from runtree.store.layout import Piece
+
+T = TypeVar("T")
+
+# More than the largest file that is accepted can fill.
+MOST_CHUNKS = 100_000
+
+
+class Bodies:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    async def outlines(self, runs: Sequence[Run]) -> list[list[Event]]:
+        stored = await self._database.get(Table.PARTS, [run.key + Piece.OUTLINE for run in runs])
+        return [_decoded(run, value, codec.decode_outline) for run, value in zip(runs, stored, strict=True)]
+
+    async def outline(self, run: Run) -> list[Event]:
+        return (await self.outlines([run]))[0]
+
+    async def sound_outlines(self, runs: Sequence[Run]) -> dict[str, list[Event] | StoreError]:
+        """By run key, with the error in place of an outline that cannot be read, so that it spoils no other."""
+        found: dict[str, list[Event] | StoreError] = {}
+        stored = await self._database.get(Table.PARTS, [run.key + Piece.OUTLINE for run in runs])
+        for run, value in zip(runs, stored, strict=True):
+            try:
+                found[run.key] = _decoded(run, value, codec.decode_outline)
+            except StoreError as error:
+                found[run.key] = error
+        return found
+
+    async def marks(self, run_keys: Sequence[str]) -> list[set[int]]:
+        """Marks that cannot be read count as none, so that importing the run again mends it."""
+        stored = await self._database.get(Table.PARTS, [key + Piece.MARKS for key in run_keys]) if run_keys else []
+        found = []
+        for value in stored:
+            try:
+                found.append(set(json.loads(value or b"[]")))
+            except codec.DAMAGE:
+                found.append(set())
+        return found
+
+    async def ledgers(self, runs: Sequence[Run]) -> dict[str, tuple[list[str], Ledger]]:
+        """By run key: the anchors and the ledger of each run that holds keyed calls."""
+        stored = await self._database.get(Table.PARTS, [run.key + Piece.LEDGER for run in runs])
+        return {run.key: _decoded(run, value, _ledger) for run, value in zip(runs, stored, strict=True) if value}
+
+    async def all_records(self, run: Run) -> list[bytes]:
+        chunks = await self._database.get(Table.PARTS, await self._chunk_keys(run))
+        return [record for chunk in chunks for record in _decoded(run, chunk, _split)]
+
+    async def records(self, run: Run, positions: Iterable[int]) -> dict[int, bytes]:
+        """Reads only the chunks that hold these."""
+        wanted = set(positions)
+        if not wanted:
+            return {}
+        chunk_keys = await self._chunk_keys(run)
+        firsts = [layout.split_chunk_key(key)[1] for key in chunk_keys]
+        needed = sorted({bisect_right(firsts, position) - 1 for position in wanted} - {-1})
+        chunks = await self._database.get(Table.PARTS, [chunk_keys[at] for at in needed])
+        found = {
+            position: record
+            for at, chunk in zip(needed, chunks, strict=True)
+            for position, record in enumerate(_decoded(run, chunk, _split), firsts[at])
+            if position in wanted
+        }
+        if len(found) < len(wanted):
+            raise _gone(run)
+        return found
+
+    async def contents(self, run: Run, events: Sequence[Event]) -> list[list[Block]]:
+        records = await self.records(run, (position for event in events for position in event.records))
+        return [content(run, event, [records[position] for position in event.records]) for event in events]
+
+    async def _chunk_keys(self, run: Run) -> list[str]:
+        return await self._database.keys(Table.PARTS, Range.under(run.key + Piece.BODY, MOST_CHUNKS))
+
+
+def content(run: Run, event: Event, records: Sequence[bytes]) -> list[Block]:
+    return formats.content(run, event, [_decoded(run, record, json.loads) for record in records])
+
+
+def _split(chunk: bytes) -> list[bytes]:
+    return chunk.split(layout.RECORD_SEPARATOR)
+
+
+def _ledger(stored: bytes) -> tuple[list[str], Ledger]:
+    anchors, held, copied = json.loads(stored)
+    return anchors, Ledger(held, copied)
+
+
+def _decoded(run: Run, stored: bytes | None, decode: Callable[[bytes], T]) -> T:
+    if stored is None:
+        raise _gone(run)
+    try:
+        return decode(stored)
+    except codec.DAMAGE as error:
+        cure = "Delete it and import its file again."
+        raise StoreError(f"What is stored of run {run.id or run.key} is damaged ({error}). {cure}") from error
+
+
+def _gone(run: Run) -> StoreError:
+    return StoreError(f"Run {run.id or run.key} is no longer stored. It may have been deleted in another tab.")

@@ -1,0 +1,80 @@
+"""Which rows make up a stored run. This is part of the stored format."""
+
+import zlib
+from collections.abc import Iterator, Sequence
+from enum import StrEnum
+
+from runtree.analysis.inheritance import Ledger, anchors
+from runtree.analysis.linking import link_keys
+from runtree.model import Event, Recording, Run
+from runtree.store import codec, keys
+from runtree.store.database import Delete, Put, Table
+
+CHUNK_BYTES = 256 * 1024
+RECORD_SEPARATOR = b"\n"
+TEXT_SEPARATOR = b"\0"
+
+
+class Piece(StrEnum):
+    """What follows a run's key in the table of parts."""
+
+    OUTLINE = "outline"
+    MARKS = "marks"
+    LEDGER = "ledger"
+    BODY = "body"  # then the position of the chunk's first record
+
+
+def rows(recording: Recording) -> list[Put]:
+    """All of a run, its record last."""
+    run, events = recording.run, recording.events
+    texts = [fold(text) for text in recording.texts]
+    found = [
+        *_chunks(Table.PARTS, run.key + Piece.BODY, recording.records, RECORD_SEPARATOR),
+        *_chunks(Table.TEXTS, run.key, texts if any(texts) else [], TEXT_SEPARATOR),
+        outline_row(run, events),
+        Put(Table.PARTS, run.key + Piece.MARKS, codec.encode(marks(recording))),
+    ]
+    call_anchors = anchors(events) if run.links else []
+    if call_anchors:
+        found.append(Put(Table.PARTS, run.key + Piece.LEDGER, codec.encode([call_anchors, *Ledger.of(events)])))
+    return [*found, record_row(run, call_anchors)]
+
+
+def record_row(run: Run, call_anchors: Sequence[str]) -> Put:
+    return Put(Table.RUNS, run.key, codec.encode_run(run), keys.entries(run, link_keys(run).union(call_anchors)))
+
+
+def outline_row(run: Run, events: Sequence[Event]) -> Put:
+    return Put(Table.PARTS, run.key + Piece.OUTLINE, codec.encode_outline(events))
+
+
+def removal(key: str) -> list[Delete]:
+    return [Delete(table, key) for table in (Table.RUNS, Table.PARTS, Table.TEXTS)]
+
+
+def marks(recording: Recording) -> list[int]:
+    if recording.marks is None:
+        recording.marks = list(map(zlib.crc32, recording.records))
+    return recording.marks
+
+
+def fold(text: str) -> bytes:
+    return text.casefold().encode(errors="surrogatepass").replace(TEXT_SEPARATOR, b" ")
+
+
+def split_chunk_key(chunk_key: str) -> tuple[str, int]:
+    """The run's key, and the position of the chunk's first item."""
+    run_key, _, rest = chunk_key.rpartition(".")
+    return run_key + ".", int(rest.removeprefix(Piece.BODY))
+
+
+def _chunks(table: Table, prefix: str, items: Sequence[bytes], separator: bytes) -> Iterator[Put]:
+    """A large item, such as a record with an image, gets a chunk to itself, and is read only when it is shown."""
+    first, size = 0, 0
+    for position, item in enumerate(items):
+        if size and size + len(item) > CHUNK_BYTES:
+            yield Put(table, f"{prefix}{first:09}", separator.join(items[first:position]))
+            first, size = position, 0
+        size += len(item)
+    if items:
+        yield Put(table, f"{prefix}{first:09}", separator.join(items[first:]))

@@ -1,0 +1,46 @@
+"""Reading runs whole: as a family for analysis, or with all their content for export."""
+
+from collections.abc import Sequence
+
+from runtree.analysis.family import Family
+from runtree.analysis.lineage import Forest, build_lineage
+from runtree.model import FullRun, Run
+from runtree.store.bodies import Bodies, content
+from runtree.store.database import Database
+from runtree.store.runs import Runs
+
+
+async def lineage_of(database: Database, runs: Sequence[Run]) -> Forest:
+    ids = {run_id for run in runs for run_id in (run.id, run.parent_id) if run_id is not None}
+    return build_lineage(runs, await Runs(database).holders(ids, {run.key: run for run in runs}))
+
+
+async def everything(database: Database) -> Family:
+    """All run records, without outlines. For the terminal, whose store holds only the files that it was given."""
+    runs = {run.key: run async for page in Runs(database).pages() for run in page}
+    forest = build_lineage(runs.values())
+    return Family([runs[node.key] for node in forest.in_order()], forest)
+
+
+async def family_of(database: Database, among: Family, run: Run) -> Family:
+    """A run and its descendants, with all their outlines."""
+    runs = [among.by_key[node.key] for node in among.forest.family(run.key)]
+    outlines = await Bodies(database).outlines(runs)
+    return Family(runs, among.forest, {each.key: outline for each, outline in zip(runs, outlines, strict=True)})
+
+
+async def full_runs(database: Database, runs: Sequence[Run], *, with_content: bool = True) -> list[FullRun]:
+    """In display order, with lineage as it stands in the whole store."""
+    forest, bodies = await lineage_of(database, runs), Bodies(database)
+    known = {run.key: run for run in runs}
+    outside = {node.parent for node in forest.nodes.values() if node.parent} - known.keys()
+    known |= {run.key: run for run in await Runs(database).get(outside)}
+    found = []
+    for node in forest.in_order():
+        run = known[node.key]
+        events, records = await bodies.outline(run), await bodies.all_records(run)
+        contents = [
+            content(run, event, [records[at] for at in event.records]) if with_content else [] for event in events
+        ]
+        found.append(FullRun(run, node.state, known.get(node.parent or ""), node.depth, events, contents, records))
+    return found

@@ -1,0 +1,106 @@
+"""Bounded queries over run records."""
+
+import json
+from collections.abc import AsyncIterator, Collection, Iterable, Sequence
+from heapq import merge
+from itertools import islice
+
+from runtree.analysis.filters import Facets, Filter
+from runtree.analysis.lineage import Holder
+from runtree.model import Run
+from runtree.store import codec, keys
+from runtree.store.database import END, Database, Range, Table
+from runtree.store.keys import Index
+
+PAGE = 1000
+MOST_FACETS = 20_000
+
+
+class Runs:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    async def count(self) -> int:
+        return await self._database.count()
+
+    async def count_session(self, session_token: str) -> int:
+        return await self._database.count(keys.prefix(Index.SESSION, session_token))
+
+    async def get(self, run_keys: Iterable[str]) -> list[Run]:
+        """Those that are still there."""
+        wanted = list(run_keys)
+        stored = await self._database.get(Table.RUNS, wanted) if wanted else []
+        return [codec.decode_run(key, value) for key, value in zip(wanted, stored, strict=True) if value is not None]
+
+    async def newest_keys(self, after: str, limit: int) -> list[str]:
+        return await self._database.keys(Table.RUNS, Range(after, END, limit))
+
+    async def session_keys(self, cursors: Sequence[tuple[str, str]], limit: int) -> list[list[str]]:
+        """For each session token, the keys that come after the given one, oldest first."""
+        return await self._database.find(
+            [
+                Range.under(keys.prefix(Index.SESSION, session_token), limit, after and keys.session_tail(after))
+                for session_token, after in cursors
+            ]
+        )
+
+    async def lookup(self, index: Index, values: Sequence[str], limit: int) -> list[list[str]]:
+        """For each value, the keys of the newest runs that have it."""
+        ranges = [Range.under(keys.prefix(index, keys.token(value)), limit) for value in values]
+        return await self._database.find(ranges) if ranges else []
+
+    async def lookup_all(self, index: Index, values: Sequence[str]) -> list[list[str]]:
+        found = await self.lookup(index, values, PAGE)
+        for value, run_keys in zip(values, found, strict=True):
+            page = run_keys
+            while len(page) == PAGE:
+                [page] = await self._database.find([Range.under(keys.prefix(index, keys.token(value)), PAGE, page[-1])])
+                run_keys += page
+        return found
+
+    async def holders(self, ids: Collection[str], loaded: dict[str, Run]) -> dict[str, list[Holder]]:
+        """What lineage must know of the whole store: whether each id is absent, held once, or repeated."""
+        found = dict(zip(ids, await self.lookup(Index.ID, list(ids), 2), strict=True))
+        others = {
+            run.key: run for run in await self.get({key for each in found.values() for key in each} - loaded.keys())
+        }
+        return {
+            run_id: [Holder(key, run.session) for key in run_keys if (run := loaded.get(key) or others.get(key))]
+            for run_id, run_keys in found.items()
+        }
+
+    async def facets(self) -> list[Facets]:
+        """Each combination that some stored run has."""
+        return [Facets(*json.loads(each)) for each in await self._database.branches(f"{Index.FACETS}\t", MOST_FACETS)]
+
+    async def matching_keys(self, wanted: Filter, after: str, limit: int) -> list[str]:
+        """Newest first, over the whole store."""
+        # Keys count time backwards, so the latest time allowed gives the lowest key.
+        lowest = max(after, "" if wanted.before is None else keys.time_key(wanted.before - 1))
+        highest = keys.time_key(max(wanted.since or 1, 1)) + END if wanted.since or wanted.before else END
+        prefixes = [
+            keys.prefix(Index.FACETS, keys.facets_token(each))
+            for each in await self.facets()
+            if wanted.admits_facets(each)
+        ]
+        if not prefixes or lowest >= highest:
+            return []
+        pages = await self._database.find([Range(prefix + lowest, prefix + highest, limit) for prefix in prefixes])
+        return list(islice(merge(*pages), limit))
+
+    async def of_session(self, session: str) -> list[Run]:
+        found: list[Run] = []
+        after = ""
+        while True:
+            [page] = await self.session_keys([(keys.token(session), after)], PAGE)
+            found += await self.get(page)
+            if len(page) < PAGE:
+                return found
+            after = page[-1]
+
+    async def pages(self, wanted: Filter | None = None) -> AsyncIterator[list[Run]]:
+        """Every run, or every one that a filter admits, newest first."""
+        after = ""
+        while page := await (self.matching_keys(wanted, after, PAGE) if wanted else self.newest_keys(after, PAGE)):
+            yield await self.get(page)
+            after = page[-1]

@@ -1,0 +1,62 @@
+"""A store for tests, behind plain calls with no `await`."""
+
+import asyncio
+from pathlib import Path
+
+from runtree.cli import stats, tree
+from runtree.cli.inputs import files_at
+from runtree.store import reading
+from runtree.store.bodies import Bodies
+from runtree.store.deletion import delete_runs
+from runtree.store.importer import Importer
+from runtree.store.sqlite import ScratchDatabase
+
+
+class Library:
+    def __init__(self, *paths):
+        self.database = ScratchDatabase()
+        self.report = None
+        if paths:
+            self.add(*paths)
+
+    def add(self, *paths):
+        """One import of these files and folders."""
+        return self.add_files(files_at(map(Path, paths)))
+
+    def add_files(self, files):
+        self.report = asyncio.run(Importer(self.database).run(files))
+        return self.report
+
+    def delete(self, *runs):
+        asyncio.run(delete_runs(self.database, runs))
+
+    def everything(self):
+        return asyncio.run(reading.everything(self.database))
+
+    def runs(self):
+        """In display order."""
+        return list(self.everything().runs)
+
+    def run(self, run_id):
+        [run] = [run for run in self.runs() if run.id == run_id]
+        return run
+
+    def outline(self, run):
+        return asyncio.run(Bodies(self.database).outline(run))
+
+    def content(self, run, event):
+        return asyncio.run(Bodies(self.database).contents(run, [event]))[0]
+
+    def family(self, run):
+        return asyncio.run(reading.family_of(self.database, self.everything(), run))
+
+    def full_runs(self, runs=None):
+        return asyncio.run(reading.full_runs(self.database, self.runs() if runs is None else runs))
+
+    def tree(self):
+        """What `runtree tree --json` lists."""
+        return tree.as_json(self.everything())["runs"]
+
+    def stats(self):
+        """What `runtree stats --json` prints."""
+        return stats.as_json(self.everything())

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass, field
 
-from runtree.formats.claude_code.records import Record
+from runtree.formats.claude_code.records import Record, blocks_in
 from runtree.formats.outline import digest, one_line
 from runtree.formats.values import as_count, as_dict, as_list, as_text
 from runtree.model import Event, Flag, Kind, Status, Usage
@@ -42,8 +42,12 @@ class ModelCall:
     thinking: list[str] = field(default_factory=list)
     tools: list[str] = field(default_factory=list)
 
-    def add(self, message: Record) -> None:
-        """Every line repeats the usage, and only the output count grows."""
+    def add(self, message: Record, position: int, time: float | None) -> list[Record]:
+        """Take in one line, and return the tool calls in it."""
+        self.records.append(position)
+        if time and time > (self.event.ended_at or 0):
+            self.event.ended_at = time
+        # Every line repeats the usage, and only the output count grows.
         if isinstance(usage := message.get("usage"), dict):
             output = usage.get("output_tokens")
             if type(output) is not int:
@@ -52,6 +56,16 @@ class ModelCall:
                 self.usage, self.output = usage, output
         if stop_reason := message.get("stop_reason"):
             self.stop_reason = as_text(stop_reason)
+        tool_calls = []
+        for block in blocks_in(message.get("content")):
+            kind = block.get("type")
+            if kind == "tool_use":
+                tool_calls.append(block)
+            elif kind == "text" and (text := as_text(block.get("text"))):
+                self.answer.append(text)
+            elif kind == "thinking" and (text := as_text(block.get("thinking"))):
+                self.thinking.append(text)
+        return tool_calls
 
     def finish(self, problems: list[str]) -> str:
         """Complete the event, and return its text."""
@@ -69,6 +83,8 @@ class ModelCall:
 
     def advisors(self, problems: list[str]) -> list[Event]:
         """Calls to a second model. The other entries of `iterations` only restate this call."""
+        if not self.usage or "iterations" not in self.usage:
+            return []
         call = self.event
         return [
             Event(
@@ -83,7 +99,7 @@ class ModelCall:
                 flags=Flag.SIDE_CALL | Flag.SPAN_PARENT_INFERRED | Flag.HISTORY_PARENT_INFERRED,
                 records=call.records[-1:],
             )
-            for number, entry in enumerate(as_list(self.usage and self.usage.get("iterations")))
+            for number, entry in enumerate(as_list(self.usage["iterations"]))
             if isinstance(entry, dict) and entry.get("type") == "advisor_message"
         ]
 
@@ -96,7 +112,7 @@ class ModelCall:
         return Status.DONE, self.stop_reason
 
     def _usage(self, usage: Record, problems: list[str]) -> Usage | None:
-        counts = [as_count(usage.get(name)) for name in _COUNTS]
+        counts = list(map(as_count, map(usage.get, _COUNTS)))
         if None in counts:
             problems.extend(
                 f"line {self.line}: {name} is not a count, so it is unknown"

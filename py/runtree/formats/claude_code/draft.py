@@ -11,21 +11,16 @@ from runtree.formats.claude_code.records import (
     SYNTHETIC_MODEL,
     Record,
     Voice,
-    blocks_in,
-    blocks_of,
     parent_of,
     text_in,
     text_of,
     voice_in,
 )
-from runtree.formats.claude_code.spawns import SPAWNING_TOOLS, Spawns
-from runtree.formats.outline import arguments_line, digest, leaves, one_line
+from runtree.formats.claude_code.tools import ToolCalls
 from runtree.formats.source import Line
 from runtree.formats.values import as_dict, as_text, as_time
 from runtree.model import Event, Flag, Kind, Recording, Run, Status
 
-_STOPPED_BY_USER = ("[Request interrupted", "The user doesn't want to", "Interrupted by user")
-_TOOL_FLAGS = Flag.TIME_INFERRED | Flag.SPAN_PARENT_INFERRED
 _OPEN = (Status.RUNNING, "")
 
 
@@ -41,13 +36,12 @@ class Draft:
         self.events: list[Event] = []
         self.bookkeeping: list[Record] = []
         self.chain = Chain()
-        self.spawns = Spawns()
         self.calls: dict[str, ModelCall] = {}
         self.first_parent: str | None = None
         self.last_uuid = ""
         self._records: list[bytes] = []
         self._texts: dict[str, str] = {}  # by event id
-        self._tools: dict[str, Event] = {}
+        self.tools = ToolCalls(origin, self._records, self._texts)
         self._task: Event | None = None
         self._repeat: Event | None = None
         self._ending: tuple[Status, str] | ModelCall = _OPEN
@@ -112,18 +106,14 @@ class Draft:
                 after = self.events.index(call.event) + 1
                 self.events[after:after] = advisors
         run.status, run.status_word = self._status(followed)
-        if run.status is not Status.RUNNING:
-            for tool in self._tools.values():
-                if tool.status is Status.RUNNING:
-                    tool.status = Status.INTERRUPTED if run.status is Status.INTERRUPTED else Status.UNKNOWN
-
+        self.tools.finish(run.status)
         if self._task:
             run.task_event, run.title = self._task.id, self._task.preview
         run.answer_event = next((call.event.id for call in reversed(calls) if call.answer and not call.tools), None)
         run.model = next((call.event.name for call in reversed(calls)), "")
         run.project, run.position = as_text(self.opening.record.get("cwd")), self.opening.number
         run.started_at = as_time(self.opening.record.get("timestamp"))
-        run.ended_at = None if run.status is Status.RUNNING else self._ended_at or run.started_at
+        run.ended_at = self._ended_at or run.started_at
         texts = [self._texts.get(event.id, "") for event in self.events]
         return Recording(run, self.events, self._records, texts, list(map(crc32, self._records)))
 
@@ -141,63 +131,38 @@ class Draft:
         if message.get("model") == SYNTHETIC_MODEL or record.get("isApiErrorMessage"):
             return self._add_other(line, None)
         time = self._work_time(line)
-        message_id = as_text(message.get("id")) or as_text(record.get("requestId")) or event_id(line)
+        message_id = as_text(message.get("id") or record.get("requestId")) or event_id(line)
         call = self.calls.get(message_id) or self._start_call(line, message_id, as_text(message.get("model")), time)
-        call.add(message)
-        call.records.append(len(self._records) - 1)
+        position = len(self._records) - 1
         self._ending, self._waiting_since = call, time
         owner = call.event
-        if time and time > (owner.ended_at or 0):
-            owner.ended_at = time
-        for block in blocks_in(message.get("content")):
-            kind = block.get("type")
-            if kind == "tool_use":
-                owner = self._start_tool(line, block, call, time)
-            elif kind == "text" and (text := as_text(block.get("text"))):
-                call.answer.append(text)
-            elif kind == "thinking" and (text := as_text(block.get("thinking"))):
-                call.thinking.append(text)
+        for block in call.add(message, position, time):
+            owner, is_new = self.tools.add_call(block, call, line.number, position, time)
+            if is_new:
+                self.events.append(owner)
+                self.chain.append_tool(owner)
         return owner
 
     def _start_call(self, line: Line, message_id: str, model: str, time: float | None) -> ModelCall:
         records: list[int] = []
         started = self._waiting_since if time and self._waiting_since and self._waiting_since < time else time
-        event = Event(event_id(line), Kind.MODEL, model, "", started, step=len(self.calls) + 1, records=records)
+        event = Event(event_id(line), Kind.MODEL, model, "", started)
+        event.step, event.records = len(self.calls) + 1, records
         event.call_key, event.flags = call_key(line.record, message_id), Flag.TIME_INFERRED
         self._append(event, parent_of(line.record))
         call = self.calls[message_id] = ModelCall(event, records, line.number)
         return call
 
-    def _start_tool(self, line: Line, block: Record, call: ModelCall, time: float | None) -> Event:
-        model = call.event
-        tool_id = own_id = as_text(block.get("id")) or f"#{line.number}.{len(call.tools)}"
-        if earlier := self._tools.get(tool_id):
-            if earlier.span_parent == model.id:
-                return self._attach(earlier)
-            own_id = f"{tool_id}#{line.number}"  # some gateways number each response's calls afresh
-        name, arguments = as_text(block.get("name")), block.get("input")
-        event = Event(
-            own_id, Kind.TOOL, name, arguments_line(arguments), time, None, Status.RUNNING, model.step, model.id
-        )
-        event.digest, event.flags, event.records = digest(arguments), _TOOL_FLAGS, [len(self._records) - 1]
-        event.call_key = model.call_key and f"{model.call_key}/{len(call.tools)}:{tool_id[-8:]}"
-        self._texts[own_id] = "\n".join(leaves(arguments))
-        self._tools[tool_id] = event
-        self.events.append(event)
-        self.chain.append_tool(event)
-        call.tools.append(name)
-        if name in SPAWNING_TOOLS:
-            self.spawns.add_call(event, tool_id, as_dict(arguments))
-        return event
-
     def _add_results(self, line: Line) -> Event:
         time = self._waiting_since = self._work_time(line)
         self._ending = _OPEN
-        blocks = blocks_of(line.record)
+        blocks = line.record["message"]["content"]
         position = len(self._records) - 1
         for block in blocks:
-            if block.get("type") == "tool_result":
-                owner = self._add_result(line, position, block, time)
+            if isinstance(block, dict) and block.get("type") == "tool_result":
+                owner, is_new = self.tools.add_result(block, line, position, time)
+                if is_new:
+                    self._append(owner, parent_of(line.record))
         if len(blocks) > 1 and (text := text_in(blocks)):
             # Words beside a result are the user's, or the CLI's, but they start no run.
             stopped = voice_in(text) is Voice.INTERRUPTION
@@ -205,40 +170,10 @@ class Draft:
             owner.records = [position]
         return owner
 
-    def _add_result(self, line: Line, position: int, block: Record, time: float | None) -> Event:
-        tool_id, text = as_text(block.get("tool_use_id")), text_in(block.get("content"))
-        event = self._tools.get(tool_id)
-        if event is None:
-            event = Event(f"{tool_id}#{line.number}", Kind.TOOL, "result without a call", one_line(text), time)
-            event.flags = Flag.UNCOUNTED | Flag.PARENT_ABSENT
-            self._tools[tool_id] = event
-            self._append(event, parent_of(line.record))
-        event.records = [*event.records, position]
-        event.ended_at, event.status, event.size = time, Status.DONE, len(text)
-        if block.get("is_error"):
-            event.status = Status.INTERRUPTED if text.startswith(_STOPPED_BY_USER) else Status.FAILED
-            event.error = one_line(text.removeprefix("<tool_use_error>").removesuffix("</tool_use_error>")) or "Failed"
-        if event.name in SPAWNING_TOOLS:
-            self.spawns.add_result(event, text, as_dict(line.record.get("toolUseResult")))
-        if text.startswith("<persisted-output>"):
-            text = self._whole_output(event, text)
-        self._texts[event.id] = f"{self._texts.get(event.id, '')}\n{text}"
-        return event
-
-    def _whole_output(self, event: Event, preview: str) -> str:
-        if not (saved := self.origin.saved_output(preview)):
-            event.flags |= Flag.TRUNCATED
-            return preview
-        self._records.append(saved[1])
-        self._attach(event)
-        return saved[0]
-
     def _add_progress(self, line: Line) -> Event:
         """Progress is no message: it is kept with what it concerns, and its children follow its parent."""
         record = line.record
-        tool = self._tools.get(as_text(record.get("parentToolUseID")))
-        if tool and tool.name in SPAWNING_TOOLS:
-            self.spawns.add_agent(tool, as_text(as_dict(record.get("data")).get("agentId")))
+        tool = self.tools.note_progress(record)
         parent = self.chain.owners.get(parent_of(record))
         if parent is None:
             return self._attach(tool) if tool else self._add_other(line, None)
@@ -258,7 +193,7 @@ class Draft:
             self._add_aside(event)
             if as_text(record.get("type")) in BOOKKEEPING:
                 self.bookkeeping.append(record)
-                self.spawns.add_notification(as_text(record.get("content")))
+                self.tools.spawns.add_notification(as_text(record.get("content")))
             return event
         if event.kind is Kind.COMPACTION:
             event.kept = self.chain.kept(as_dict(record.get("compactMetadata")), self.events)
@@ -275,7 +210,7 @@ class Draft:
     def _take_effect(self, line: Line, event: Event, voice: Voice | None, text: str) -> None:
         """What a record that is no call does to the run's clock and status."""
         if event.name == Voice.NOTIFICATION:
-            self.spawns.add_notification(text)
+            self.tools.spawns.add_notification(text)
         if event.kind is Kind.COMPACTION or (voice and voice is not Voice.SUMMARY):
             self._waiting_since = event.ended_at
         if voice in (Voice.PROMPT, Voice.NOTIFICATION):
@@ -322,8 +257,7 @@ class Draft:
 
     def _time(self, line: Line) -> float | None:
         stamp = line.record.get("timestamp")
-        if stamp is None:
-            return None
-        if (time := as_time(stamp)) is None:
+        time = as_time(stamp)
+        if time is None and stamp is not None:
             self.origin.source.problems.append(f"line {line.number}: the timestamp is not a date, so it is unknown")
         return time

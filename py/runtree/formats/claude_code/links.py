@@ -66,7 +66,8 @@ def _links(draft: Draft, run_id: str, offers: list[Offer]) -> Links:
     for scope in dict.fromkeys((session, named)):
         offers += _spawn_offers(draft, scope)
         aliases += [
-            (_key(scope, "agent", task), _key(scope, "call", call)) for task, call in draft.spawns.notified.items()
+            (_key(scope, "agent", task), _key(scope, "call", call))
+            for task, call in draft.tools.spawns.notified.items()
         ]
     rank = 4 * bool(first.get("forkedFrom")) + 2 * (first.get("sessionKind") == "bg") + (named != session)
     return Links(session, run_id, offers, aliases=aliases, copy_rank=rank)
@@ -74,7 +75,7 @@ def _links(draft: Draft, run_id: str, offers: list[Offer]) -> Links:
 
 def _spawn_offers(draft: Draft, session: str) -> Iterator[Offer]:
     launched = set()
-    for spawn in draft.spawns.calls.values():
+    for spawn in draft.tools.spawns.calls.values():
         event = spawn.event
         if event.kind is not Kind.SPAWN or spawn.rejected:
             continue

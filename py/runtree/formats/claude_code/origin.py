@@ -101,4 +101,5 @@ def _last_session(source: Source) -> str:
             continue  # reported when the lines are read
         if session:
             return session
-    return ""
+    # The bytes above are not found in UTF-16, or in JSON that has been indented.
+    return next(filter(None, (as_text(record.get("sessionId")) for record in reversed(source.opening))), "")

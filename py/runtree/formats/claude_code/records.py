@@ -48,6 +48,8 @@ class Voice(StrEnum):
 
 def blocks_in(content: object) -> list[Record]:
     if isinstance(content, list):
+        if len(content) == 1 and isinstance(content[0], dict):
+            return content  # nearly every line
         return [block for block in content if isinstance(block, dict)]
     return [{"type": "text", "text": content}] if isinstance(content, str) else []
 

@@ -1,0 +1,92 @@
+"""A run's tool calls. Results come in any order, or never, so each is paired with its call by id alone."""
+
+from runtree.formats.claude_code.calls import ModelCall
+from runtree.formats.claude_code.origin import Origin
+from runtree.formats.claude_code.records import Record, text_in
+from runtree.formats.claude_code.spawns import SPAWNING_TOOLS, Spawns
+from runtree.formats.outline import arguments_line, digest, leaves, one_line
+from runtree.formats.source import Line
+from runtree.formats.values import as_dict, as_text
+from runtree.model import Event, Flag, Kind, Status
+
+_STOPPED_BY_USER = ("[Request interrupted", "The user doesn't want to", "Interrupted by user")
+_INFERRED = Flag.TIME_INFERRED | Flag.SPAN_PARENT_INFERRED
+
+
+class ToolCalls:
+    def __init__(self, origin: Origin, records: list[bytes], texts: dict[str, str]) -> None:
+        """`records` and `texts` are the run's own, and are added to."""
+        self.spawns = Spawns()
+        self._origin, self._records, self._texts = origin, records, texts
+        self._events: dict[str, Event] = {}  # by the id that results name
+        self._displaced: list[Event] = []
+
+    def add_call(
+        self, block: Record, call: ModelCall, number: int, position: int, time: float | None
+    ) -> tuple[Event, bool]:
+        """The event of a `tool_use` block, and whether it is new."""
+        model = call.event
+        tool_id = own_id = as_text(block.get("id")) or f"#{number}.{len(call.tools)}"
+        if earlier := self._events.get(tool_id):
+            if earlier.span_parent == model.id:
+                earlier.records = [*earlier.records, position]
+                return earlier, False
+            own_id = f"{tool_id}#{number}"  # some gateways number each response's calls afresh
+            self._displaced.append(earlier)
+        name, arguments = as_text(block.get("name")), block.get("input")
+        event = Event(
+            own_id, Kind.TOOL, name, arguments_line(arguments), time, None, Status.RUNNING, model.step, model.id
+        )
+        event.digest, event.flags, event.records = digest(arguments), _INFERRED, [position]
+        event.call_key = model.call_key and f"{model.call_key}/{tool_id[-12:]}"
+        self._texts[own_id] = "\n".join(leaves(arguments))
+        self._events[tool_id] = event
+        call.tools.append(name)
+        if name in SPAWNING_TOOLS:
+            self.spawns.add_call(event, tool_id, as_dict(arguments))
+        return event, True
+
+    def add_result(self, block: Record, line: Line, position: int, time: float | None) -> tuple[Event, bool]:
+        """The event of a `tool_result` block, and whether it is new because its call is not in this run."""
+        tool_id, text = as_text(block.get("tool_use_id")), text_in(block.get("content"))
+        event = self._events.get(tool_id)
+        is_new = event is None
+        if event is None:
+            event = Event(f"{tool_id}#{line.number}", Kind.TOOL, "result without a call", one_line(text), time)
+            event.flags = Flag.UNCOUNTED | Flag.PARENT_ABSENT
+            self._events[tool_id] = event
+        event.records = [*event.records, position]
+        event.ended_at, event.status, event.size = time, Status.DONE, len(text)
+        if block.get("is_error"):
+            event.status = Status.INTERRUPTED if text.startswith(_STOPPED_BY_USER) else Status.FAILED
+            event.error = one_line(text.removeprefix("<tool_use_error>").removesuffix("</tool_use_error>")) or "Failed"
+        if event.name in SPAWNING_TOOLS:
+            self.spawns.add_result(event, text, as_dict(line.record.get("toolUseResult")))
+        if text.startswith("<persisted-output>"):
+            text = self._whole_output(event, text)
+        self._texts[event.id] = f"{self._texts.get(event.id, '')}\n{text}"
+        return event, is_new
+
+    def note_progress(self, record: Record) -> Event | None:
+        """The call that a `progress` record concerns."""
+        event = self._events.get(as_text(record.get("parentToolUseID")))
+        if event and event.name in SPAWNING_TOOLS:
+            self.spawns.add_agent(event, as_text(as_dict(record.get("data")).get("agentId")))
+        return event
+
+    def finish(self, run_status: Status) -> None:
+        """A call with no result is running only as long as its run is."""
+        status = run_status if run_status in (Status.RUNNING, Status.INTERRUPTED) else Status.UNKNOWN
+        for event in (*self._displaced, *self._events.values()):
+            if event.ended_at is None and event.status is Status.RUNNING:
+                event.status = status
+
+    def _whole_output(self, event: Event, preview: str) -> str:
+        saved = self._origin.saved_output(preview)
+        if saved is None:
+            event.flags |= Flag.TRUNCATED
+            return preview
+        text, record = saved
+        event.records = [*event.records, len(self._records)]
+        self._records.append(record)
+        return text

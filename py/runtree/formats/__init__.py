@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from runtree.formats import claude_code, webbrain
+from runtree.formats import claude_code, codex, harness, webbrain
 from runtree.formats.format import Format
 from runtree.formats.source import InputError, Source
 from runtree.model import Block, Event, Run
@@ -11,6 +11,8 @@ from runtree.model import Block, Event, Run
 _KNOWN: list[Format] = [
     webbrain.FORMAT,
     claude_code.FORMAT,
+    codex.FORMAT,
+    harness.FORMAT,
 ]
 FORMATS = {known.name: known for known in _KNOWN}
 

@@ -1,0 +1,33 @@
+"""Codex rollout files: one thread to a file, one run to a turn. See docs/formats/codex.md."""
+
+import re
+
+from runtree.formats.codex.content import content
+from runtree.formats.codex.reader import read
+from runtree.formats.format import Format
+from runtree.formats.rollout import unwrap
+from runtree.formats.source import Source
+from runtree.model import Run
+
+# A word that began with a dash would be read as an option, however well it was quoted.
+_THREAD_ID = re.compile(r"\w[\w-]*")
+_OLDEST_HEADER = {"id", "timestamp", "instructions"}
+
+
+def recognises(source: Source) -> bool:
+    if not source.opening:
+        return False
+    first = source.opening[0]
+    kind, payload = unwrap(first)
+    if kind != "session_meta":  # its first line may be broken
+        return any(record.get("type") == "event_msg" and "payload" in record for record in source.opening)
+    if payload is first:
+        return first.keys() >= _OLDEST_HEADER or any(record.get("record_type") == "state" for record in source.opening)
+    return payload.get("source") != "api_agent_stream"
+
+
+def resume(run: Run) -> list[str] | None:
+    return ["codex", "resume", run.session] if run.session and _THREAD_ID.fullmatch(run.session) else None
+
+
+FORMAT = Format("codex", "Codex", recognises, read, content, resume=resume)

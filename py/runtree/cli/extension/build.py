@@ -1,0 +1,88 @@
+"""Assembles the extension from a checkout."""
+
+import json
+import shutil
+from collections.abc import Iterable
+from pathlib import Path
+
+from runtree import __version__
+from runtree.cli.extension import BROWSERS, Browser, pins
+from runtree.cli.extension.cache import fingerprint
+from runtree.cli.extension.downloads import npm_package, wheel
+from runtree.cli.extension.files import Files, mirror, read_folder, under, zipped
+from runtree.cli.extension.snapshot import make_snapshot
+
+_PYODIDE_FILES = ("pyodide.mjs", "pyodide.asm.mjs", "pyodide.asm.wasm", "pyodide-lock.json", "python_stdlib.zip")
+
+
+def build(checkout: Path) -> None:
+    """Brings dist/chrome and dist/firefox up to date."""
+    _price_table(checkout)
+    files = read_folder(checkout / "static") | under("vendor", _runtime()) | _python(checkout)
+    for browser in BROWSERS:
+        mirror(checkout / "dist" / browser, files | {"manifest.json": _manifest(checkout, browser)})
+
+
+def pack(checkout: Path) -> None:
+    """Zips each built folder for its store."""
+    for browser in BROWSERS:
+        folder = checkout / "dist" / browser
+        target = checkout / "dist" / f"runtree-{browser}-{__version__}.zip"
+        if not _outdated(target, [folder, *folder.rglob("*")]):
+            continue
+        files = read_folder(folder)
+        manifest = json.loads(files["manifest.json"])
+        # The key fixes the id of an unpacked extension. The Chrome Web Store assigns its own and refuses ours.
+        manifest.pop("key", None)
+        target.write_bytes(zipped(files | {"manifest.json": json.dumps(manifest, indent=2).encode()}))
+
+
+def _price_table(checkout: Path) -> None:
+    table = checkout / "py" / "runtree" / "analysis" / "prices.json"
+    inputs = [checkout / "pyproject.toml", checkout / "py" / "runtree" / "cli" / "price_table.py"]
+    if _outdated(table, inputs):
+        from runtree.cli import price_table  # Slow to import, and its library is installed only for building.
+
+        price_table.write(table)
+
+
+def _outdated(target: Path, inputs: Iterable[Path]) -> bool:
+    return not target.exists() or any(path.stat().st_mtime > target.stat().st_mtime for path in inputs)
+
+
+def _manifest(checkout: Path, browser: Browser) -> bytes:
+    manifest = json.loads((checkout / f"manifest.{browser}.json").read_bytes())
+    return json.dumps(manifest | {"version": __version__}, indent=2).encode()
+
+
+def _runtime() -> Files:
+    pyscript = npm_package(pins.PYSCRIPT) / "dist"
+    pyodide = npm_package(pins.PYODIDE)
+    # PyScript's error plugin is imported even when switched off; the others are not.
+    pyscript_files = [*pyscript.glob("core*.js"), *pyscript.glob("error-*.js")]
+    return {
+        **{f"pyscript/{path.name}": path.read_bytes() for path in pyscript_files},
+        **{f"pyodide/{name}": (pyodide / name).read_bytes() for name in _PYODIDE_FILES},
+        "idiomorph.esm.js": (npm_package(pins.IDIOMORPH) / "dist" / "idiomorph.esm.js").read_bytes(),
+    }
+
+
+def _python(checkout: Path) -> Files:
+    """The snapshot and the on-demand libraries, made again only if something that goes into them has changed."""
+    package = under("runtree", read_folder(checkout / "py" / "runtree"))
+    sources = {name: data for name, data in package.items() if not _within(name, pins.TERMINAL_MODULES)}
+    recipe = {name: data for name, data in package.items() if name.startswith("runtree/cli/extension/")}
+    key = fingerprint(name.encode() + data for name, data in (sources | recipe).items())
+    kept = checkout / "dist" / ".python"
+    if not (kept / key).is_dir():
+        on_demand = {name: data for name, data in sources.items() if _within(name, pins.ON_DEMAND_MODULES)}
+        libraries = {name: data for pin in pins.ON_DEMAND_LIBRARIES for name, data in wheel(pin).items()}
+        snapshot = make_snapshot({name: data for name, data in sources.items() if name not in on_demand})
+        shutil.rmtree(kept, ignore_errors=True)
+        mirror(kept / key, {"snapshot.bin": snapshot, "libraries.zip": zipped(libraries | on_demand)})
+    return read_folder(kept / key)
+
+
+def _within(path: str, modules: Iterable[str]) -> bool:
+    dotted = path.removesuffix(".py").replace("/", ".") + "."
+    return any(dotted.startswith(f"{module}.") for module in modules)

@@ -1,0 +1,41 @@
+"""Everything that the extension takes from elsewhere, each with the SHA-256 of the file that the registry serves."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Pin:
+    name: str
+    version: str
+    sha256: str
+
+
+PYSCRIPT = Pin("@pyscript/core", "0.7.31", "b2ca1a0c0956aebd990a7c8524cca1eb061444a8319a7264d2f31ef30bea276a")
+# Memory snapshots are a private feature of Pyodide: run the browser tests before moving this version.
+PYODIDE = Pin("pyodide", "314.0.8", "9a52704e0ae5b07aaacb8e4fed9f1658e8024694a078695ea45ac79dee4cefcb")
+IDIOMORPH = Pin("idiomorph", "0.8.0", "c2b48584153f0167b5c98cb815576338ccd82a97378e53fbf29d139dfd67207e")
+# For tests only.
+AXE = Pin("axe-core", "4.14.1", "e6b0ce02b84d892e2e33e403485e7f3d6c29e2be6df65daf44d89ba564139745")
+
+# Python libraries. Pin the pure wheel. Where there is none, pin the one for CPython 3.11 on manylinux x86-64: its
+# native code is left out, so the library must work without it. Dependencies are not followed; list them too.
+
+# In the memory snapshot, and so paid for at every start.
+SNAPSHOT_LIBRARIES = (
+    Pin("jinja2", "3.1.6", "85ece4451f492d0c13c5dd7c13a64681a86afae63a5f347908daf103ce6d2f67"),
+    Pin("markdown-it-py", "4.4.0", "54aabf22be5c222fb6267aa11bed4c616658c7cee1ba0dc9bd87a1e3258395ad"),
+    Pin("markupsafe", "3.0.4", "6da83a088f8ef93b2d483a8232a4dbf4d69d3d8496b568a03c56becac43e1808"),
+    Pin("mdurl", "0.1.2", "84008a41e51615a49fc9966191ff91509e3c40b939176e643fd50a5c2196b8f8"),
+)
+
+# In libraries.zip: importable in the worker after `await host.loadLibraries()`.
+ON_DEMAND_LIBRARIES = (
+    Pin("opentelemetry-proto", "1.46.2", "541730434c7e286b36add8f6cb9ec999e5ba9d005486e2542d5abe6cab540872"),
+    Pin("protobuf", "7.37.1", "4bd055200f6efc2ce1a7bdfc73c9849092b2c12b3a3f6be4d39cc1d1c4a7331d"),
+)
+
+# Our modules and packages that import an on-demand library at module level. They go into libraries.zip with it.
+ON_DEMAND_MODULES: tuple[str, ...] = ()
+
+# Our modules and packages that the extension leaves out.
+TERMINAL_MODULES = ("runtree.cli", "runtree.store.sqlite")

@@ -1,0 +1,23 @@
+// Runs a script in Pyodide and saves the interpreter's memory. snapshot.py prepares the working folder.
+import crypto from "node:crypto";
+import fs from "node:fs";
+import { pathToFileURL } from "node:url";
+
+// Whatever Python reads from the machine ends up in its memory, and equal sources must give equal bytes.
+process.env.TZ = "UTC";
+Date.now = performance.now = () => 0;
+crypto.randomFillSync = globalThis.crypto.getRandomValues = (view) => view.fill(0);
+
+// Node would print the failing line of Pyodide first, which is a megabyte long.
+process.on("uncaughtException", (error) => {
+  console.error(error.message);
+  process.exit(1);
+});
+
+const [runtime, base] = process.argv.slice(2);
+const { loadPyodide } = await import(pathToFileURL(`${runtime}/pyodide.mjs`));
+const _loadSnapshot = base && fs.readFileSync(base);
+const pyodide = await loadPyodide({ _makeSnapshot: true, _loadSnapshot, _sysExecutable: "python", env: { LANG: "C.UTF-8" } });
+pyodide.unpackArchive(new Uint8Array(fs.readFileSync("site.zip")), "zip", { extractDir: pyodide._api.sitePackages });
+pyodide.runPython(fs.readFileSync("script.py", "utf8"));
+fs.writeFileSync("snapshot.bin", pyodide.makeMemorySnapshot());

@@ -1,0 +1,2 @@
+def preload() -> None:
+    """Compiles the templates."""

@@ -1,0 +1,17 @@
+// The worker's entry: restores Python and passes it every message, in order, also those that came while it started.
+import { database } from "./database.js";
+import { loadPyodide, read } from "./interpreter.js";
+
+const started = loadPyodide().then((pyodide) => {
+  let libraries;
+  const unpack = (zip) => {
+    pyodide.unpackArchive(zip, "zip", { extractDir: pyodide._api.sitePackages });
+    pyodide.pyimport("importlib").invalidate_caches();
+  };
+  const loadLibraries = () => (libraries ??= read("libraries.zip").then(unpack));
+  return pyodide.pyimport("runtree.worker.main").start({ scope: self, database, loadLibraries });
+});
+
+// Unlike a rejected promise, reportError reaches the page, as the Worker's `error` event.
+started.catch(reportError);
+self.onmessage = ({ data }) => started.then((handle) => handle(data)).catch(reportError);

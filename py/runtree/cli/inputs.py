@@ -4,6 +4,7 @@ import sys
 from collections.abc import AsyncIterator, Iterable, Iterator
 from contextlib import asynccontextmanager, closing
 from functools import partial
+from io import FileIO
 from pathlib import Path
 
 from runtree.formats.files import File
@@ -24,7 +25,7 @@ def files_at(paths: Iterable[Path]) -> Iterator[File]:
         for each in sorted(path.rglob("*")) if path.is_dir() else [path]:
             if each.is_file():
                 stat = each.stat()
-                yield File(each.as_posix(), stat.st_size, stat.st_mtime * 1000, partial(each.open, "rb"))
+                yield File(each.as_posix(), stat.st_size, stat.st_mtime * 1000, partial(FileIO, each))
 
 
 def printable(text: str) -> str:

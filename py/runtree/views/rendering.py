@@ -1,2 +1,54 @@
+"""Filling templates. Every value is escaped, so trace text stays text."""
+
+import re
+from pathlib import Path
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from markupsafe import Markup
+
+from runtree.model import Flag, Kind, Lineage, Part, Status
+from runtree.views import figures, names
+
+_OVERRIDE = "[\u202a-\u202e\u2066-\u2069]"
+_HAS_OVERRIDE = re.compile(_OVERRIDE)
+_TAG_OR_OVERRIDE = re.compile(f"(<[^>]*>)|{_OVERRIDE}")
+
+_templates = Environment(
+    loader=FileSystemLoader(Path(__file__).parent),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    auto_reload=False,
+    cache_size=-1,
+)
+_templates.globals.update(Flag=Flag, Kind=Kind, Lineage=Lineage, Part=Part, Status=Status)
+_templates.globals.update(STATUS_SIGNS=names.STATUS_SIGNS, MARKERS=names.MARKERS)
+_templates.filters.update(
+    {
+        function.__name__: function
+        for function in (
+            *(figures.number, figures.compact, figures.money, figures.percent, figures.duration, figures.counted),
+            *(figures.size, figures.clock, figures.moment),
+            *(names.run_title, names.event_name, names.source_name, names.project_name, names.explanation),
+        )
+    },
+    has=lambda event, flag: bool(event.flags & flag),
+)
+
+
+def render(template: str, /, **values: object) -> Markup:
+    """`template` is a path under views/."""
+    html = _templates.get_template(template).render(values)
+    return Markup(_TAG_OR_OVERRIDE.sub(_spelled_out, html) if _HAS_OVERRIDE.search(html) else html)
+
+
 def preload() -> None:
-    """Compiles the templates."""
+    """Compile every template, for the memory snapshot."""
+    for template in _templates.list_templates(extensions=["html"]):
+        _templates.get_template(template)
+
+
+def _spelled_out(found: re.Match[str]) -> str:
+    """A direction override could make text read as something else, so it is shown, not obeyed."""
+    return found[1] or f"⟦U+{ord(found[0]):04X}⟧"

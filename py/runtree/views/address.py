@@ -1,0 +1,123 @@
+"""The part of the tab's state that lives in its address, and links that change it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, fields, replace
+from datetime import UTC, date, datetime
+from typing import Self
+from urllib.parse import parse_qsl, quote
+
+from runtree.analysis.family import Place
+from runtree.analysis.filters import Filter
+from runtree.analysis.lineage import Forest, Group
+from runtree.model import Lineage, Run
+from runtree.views import figures
+
+
+@dataclass(frozen=True)
+class Address:
+    """Field names are the names in the address, and are stable. An empty field is left out."""
+
+    run: str = ""  # an id
+    key: str = ""  # tells which run, where the id is repeated or absent
+    session: str = ""
+    view: str = ""
+    event: str = ""
+    inside: str = ""  # the key of the run that holds the event, if that is not the selected run
+    compare: str = ""  # the other run's id
+    compare_key: str = ""
+    scope: str = ""  # of a view that can show the run, its session or the filter
+    q: str = ""
+    source: str = ""
+    project: str = ""
+    model: str = ""
+    status: str = ""
+    failures: str = ""
+    since: str = ""  # ISO dates in the user's zone, both included
+    until: str = ""
+
+    @classmethod
+    def parse(cls, query: str, fragment: str) -> Self:
+        # An id may hold a lone surrogate. Bytes that spell no text at all name nothing, and are not found.
+        try:
+            given = dict(parse_qsl(fragment.removeprefix("#"), errors="surrogatepass"))
+        except UnicodeDecodeError:
+            given = dict(parse_qsl(fragment.removeprefix("#")))
+        if run_id := dict(parse_qsl(query.removeprefix("?"))).get("runId"):
+            given.setdefault("run", run_id)
+        return cls(**{name: given[name] for name in _NAMES if name in given})
+
+    def __str__(self) -> str:
+        values = ((name, getattr(self, name)) for name in _NAMES)
+        return "#" + "&".join(
+            f"{name}={quote(value, safe='', errors='surrogatepass')}" for name, value in values if value
+        )
+
+    def but(self, **changes: str) -> Self:
+        return replace(self, **changes)
+
+    def unselected(self) -> Self:
+        """Keeps the view, the search and the filters."""
+        return self.but(run="", key="", session="", event="", inside="", compare="", compare_key="", scope="")
+
+    def unfiltered(self) -> Self:
+        return self.but(q="", source="", project="", model="", status="", failures="", since="", until="")
+
+    @property
+    def filter(self) -> Filter:
+        since, before = _midnight(self.since), _midnight(self.until, days_on=1)
+        return Filter(self.source, self.project, self.model, self.status, bool(self.failures), since, before)
+
+
+_NAMES = [field.name for field in fields(Address)]
+
+
+def _midnight(iso_date: str, days_on: int = 0) -> float | None:
+    try:
+        day = date.fromisoformat(iso_date)
+    except ValueError:
+        return None
+    as_if_utc = datetime(day.year, day.month, day.day, tzinfo=UTC).timestamp() * 1000 + days_on * figures.DAY_MS
+    return as_if_utc - figures.LOCALE.utc_offset_ms(as_if_utc)
+
+
+@dataclass(frozen=True)
+class Hrefs:
+    """Addresses that lead on from the current one. In a template each prints as a link's `href`."""
+
+    address: Address
+    forest: Forest
+    selected: str = ""  # the selected run's key
+    shown: Mapping[str, object] | None = None  # by key, the runs whose events the detail pane can select
+
+    def names(self, key: str) -> tuple[str, str]:
+        """The id and the key by which an address names a run; one of them is enough where the id is unique."""
+        node = self.forest.nodes.get(key)
+        if node is None or node.id is None:
+            return "", key
+        return node.id, key if node.state is Lineage.DUPLICATE_ID else ""
+
+    def run(self, run: Run | str, **more: str) -> Address:
+        """Selects a run, given as a record or a key."""
+        run_id, key = self.names(run if isinstance(run, str) else run.key)
+        return self.address.unselected().but(run=run_id, key=key, **more)
+
+    def session(self, group: Group) -> Address:
+        """A run with no session is its own group, so it stands for it."""
+        if group.session is None:
+            return self.run(group.keys[0], view="statistics")
+        return self.address.unselected().but(session=group.session)
+
+    def event(self, key: str, event_id: str | None, **more: str) -> Address:
+        """Selects an event without leaving the selected run, if that shows it, or else in its own run."""
+        if event_id is None:
+            return self.run(key, **more)
+        if key == self.selected or key in (self.shown or ()):
+            return self.address.but(event=event_id, inside="" if key == self.selected else key, **more)
+        return self.run(key, event=event_id, **more)
+
+    def place(self, place: Place) -> Address:
+        """The same, in a view that shows events."""
+        view = "" if self.address.view == "statistics" else self.address.view
+        if self.address.session:
+            return self.run(place.run, event=place.event or "", view=view)
+        return self.event(place.run, place.event, view=view, scope="", compare="", compare_key="")

@@ -1,0 +1,87 @@
+"""An event's content as HTML: plain text, Markdown, images and edits. None of it can load or run anything."""
+
+import json
+import re
+from difflib import unified_diff
+from itertools import islice
+from typing import NamedTuple
+
+from markdown_it import MarkdownIt
+from markupsafe import Markup
+
+from runtree.model import Block, Part
+from runtree.views.rendering import render
+
+SHOWN_CHARACTERS = 12_000
+SHOWN_DIFF_LINES = 300
+HEADINGS = {Part.ARGUMENTS: "Input", Part.RESULT: "Output", Part.CONTEXT: "Request", Part.PATCH: "Edit"}
+
+_PICTURE = re.compile(r"data:image/(png|jpe?g|gif|webp|avif|bmp);base64,", re.IGNORECASE)
+_LINE_KINDS = {"+": "added", "-": "removed", "@": "hunk", "*": "hunk"}
+
+
+class _Markdown(MarkdownIt):
+    def validateLink(self, url: str) -> bool:  # noqa: N802
+        return url.lower().startswith(("https://", "http://"))
+
+
+_markdown = _Markdown("commonmark", {"html": False, "breaks": True}).enable(["table", "strikethrough"]).disable("image")
+
+
+class Shown(NamedTuple):
+    text: str
+    left_out: int  # characters
+
+
+def heading(block: Block) -> str:
+    name = HEADINGS.get(block.part, block.part.capitalize())
+    return f"{name} · {block.label}" if block.label else name
+
+
+def plain(block: Block) -> str:
+    """What is shown of a block, and what its copy button copies."""
+    if block.part is Part.EDIT:
+        lines = unified_diff(block.before.splitlines(), block.text.splitlines(), lineterm="")
+        return "\n".join(islice(lines, 2, None))
+    return block.text if block.value is None else _indented(block.value)
+
+
+def draw(block: Block, *, whole: bool = False, markdown: bool = False) -> Markup:
+    """Unless `whole`, a long block is cut, and says by how much."""
+    if block.part is Part.IMAGE:
+        return render("block.html", form="image" if _PICTURE.match(block.text) else "unsafe image", block=block)
+    text = plain(block)
+    if block.part in (Part.EDIT, Part.PATCH):
+        shown = _cut(text, len(text) if whole else len("\n".join(text.split("\n")[:SHOWN_DIFF_LINES])))
+        lines = [(_LINE_KINDS.get(line[:1], "same"), line) for line in shown.text.split("\n")]
+        return render("block.html", form="diff", lines=lines, shown=shown)
+    shown = _cut(text, len(text) if whole else SHOWN_CHARACTERS)
+    if markdown and block.value is None:
+        html = _markdown.render(shown.text).replace("<a href=", '<a target="_blank" rel="noreferrer" href=')
+        return render("block.html", form="markdown", html=Markup(html), shown=shown)
+    return render("block.html", form="text", shown=shown)
+
+
+def is_long(block: Block) -> bool:
+    if block.part is Part.IMAGE:
+        return False
+    text = plain(block)
+    return (
+        text.count("\n") >= SHOWN_DIFF_LINES if block.part in (Part.EDIT, Part.PATCH) else len(text) > SHOWN_CHARACTERS
+    )
+
+
+def _cut(text: str, length: int) -> Shown:
+    return Shown(text[:length], max(len(text) - length, 0))
+
+
+def _indented(value: object) -> str:
+    """Arguments are mostly a few strings, which read better without JSON's quotes and escapes."""
+    if isinstance(value, dict) and value and any(isinstance(each, str) and "\n" in each for each in value.values()):
+        return "\n".join(f"{name}: {_field(each)}" for name, each in value.items())
+    return json.dumps(value, ensure_ascii=False, indent=2)
+
+
+def _field(value: object) -> str:
+    text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, indent=2)
+    return "\n  " + text.replace("\n", "\n  ") if "\n" in text else text

@@ -1,0 +1,58 @@
+"""What runs, events and their states are called."""
+
+from runtree.formats import FORMATS
+from runtree.model import Event, Kind, Lineage, Run, Status
+from runtree.views import figures
+
+STATUS_SIGNS = {
+    Status.RUNNING: "●",
+    Status.DONE: "✓",
+    Status.FAILED: "✕",
+    Status.INTERRUPTED: "■",
+    Status.UNKNOWN: "?",
+}
+MARKERS = {
+    Lineage.DUPLICATE_ID: "duplicate id",
+    Lineage.MISSING_PARENT: "orphan",
+    Lineage.AMBIGUOUS_PARENT: "ambiguous parent",
+    Lineage.CROSS_SESSION_PARENT: "other session ↗",
+    Lineage.PARENT_NOT_LOADED: "parent not loaded",
+    Lineage.CYCLE: "cycle",
+}
+_EXPLANATIONS = {
+    Lineage.DUPLICATE_ID: "Another stored run has the same id, {id}. Each copy opens its own events.",
+    Lineage.MISSING_PARENT: "It names its parent as {parent}, which is not stored. Import that run to attach it.",
+    Lineage.AMBIGUOUS_PARENT: "Several stored runs have its parent's id, {parent}, so it sits under none of them.",
+    Lineage.CROSS_SESSION_PARENT: "It comes from {parent}, a run of another session.",
+    Lineage.PARENT_NOT_LOADED: "Its parent, {parent}, is stored but not loaded yet. Select it to load it.",
+    Lineage.CYCLE: "Following its parent, {parent}, leads back to this run, so it stands on its own.",
+}
+_KIND_NAMES = {Kind.PROMPT: "Prompt", Kind.COMPACTION: "History compacted", Kind.ERROR: "Error", Kind.IMAGE: "Image"}
+
+
+def run_title(run: Run) -> str:
+    """A run with no recorded text is named by what is known of it."""
+    if run.damage:
+        return "Damaged record"
+    if run.title:
+        return run.title
+    work = figures.counted(run.totals.steps, "step") if run.totals.steps else ""
+    return " · ".join(filter(None, (run.agent or run.model or "Run", work, run.id or figures.moment(run.started_at))))
+
+
+def event_name(event: Event) -> str:
+    if event.kind is Kind.MODEL:
+        return f"Step {event.step}" if event.step is not None else event.name or "Model call"
+    return _KIND_NAMES.get(event.kind) or event.name or event.kind.capitalize()
+
+
+def source_name(source: str) -> str:
+    return FORMATS[source].label if source in FORMATS else source
+
+
+def project_name(project: str) -> str:
+    return project.replace("\\", "/").rstrip("/").rpartition("/")[2] or project
+
+
+def explanation(state: Lineage, run: Run) -> str:
+    return _EXPLANATIONS.get(state, "").format(id=run.id, parent=run.parent_id)

@@ -115,6 +115,7 @@ class Draft:
         run.started_at = as_time(self.opening.record.get("timestamp"))
         run.ended_at = self._ended_at or run.started_at
         texts = [self._texts.get(event.id, "") for event in self.events]
+        _separate_ids(self.events)
         return Recording(run, self.events, self._records, texts, list(map(crc32, self._records)))
 
     def _status(self, followed: bool) -> tuple[Status, str]:
@@ -261,3 +262,12 @@ class Draft:
         if time is None and stamp is not None:
             self.origin.source.problems.append(f"line {line.number}: the timestamp is not a date, so it is unknown")
         return time
+
+
+def _separate_ids(events: list[Event]) -> None:
+    """Ids come from both uuids and tool ids, and nothing stops a file from using one as the other."""
+    seen = set()
+    for position, event in enumerate(events):
+        while event.id in seen:
+            event.id += f"#{position}"
+        seen.add(event.id)

@@ -19,7 +19,8 @@ _PLAIN_WORD = re.compile(r"\w[\w.-]*")
 
 
 def recognises(source: Source) -> bool:
-    return any(map(_is_ours, source.opening))
+    # An agent that printed a transcript leaves a copy of it among its saved outputs.
+    return PurePosixPath(source.path).parent.name != "tool-results" and any(map(_is_ours, source.opening))
 
 
 def _is_ours(record: Record) -> bool:

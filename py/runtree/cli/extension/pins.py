@@ -35,7 +35,7 @@ ON_DEMAND_LIBRARIES = (
 )
 
 # Our modules and packages that import an on-demand library at module level. They go into libraries.zip with it.
-ON_DEMAND_MODULES: tuple[str, ...] = ()
+ON_DEMAND_MODULES = ("runtree.formats.otlp.messages",)
 
 # Our modules and packages that the extension leaves out.
 TERMINAL_MODULES = ("runtree.cli", "runtree.store.sqlite")

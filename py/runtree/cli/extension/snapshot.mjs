@@ -15,9 +15,23 @@ process.on("uncaughtException", (error) => {
 });
 
 const [runtime, base] = process.argv.slice(2);
-const { loadPyodide } = await import(pathToFileURL(`${runtime}/pyodide.mjs`));
 const _loadSnapshot = base && fs.readFileSync(base);
+
+// Pyodide makes no room for a snapshot that is larger than its initial memory.
+const { instantiate } = WebAssembly;
+WebAssembly.instantiate = async (...sources) => {
+  const result = await instantiate(...sources);
+  const memory = result.instance?.exports.memory;
+  if (memory && base) memory.grow(Math.max(0, Math.floor((_loadSnapshot.length - memory.buffer.byteLength) / 65536)));
+  return result;
+};
+
+const { loadPyodide } = await import(pathToFileURL(`${runtime}/pyodide.mjs`));
 const pyodide = await loadPyodide({ _makeSnapshot: true, _loadSnapshot, _sysExecutable: "python", env: { LANG: "C.UTF-8" } });
-pyodide.unpackArchive(new Uint8Array(fs.readFileSync("site.zip")), "zip", { extractDir: pyodide._api.sitePackages });
+for (const [name, content] of Object.entries(JSON.parse(fs.readFileSync("site.json")))) {
+  const path = `${pyodide._api.sitePackages}/${name}`;
+  pyodide.FS.mkdirTree(pyodide.PATH.dirname(path));
+  pyodide.FS.writeFile(path, Buffer.from(content, "base64"));
+}
 pyodide.runPython(fs.readFileSync("script.py", "utf8"));
 fs.writeFileSync("snapshot.bin", pyodide.makeMemorySnapshot());

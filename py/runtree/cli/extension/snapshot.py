@@ -4,14 +4,16 @@ It is made in two layers. The libraries change rarely and are cached; our own mo
 A snapshot holds memory and no files, so templates and data must be read before it is taken.
 """
 
+import json
 import tempfile
+from base64 import b64encode
 from collections.abc import Iterable
 from pathlib import Path
 
 from runtree.cli.extension import pins
 from runtree.cli.extension.cache import cached, fingerprint
 from runtree.cli.extension.downloads import node_tool, npm_package, run, wheel
-from runtree.cli.extension.files import Files, write_folder, zipped
+from runtree.cli.extension.files import Files, write_folder
 
 _DRIVER = Path(__file__).with_name("snapshot.mjs")
 
@@ -79,6 +81,7 @@ def _importing(names: Iterable[str]) -> str:
 
 
 def _take(folder: Path, site: Files, script: str, *base: Path) -> bytes:
-    write_folder(folder, {"site.zip": zipped(site), "script.py": script.encode()})
+    encoded = json.dumps({name: b64encode(data).decode() for name, data in site.items()})
+    write_folder(folder, {"site.json": encoded.encode(), "script.py": script.encode()})
     run(node_tool("node"), _DRIVER, npm_package(pins.PYODIDE), *base, cwd=folder)
     return (folder / "snapshot.bin").read_bytes()

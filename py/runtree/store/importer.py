@@ -148,15 +148,21 @@ class Importer:
 
 
 def _batches(recordings: Iterable[Recording]) -> Iterator[list[Recording]]:
-    """A pool is not split, and what was read before a fault in the file is kept."""
+    """A pool is not split, and what was read before a fault in the file is kept.
+
+    A pool that comes up again later in its file begins a new batch, so that it is merged with its stored part.
+    """
     batch: list[Recording] = []
+    pools: set[str | None] = set()
     size = 0
     try:
         for recording in recordings:
             is_full = size > BATCH_BYTES or len(batch) >= BATCH_RUNS
-            if is_full and (recording.run.pool is None or recording.run.pool != batch[-1].run.pool):
+            pool = recording.run.pool
+            if is_full if pool is None else (is_full or pool in pools) and pool != batch[-1].run.pool:
                 yield batch
-                batch, size = [], 0
+                batch, pools, size = [], set(), 0
+            pools.add(pool)
             batch.append(recording)
             size += sum(map(len, recording.records))
     except InputError:

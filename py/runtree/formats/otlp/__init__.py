@@ -1,5 +1,12 @@
 """OpenTelemetry traces, in and out. See docs/formats/otlp.md and docs/telemetry.md."""
 
+from runtree.formats.format import Format
+from runtree.formats.otlp.blocks import content
+from runtree.formats.otlp.entries import recognises
 from runtree.formats.otlp.export import write_batches, write_json, write_proto
+from runtree.formats.otlp.reader import merge, read
+from runtree.formats.otlp.trace import SOURCE
 
-__all__ = ["write_batches", "write_json", "write_proto"]
+__all__ = ["FORMAT", "write_batches", "write_json", "write_proto"]
+
+FORMAT = Format(SOURCE, "OpenTelemetry", recognises, read, content, merge)

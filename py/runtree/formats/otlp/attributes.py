@@ -10,7 +10,7 @@ from runtree.model import Block, Event, Flag, FullRun, Kind, Part, Status, Usage
 
 Attributes = dict[str, str | int | float | None]  # None and "" are left out
 
-NOT_OWN_WORK: Final = Flag.INHERITED | Flag.COPIED | Flag.UNCOUNTED
+NOT_OWN_WORK: Final = Flag.INHERITED | Flag.UNCOUNTED
 
 _INPUT = "gen_ai.input.messages"
 _OUTPUT = "gen_ai.output.messages"
@@ -67,7 +67,7 @@ def of_event(event: Event, sequence: int, blocks: Sequence[Block] | None) -> Att
     elif event.kind is Kind.ERROR:
         attributes["exception.type"] = event.name or "error"
         attributes["exception.message"] = None if blocks is None else event.error
-    if event.usage and not event.flags & (Flag.INHERITED | Flag.COPIED):
+    if event.usage and not event.flags & Flag.INHERITED:
         attributes |= _usage(event.usage)
     if event.status is Status.FAILED:
         attributes["error.type"] = "tool_error" if event.is_tool_call else "_OTHER"

@@ -31,8 +31,8 @@ def identify(runs: Sequence[FullRun]) -> list[Identity]:
     """One identity for each run, in the same order."""
     copies: Counter[str] = Counter()
     found = {}
-    for position, index in enumerate(sorted(range(len(runs)), key=lambda index: runs[index].run.key)):
-        full = runs[index]
+    oldest_first = sorted(enumerate(runs), key=lambda entry: (entry[1].run.started_at or 0, entry[1].run.key))
+    for position, (index, full) in enumerate(oldest_first):
         name = full.run.id or str(position)
         trace = _trace_id(full.run.session, name)
         # A position may also be some run's id, and two runs must never share a span.

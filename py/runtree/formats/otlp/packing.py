@@ -50,6 +50,7 @@ _RUN_FIELDS: Fields = {
     "status": _member(Status),
     "position": _whole,
     "rewinds": _names,
+    "rewound": lambda value: value is True,
     "totals": _sums(Totals),
     "prices_date": _name,
 }
@@ -95,8 +96,8 @@ def unpack_event(packed: object) -> Event | None:
     if "id" not in fields:
         return None
     event = Event(**{"kind": Kind.UNKNOWN, **fields})
-    if event.flags & Flag.INHERITED:
-        event.flags = event.flags & ~Flag.INHERITED | Flag.COPIED
+    # What was inherited has no original here to be matched with, so it is declared a copy.
+    event.flags = event.flags & ~(Flag.INHERITED | Flag.COPIED) | (Flag.COPIED if event.flags & Flag.INHERITED else 0)
     return event
 
 

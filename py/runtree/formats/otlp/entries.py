@@ -1,0 +1,138 @@
+"""From a file to records: one for each span and each log record, with the resource and scope that it came under."""
+
+import re
+from collections.abc import Iterator
+from functools import partial
+from io import BytesIO
+from itertools import count
+from typing import Any, NamedTuple, Self
+
+from runtree.formats import limits
+from runtree.formats.files import ZSTD_MAGIC, File, open_source
+from runtree.formats.otlp.fields import Json, id_of, in_camel_case
+from runtree.formats.source import InputError, Source
+from runtree.formats.values import as_dict, as_list, as_record
+
+_ITEMS = ("span", "log", "event")  # a record holds exactly one of these
+_SAMPLE_BYTES = 2**16
+_LENGTH_BYTES = 4
+# A span begins with its two ids. Text cannot hold these bytes, though it can begin with a line feed, as protobuf does.
+_PROTOBUF_IDS = re.compile(rb"\n\x10.{16}\x12\x08", re.DOTALL)
+
+
+class Entry(NamedTuple):
+    """A record, as it is stored and as it is parsed."""
+
+    raw: bytes
+    record: Json
+    item: Json  # its span, log record or span event, with the standard's field names
+    trace: str
+
+    @classmethod
+    def of(cls, raw: bytes, record: Json) -> Self:
+        item = in_camel_case(next(iter(record.values())))
+        return cls(raw, record, item, id_of(item.get("traceId")))
+
+
+class _Signal(NamedTuple):
+    """The three lists that lead down to an item, each under all of its names."""
+
+    item: str
+    resources: tuple[str, ...]
+    scopes: tuple[str, ...]
+    items: tuple[str, ...]
+
+
+_SPANS = _Signal(
+    "span",
+    ("resourceSpans", "resource_spans", "batches"),
+    ("scopeSpans", "scope_spans", "instrumentationLibrarySpans", "instrumentation_library_spans"),
+    ("spans",),
+)
+_LOGS = _Signal("log", ("resourceLogs", "resource_logs"), ("scopeLogs", "scope_logs"), ("logRecords", "log_records"))
+
+
+def recognises(source: Source) -> bool:
+    if any(map(_is_request, source.opening)):
+        return True
+    sample = _binary_sample(source)
+    return _is_protobuf(sample) or _is_framed(sample)
+
+
+def entries_of(source: Source) -> Iterator[Entry]:
+    for request in _framed_requests(source) if _is_framed(_binary_sample(source)) else _requests(source):
+        for signal in (_SPANS, _LOGS):
+            for resource in map(as_dict, _lists(request, signal.resources)):
+                for scope in map(as_dict, _lists(resource, signal.scopes)):
+                    yield from _entries(signal, resource, scope, source.problems)
+
+
+def _entries(signal: _Signal, resource: Json, scope: Json, problems: list[str]) -> Iterator[Entry]:
+    apart = signal.scopes + signal.items + _ITEMS
+    context = {key: value for key, value in (resource | scope).items() if key not in apart}
+    opening, closing = f'{{"{signal.item}":'.encode(), b"," + as_record(context)[1:] if context else b"}"
+    for item in _lists(scope, signal.items):
+        if isinstance(item, dict):
+            yield Entry.of(opening + as_record(item) + closing, {signal.item: item, **context})
+        else:
+            problems.append(f"a {signal.item} is not a JSON object, and was left out")
+
+
+def _lists(holder: Json, names: tuple[str, ...]) -> list[Any]:
+    return [item for name in names if name in holder for item in as_list(holder[name])]
+
+
+def _is_request(record: Json) -> bool:
+    """Other files have `batches` too, so that name alone is not enough."""
+    if "batches" in record:
+        return any(name in as_dict(batch) for batch in as_list(record["batches"]) for name in _SPANS.scopes)
+    return not record.keys().isdisjoint(_SPANS.resources + _LOGS.resources)
+
+
+def _binary_sample(source: Source) -> bytes:
+    """Enough to reach the first span. Both binary forms begin with a low byte."""
+    if source.head[:1] > b"\n":
+        return b""
+    source.stream.seek(0)
+    return source.stream.read(_SAMPLE_BYTES)
+
+
+def _is_protobuf(data: bytes) -> bool:
+    return data.startswith(b"\n") and bool(_PROTOBUF_IDS.search(data))
+
+
+def _is_framed(data: bytes) -> bool:
+    """The Collector's file exporter puts a length before each message that is protobuf or compressed."""
+    message = data[_LENGTH_BYTES:]
+    return data[:1] < b"\n" and (_is_protobuf(message) or message.startswith(ZSTD_MAGIC))
+
+
+def _requests(source: Source) -> Iterator[Json]:
+    if not _is_protobuf(_binary_sample(source)):
+        return source.objects()
+    from runtree.formats.otlp import messages
+
+    try:
+        return iter([messages.decode_request(source.whole())])
+    except ValueError as error:
+        raise InputError(str(error)) from error
+
+
+def _framed_requests(source: Source) -> Iterator[Json]:
+    """Each message is read as a file of its own, so it is unpacked and bounded like one."""
+    source.stream.seek(0)
+    for number in count(1):
+        if not (header := source.stream.read(_LENGTH_BYTES)):
+            return
+        size = int.from_bytes(header)
+        if size > limits.DOCUMENT_BYTES:
+            raise limits.too_large(f"one document (message {number})", limits.DOCUMENT_BYTES)
+        data = source.stream.read(size)
+        if len(header) < _LENGTH_BYTES or len(data) < size:
+            source.problems.append(f"message {number} (the last, perhaps still being written) is cut short")
+            return
+        try:
+            with open_source(File("message.json", size, 0, partial(BytesIO, data))) as message:
+                yield from _requests(message)
+        except InputError as error:
+            source.problems.append(f"message {number}: {error}")

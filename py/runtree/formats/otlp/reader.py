@@ -1,0 +1,96 @@
+"""From records to runs, a trace at a time. The result does not depend on the order in which the records came."""
+
+import json
+from collections import Counter, defaultdict
+from collections.abc import Container, Iterable, Iterator
+from hashlib import sha256
+
+from runtree.formats.otlp.entries import Entry, entries_of
+from runtree.formats.otlp.fields import id_of, time_of
+from runtree.formats.otlp.restore import restore, split
+from runtree.formats.otlp.span import Span
+from runtree.formats.otlp.trace import SOURCE, runs_of
+from runtree.formats.otlp.tree import Node
+from runtree.formats.source import InputError, Source
+from runtree.model import Recording
+
+# So much is read before its traces are handed on. One that goes on after that is merged like a trace in two files.
+PORTION_BYTES = 16 * 2**20
+_NO_TRACE = "0" * 32
+
+
+class _Traces:
+    """Entries by trace, each once, and a count of what had to be left out or repaired."""
+
+    def __init__(self) -> None:
+        self.entries: dict[str, dict[bytes, Entry]] = defaultdict(dict)
+        self.notes: Counter[str] = Counter()
+        self.last_taken = ""
+
+    def add(self, entry: Entry) -> None:
+        if not entry.trace and "log" in entry.record:
+            self.notes["log records that belong to no trace, and were left out"] += 1
+            return
+        known = self.entries[entry.trace or _NO_TRACE]
+        if entry.raw in known and "span" in entry.record:
+            self.notes["exact repeats of a span, which is kept once"] += 1
+        known[entry.raw] = entry
+
+    def take(self, but: Container[str] = ()) -> Iterator[Recording]:
+        """Two parts of one trace never follow each other, so the store can tell that they are to be merged."""
+        for trace in sorted((trace for trace in self.entries if trace not in but), key=self.last_taken.__eq__):
+            self.last_taken = trace
+            restored, others = restore(SOURCE, trace, self.entries.pop(trace).values())
+            yield from restored
+            if others:
+                yield from runs_of(trace, self._nodes(others))
+
+    def _nodes(self, entries: Iterable[Entry]) -> Iterator[Node]:
+        spans = defaultdict(list)
+        for entry in entries:
+            span_id = id_of(entry.item.get("spanId"))
+            if not span_id and "span" in entry.record:
+                span_id = sha256(entry.raw).hexdigest()[:16]
+                self.notes["spans with no id, which were given one"] += 1
+            spans[span_id or "logs"].append(entry)
+        for span_id, found in spans.items():
+            if len(found) > 1:
+                found.sort(key=_precedence)
+            span = Span(span_id, [entry.record for entry in found])
+            for name in span.unreadable:
+                self.notes[f"spans whose {name} could not be read"] += 1
+            yield Node(span, [entry.raw for entry in found])
+
+
+def read(source: Source) -> Iterator[Recording]:
+    traces, size = _Traces(), 0
+    try:
+        for entry in entries_of(source):
+            for part in split(entry):
+                traces.add(part)
+            size += len(entry.raw)
+            if size > PORTION_BYTES and entry.trace:
+                # The trace in hand is held back, so that one long trace is not built again and again.
+                yield from traces.take(but=(entry.trace, traces.last_taken))
+                size = 0
+    except InputError:
+        yield from traces.take()
+        raise
+    if not traces.entries:
+        raise InputError("; ".join(["it holds no spans", *source.problems[:1]]))
+    yield from traces.take()
+    source.problems += [f"{note}: {count:,}" for note, count in traces.notes.items()]
+
+
+def merge(records: list[bytes]) -> list[Recording]:
+    traces = _Traces()
+    for raw in records:
+        traces.add(Entry.of(raw, json.loads(raw)))
+    return list(traces.take())
+
+
+def _precedence(entry: Entry) -> tuple[bool, float, int, bytes]:
+    """First the copies of the span, the latest and fullest ahead; then its log records, in order of time."""
+    if "span" in entry.record:
+        return False, -(time_of(entry.item.get("endTimeUnixNano")) or 0), -len(entry.raw), entry.raw
+    return True, time_of(entry.item.get("timeUnixNano") or entry.item.get("observedTimeUnixNano")) or 0, 0, entry.raw

@@ -2,6 +2,8 @@
 
 import json
 import math
+import reprlib
+from collections.abc import Iterable
 from datetime import UTC, datetime
 from typing import Any
 
@@ -52,6 +54,16 @@ def as_time(value: object) -> float | None:
     else:
         time = round((moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp() * 1000, 3)
     return time if time is not None and 0 < time < LATEST_MS else None
+
+
+def unreadable(fields: dict[str, Any], numbers: Iterable[str] = (), times: Iterable[str] = ()) -> list[str]:
+    """A line for each of the named fields that is present, but would be read as unknown."""
+    return [
+        f"{name} is not a {meaning}: {reprlib.repr(fields[name])}"
+        for names, convert, meaning in ((times, as_time, "time"), (numbers, as_count, "number of 0 or more"))
+        for name in names
+        if fields.get(name) and convert(fields[name]) is None
+    ]
 
 
 def parsed(text: object) -> Any:

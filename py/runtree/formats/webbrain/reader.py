@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from runtree.formats.outline import digest, one_line, searchable
 from runtree.formats.source import InputError, Source
-from runtree.formats.values import as_count, as_dict, as_id, as_list, as_number, as_record, as_text, as_time
+from runtree.formats.values import as_count, as_dict, as_id, as_list, as_number, as_record, as_text, as_time, unreadable
 from runtree.formats.webbrain.content import content
 from runtree.formats.webbrain.events import Outline
 from runtree.formats.webbrain.fields import (
@@ -138,29 +138,20 @@ def _order(record: Data) -> float:
 
 def _faults(entry: Data) -> Iterator[str]:
     stored = entry["run"]
-    yield from _unreadable(stored, ("startedAt", "endedAt"), RUN_TOTALS)
+    yield from unreadable(stored, RUN_TOTALS, times=("startedAt", "endedAt"))
     if not isinstance(entry.get("events"), list):
         yield "there is no list of events"
     for number, event in enumerate(as_list(entry.get("events")), 1):
         if not isinstance(event, dict):
             yield f"event {number} is not an object, and was left out"
             continue
-        faults = _unreadable(event, ("ts",), ())
+        faults = unreadable(event, times=("ts",))
         if usage := as_dict(as_dict(event.get("data")).get("usage")):
-            faults += _unreadable(usage, (), ("prompt_tokens", "completion_tokens", "cost"))
+            faults += unreadable(usage, ("prompt_tokens", "completion_tokens", "cost"))
         if "runId" in event and as_id(event["runId"]) != as_id(stored.get("runId")):
             faults.append("it names another run, but was kept with this one")
         for fault in faults:
             yield f"event {number}: {fault}"
-
-
-def _unreadable(fields: Data, times: tuple[str, ...], numbers: tuple[str, ...]) -> list[str]:
-    return [
-        f"{name} is not a {meaning}: {one_line(repr(fields[name]))}"
-        for names, convert, meaning in ((times, as_time, "time"), (numbers, as_count, "number of 0 or more"))
-        for name in names
-        if fields.get(name) and convert(fields[name]) is None
-    ]
 
 
 def _settle_ending(run: Run, outline: Outline) -> None:

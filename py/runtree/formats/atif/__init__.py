@@ -1,0 +1,10 @@
+"""Harbor's Agent Trajectory Interchange Format. See docs/formats/atif.md."""
+
+from runtree.formats.atif.content import content
+from runtree.formats.atif.reader import NAME, read, recognises
+from runtree.formats.atif.writer import write
+from runtree.formats.format import Format
+
+__all__ = ["FORMAT", "write"]
+
+FORMAT = Format(NAME, "ATIF", recognises, read, content)

@@ -1,0 +1,155 @@
+"""ATIF files as runs: one for each trajectory, embedded ones included."""
+
+import hashlib
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from runtree.formats.atif import extras
+from runtree.formats.atif.content import CONTINUATION, HEADER, Data, content
+from runtree.formats.atif.events import Outline, usage_of
+from runtree.formats.atif.links import embedded_key, offered_keys, wanted_keys
+from runtree.formats.outline import digest, one_line
+from runtree.formats.source import InputError, Source
+from runtree.formats.values import as_dict, as_id, as_list, as_record, as_text, unreadable
+from runtree.model import Event, Flag, Kind, Links, Offer, Recording, Run, Status, Totals
+
+NAME = "atif"
+METRICS = ("prompt_tokens", "completion_tokens", "cached_tokens", "cost_usd")
+
+
+class _Parent(NamedTuple):
+    run: Run
+    spawns: dict[str | None, str]  # its events, by the id of the trajectory that each launched
+
+
+def recognises(source: Source) -> bool:
+    return any(as_text(file.get("schema_version")).startswith("ATIF-") for file in source.opening)
+
+
+def read(source: Source) -> Iterator[Recording]:
+    for file in source.objects():
+        version = as_text(file.get("schema_version"))
+        if not version.startswith("ATIF-v1."):
+            raise InputError(f"its version is {one_line(version)!r}, and only ATIF-v1 can be read")
+        waiting: list[tuple[object, _Parent | None]] = [(file, None)]
+        while waiting:
+            trajectory, parent = waiting.pop()
+            if not isinstance(trajectory, dict):
+                source.problems.append("an embedded trajectory is not an object, and was left out")
+                continue
+            if extras.ours(trajectory).get("container") is not True:
+                recording, parent = _recording(trajectory, parent, source)
+                yield recording
+            waiting += [(child, parent) for child in reversed(as_list(trajectory.get("subagent_trajectories")))]
+
+
+def _recording(trajectory: Data, parent: _Parent | None, source: Source) -> tuple[Recording, _Parent]:
+    header = {name: value for name, value in trajectory.items() if name not in ("steps", "subagent_trajectories")}
+    steps = [step for step in as_list(trajectory.get("steps")) if isinstance(step, dict)]
+    records = [as_record(record) for record in (header, *steps)]
+    run = _run(header, steps, records, parent)
+    source.problems += [f"trajectory {one_line(run.id or '')}: {fault}" for fault in _faults(trajectory)]
+
+    outline = _outline(header, steps, run)
+    _describe(run, outline.events)
+    _state_totals(run, trajectory, outline)
+    family = _Parent(run, {as_id(reference.get("trajectory_id")): event for reference, event in outline.references})
+    if extra := extras.ours(header):
+        extras.restore_run(run, extra, outline.new_ids)
+        outline.restore_span_parents()
+        run.spawn_event = parent.spawns.get(as_id(header.get("trajectory_id"))) if parent else None
+    else:
+        run.links = _links(family, trajectory, outline, parent, source.path)
+
+    # The header is left out, because its totals change as the run grows.
+    marks = [digest([position, step]) for position, step in enumerate(steps)]
+    marks += [digest(header[name]) for name in ("agent", "continued_trajectory_ref") if header.get(name)]
+    return Recording(run, outline.events, records, outline.texts, marks), family
+
+
+def _run(header: Data, steps: list[Data], records: list[bytes], parent: _Parent | None) -> Run:
+    agent, trajectory_id = as_dict(header.get("agent")), as_id(header.get("trajectory_id"))
+    session = as_id(header.get("session_id"))
+    if session is None and parent and not extras.ours(header):
+        session = parent.run.session
+    run_id = trajectory_id or hashlib.sha256(b"\n".join(records)).hexdigest()[:16]
+    # A hash of all the content changes as the file grows; its session and its beginning do not.
+    lasting = trajectory_id or (digest([agent, steps[:1]]) if session else run_id)
+    return Run(
+        NAME,
+        f"{NAME}:{as_record([session, lasting]).decode()}",
+        run_id,
+        session,
+        agent=as_text(agent.get("name")) if parent else "",
+        model=as_text(agent.get("model_name")),
+        thread=run_id,
+    )
+
+
+def _faults(trajectory: Data) -> Iterator[str]:
+    if not isinstance(trajectory.get("steps"), list):
+        yield "there is no list of steps"
+    for number, step in enumerate(as_list(trajectory.get("steps")), 1):
+        if isinstance(step, dict):
+            for fault in unreadable(step, times=["timestamp"]) + unreadable(as_dict(step.get("metrics")), METRICS):
+                yield f"step {number}: {fault}"
+        else:
+            yield f"step {number} is not an object, and was left out"
+
+
+def _outline(header: Data, steps: list[Data], run: Run) -> Outline:
+    outline = Outline(run.model)
+    agent = one_line(as_text(as_dict(header.get("agent")).get("name")))
+    opening = Event(HEADER, Kind.NOTE if header.get("notes") else Kind.MARK, HEADER, agent, records=(0,))
+    outline.append(opening, content(opening, [header]), {})
+    for position, step in enumerate(steps, 1):
+        outline.add(position, step)
+    if sequel := as_text(header.get("continued_trajectory_ref")):
+        ending = Event(CONTINUATION, Kind.NOTE, CONTINUATION, one_line(f"Continues in {sequel}"), records=(0,))
+        outline.append(ending, [], {})
+        outline.references.append(({"trajectory_path": sequel}, CONTINUATION))
+    return outline
+
+
+def _describe(run: Run, events: list[Event]) -> None:
+    own = [event for event in events if not event.flags & Flag.COPIED]
+    times = [time for event in own for time in (event.started_at, event.ended_at) if time is not None]
+    run.started_at, run.ended_at = min(times, default=None), max(times, default=None)
+    if task := next((event for event in (*own, *events) if event.kind is Kind.PROMPT and event.size), None):
+        run.task_event, run.title = task.id, task.preview
+    calls = [event for event in own if event.kind is Kind.MODEL]
+    run.model = run.model or next((call.name for call in calls if call.name), "")
+    run.answer_event = next((call.id for call in reversed(calls) if call.size), None)
+    # ATIF has no status, but a run that ends on an answer has finished.
+    if events[-1].id == run.answer_event:
+        run.status = Status.DONE
+
+
+def _state_totals(run: Run, trajectory: Data, outline: Outline) -> None:
+    """Final metrics may cover other trajectories too, so they serve only one that stands alone and has no others."""
+    own = [event for event in outline.events if not event.flags & Flag.COPIED]
+    totals = Totals.of(own)
+    alone = len(own) == len(outline.events) and not outline.references and not trajectory.get("subagent_trajectories")
+    final = usage_of(as_dict(trajectory.get("final_metrics")), "total_") if alone and totals.tokens is None else None
+    if final and final.tokens:
+        unpriced = totals.unpriced_calls if final.cost is None else 0
+        totals = totals._replace(**final._asdict(), unmetered_calls=0, unpriced_calls=unpriced)
+    elif not outline.further_calls:
+        return
+    run.totals, run.totals_stated = totals._replace(model_calls=totals.model_calls + outline.further_calls), True
+
+
+def _links(family: _Parent, trajectory: Data, outline: Outline, parent: _Parent | None, path: str) -> Links:
+    run, own_id = family.run, as_id(trajectory.get("trajectory_id"))
+    offers = [
+        Offer(key, event)
+        for reference, event in outline.references
+        for key in offered_keys(reference, path, run.session)
+    ]
+    for child in as_list(trajectory.get("subagent_trajectories")):
+        child_id = as_id(as_dict(child).get("trajectory_id"))
+        offers.append(Offer(embedded_key(run.identity, child_id), family.spawns.get(child_id) if child_id else None))
+    if parent is None:
+        return Links(run.session, run.id, offers, wanted_keys(path, run.session, own_id))
+    wants = [embedded_key(parent.run.identity, own_id)]
+    return Links(run.session, run.id, offers, wants, orphan_of=f"the trajectory that embeds {run.id}")

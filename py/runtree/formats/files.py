@@ -63,7 +63,18 @@ def open_source(
             unpacked = gzip.GzipFile(fileobj=stream) if magic.startswith(GZIP_MAGIC) else zstd.ZstdFile(stream)
             trusted = max(file.size * SUSPECT_RATIO, MIB)
             stream = opened.enter_context(io.BufferedReader(_Guard(unpacked, "unpacked", trusted), MIB))
-        yield Source(file.path, stream, sibling, checkpoint)
+        problems: list[str] = []
+        yield Source(file.path, stream, partial(_read_sibling, sibling, problems), checkpoint, problems)
+
+
+def _read_sibling(sibling: Callable[[str], bytes | None], problems: list[str], name: str) -> bytes | None:
+    """A transcript is worth reading even if a file beside it cannot be."""
+    try:
+        with _failing_to_be("read"):
+            return sibling(name)
+    except InputError as error:
+        problems.append(f"{name}: {error}")
+        return None
 
 
 def _open(file: File) -> "io.BufferedReader[_Guard]":

@@ -154,6 +154,12 @@ def test_a_file_that_cannot_be_opened_says_why(tmp_path):
         pass
 
 
+def test_a_sibling_that_cannot_be_read_is_reported(tmp_path):
+    with open_source(file(b"{}"), lambda name: (tmp_path / name).read_bytes()) as opened:
+        assert opened.sibling("gone.txt") is None
+        assert opened.problems == ["gone.txt: could not be read: No such file or directory"]
+
+
 def test_zips_become_their_members():
     trace = gzip.compress(json.dumps(webbrain.document([webbrain.run("a")])).encode())
     archive = zipped(**{"in/": "", "in/t.json.gz": trace, "in/deep.zip": zipped(), "__MACOSX/._t.json": "x"})

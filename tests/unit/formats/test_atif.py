@@ -203,7 +203,7 @@ def test_an_export_holds_only_the_content_that_it_is_given(tmp_path):
     assert Trajectory.model_validate_json(emptied).trajectory_id == "a"
 
 
-@pytest.mark.parametrize("folder", ["atif", "claude-code", "codex", "harness", "webbrain"])
+@pytest.mark.parametrize("folder", ["atif", "claude-code", "codex", "harness", "otlp", "webbrain"])
 def test_samples_survive_an_export(samples, folder, tmp_path):
     library = Library(samples / folder)
     assert library.runs()

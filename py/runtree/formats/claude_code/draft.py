@@ -102,9 +102,8 @@ class Draft:
         problems, calls = self.origin.source.problems, self.calls.values()
         for call in calls:
             self._texts[call.event.id] = call.finish(problems)
-            if advisors := call.advisors(problems):
-                after = self.events.index(call.event) + 1
-                self.events[after:after] = advisors
+        if advisors := {call.event.id: found for call in calls if (found := call.advisors(problems))}:
+            self.events = [each for event in self.events for each in (event, *advisors.pop(event.id, ()))]
         run.status, run.status_word = self._status(followed)
         self.tools.finish(run.status)
         if self._task:

@@ -23,52 +23,41 @@ class Turn(NamedTuple):
 
 class Thread:
     def __init__(self, state: dict[str, Any]) -> None:
-        self.turns = [Turn(*fields) for fields in state.get("turns", ())]
+        self.turns: list[Turn] = []  # the last is the open one
         self.titles: dict[str, str] = dict(state.get("titles", {}))
         # Old titles, by the record that each describes. Most describe another file.
         self.summaries: dict[str, str] = dict(state.get("summaries", {}))
-        self._by_parent: dict[str, list[Turn]] = {}
+        self._first_after: dict[str, Turn] = {}
+        self._prompts: set[str | tuple[str, int]] = set()
+        for fields in state.get("turns", ()):
+            self._add(Turn(*fields))
 
-    def reopen(self) -> Turn | None:
-        """The turn at which reading stopped last time."""
-        last = self.turns.pop() if self.turns else None
-        for turn in self.turns:
-            self._by_parent.setdefault(turn.parent, []).append(turn)
-        return last
-
-    def state(self, open_turn: Turn | None) -> dict[str, Any]:
-        if open_turn is None:
-            return {}
-        turns = [list(turn) for turn in (*self.turns, open_turn)]
+    def state(self) -> dict[str, Any]:
+        turns = [list(turn) for turn in self.turns]
         return {"turns": turns, "titles": dict(self.titles), "summaries": dict(self.summaries)}
 
-    def repeats(self, prompt: Record, open_turn: Turn | None) -> bool:
+    def repeats(self, prompt: Record) -> bool:
         """Whether a prompt was merely written again. One that the user sent again has a later time."""
-        parent = parent_of(prompt)
-        return any(
-            turn.id == prompt.get("uuid") or (turn.parent == parent and turn.fingerprint == _fingerprint(prompt))
-            for turn in (*self._by_parent.get(parent, ()), open_turn)
-            if turn
-        )
+        return not self._prompts.isdisjoint((as_text(prompt.get("uuid")), (parent_of(prompt), _fingerprint(prompt))))
 
-    def first_turn(self, line: Line) -> Turn:
-        return _turn(line, parent_of(line.record))
-
-    def next_turn(self, line: Line, last: Turn | None, draft: Draft) -> Turn:
-        if last:
-            self.turns.append(last)
-            self._by_parent.setdefault(last.parent, []).append(last)
+    def begin(self, line: Line, last: Draft) -> None:
+        """Open a turn, after the run that was being written."""
         parent = parent_of(line.record)
         # A rewind may be followed by a local command, or a hook, before the next prompt.
-        if (detour := draft.chain.detour_from(parent)) in self._by_parent:
+        if (detour := last.chain.detour_from(parent)) in self._first_after:
             parent = detour
         turn = _turn(line, parent)
-        if not parent:
-            return turn
-        if siblings := self._by_parent.get(parent):
-            return turn._replace(follows=siblings[0].follows, after=siblings[0].after, inferred=siblings[0].inferred)
-        after, inferred = draft.chain.before(parent)
-        return turn._replace(follows=last.id if last else draft.opening_id, after=after, inferred=inferred)
+        if parent and (sibling := self._first_after.get(parent)):
+            turn = turn._replace(follows=sibling.follows, after=sibling.after, inferred=sibling.inferred)
+        elif parent and last.opening:
+            after, inferred = last.chain.before(parent)
+            turn = turn._replace(follows=last.opening_id, after=after, inferred=inferred)
+        self._add(turn)
+
+    def _add(self, turn: Turn) -> None:
+        self.turns.append(turn)
+        self._first_after.setdefault(turn.parent, turn)
+        self._prompts.update((turn.id, (turn.parent, turn.fingerprint)))
 
     def title_after(self, draft: Draft) -> str:
         """The session's title once this run's records are read. The user's own outranks the model's."""
@@ -86,7 +75,8 @@ class Thread:
 def _turn(line: Line, parent: str) -> Turn:
     record = line.record
     # Only prompts can be alternatives to each other.
-    point = (parent or f"start:{as_text(record.get('sessionId'))}") if voice_of(record) is Voice.PROMPT else None
+    placed = voice_of(record) is Voice.PROMPT and "parentUuid" in record
+    point = (parent or f"start:{as_text(record.get('sessionId'))}") if placed else None
     return Turn(event_id(line), parent, point, _fingerprint(record))
 
 

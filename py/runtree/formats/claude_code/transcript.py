@@ -30,7 +30,6 @@ class _Transcript:
         self.origin = origin
         self.number, self.offset, state = origin.source.checkpoint or Checkpoint(1, 0, {})
         self.thread = Thread(state)
-        self.turn = self.thread.reopen()
         self.main = Draft(origin)
         # Subagents written inside this file: by agent id, or else by the uuid of each of their records.
         self.inline: dict[str, Draft] = {}
@@ -46,7 +45,8 @@ class _Transcript:
                 yield from self._start(line, voice)
             else:
                 self.main.add(line, voice)
-        state = self.thread.state(self.turn if self.offset else None) | {"session": self.origin.session}
+        # The first run takes in whatever precedes its prompt, so while it is open the file is read from the top.
+        state = (self.thread.state() if self.offset else {}) | {"session": self.origin.session}
         yield from self._finish(followed=False)
         self.origin.source.checkpoint = Checkpoint(self.number, self.offset, state)
 
@@ -58,13 +58,15 @@ class _Transcript:
 
     def _start(self, line: Line, voice: Voice | None) -> Iterator[Recording]:
         if self.main.opening is None:
-            self.turn = self.turn or self.thread.first_turn(line)
-        elif self.thread.repeats(line.record, self.turn):
+            # On reading on from a checkpoint, this turn is already known.
+            if not self.thread.turns:
+                self.thread.begin(line, self.main)
+        elif self.thread.repeats(line.record):
             self.main.add_repeat(line)
             return
         else:
             yield from self._finish(followed=True)
-            self.turn = self.thread.next_turn(line, self.turn, self.main)
+            self.thread.begin(line, self.main)
             self.main, self.inline = Draft(self.origin), {}
             self.number, self.offset = line.number, line.offset
         self.main.add(line, voice)
@@ -77,8 +79,7 @@ class _Transcript:
                 yield self._agent(draft, followed)
 
     def _turn(self, draft: Draft, followed: bool) -> Recording:
-        assert draft.opening
-        turn = self.turn or Turn(draft.opening_id)
+        turn = self.thread.turns[-1] if self.thread.turns else Turn(draft.opening_id)
         recording = self._recording(draft, turn.id, turn.id, followed)
         if turn.follows:
             draft.follow(turn.after, turn.inferred)

@@ -14,7 +14,11 @@ def told(*members, **options):
 
 
 def calls(letters, step=None):
-    return [tool(f"t{at}", digest=ord(letter), step=step or at + 1) for at, letter in enumerate(letters)]
+    """Equal letters are equal calls, and a capital fails."""
+    return [
+        tool(f"t{at}", digest=ord(letter.lower()), step=step or at + 1, failed=letter.isupper())
+        for at, letter in enumerate(letters)
+    ]
 
 
 @pytest.mark.parametrize("status", [Status.DONE, Status.UNKNOWN])
@@ -101,6 +105,11 @@ def test_the_longest_loop(letters, first, times, cycle):
 )
 def test_what_is_no_loop(events):
     assert told(run("a", *events)) == []
+
+
+def test_a_call_that_keeps_failing_is_a_loop_unless_something_succeeds_in_between():
+    assert told(run("a", *calls("xAABA")))[0] == "LOOP x3 a/t1 RECOVERED"
+    assert told(run("a", *calls("TaTbT"))) == ["FAILED_CALLS x3 a/t0 RECOVERED"]
 
 
 def test_inherited_events_are_not_this_runs():

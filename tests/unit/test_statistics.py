@@ -57,11 +57,11 @@ def test_the_models_add_up_to_the_total():
     ]
     whole = family(run("a", *events, model="large"))
     shares = breakdowns.by_model(gather(whole))
-    assert [(each.model, each.calls, each.unpriced_calls, each.largest.event.id) for each in shares] == [
-        ("large", 3, 2, "summary"),
-        ("small", 1, 1, "m3"),
+    assert [(each.model, each.totals.unpriced_calls, each.largest.event.id) for each in shares] == [
+        ("large", 2, "summary"),
+        ("small", 1, "m3"),
     ]
-    assert sum(each.usage.tokens for each in shares) == summarize(whole).total.tokens == 148
+    assert sum(each.totals.tokens for each in shares) == summarize(whole).total.tokens == 148
 
 
 def test_tools_go_by_how_much_they_returned():

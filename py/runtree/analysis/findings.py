@@ -3,8 +3,9 @@
 import operator
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from enum import Enum, auto
+from itertools import chain
 from typing import NamedTuple
 
 from runtree.analysis.family import Family, Place
@@ -62,7 +63,7 @@ class _Fact(NamedTuple):
 
 
 _TROUBLE = Flag.RETRY | Flag.RATE_LIMITED | Flag.LIMIT_REACHED | Flag.REPAIRED
-_WORK = (Kind.MODEL, Kind.TOOL, Kind.SPAWN)
+_WORK = (Kind.PROMPT, Kind.MODEL, Kind.TOOL, Kind.SPAWN)
 
 
 def findings(family: Family) -> list[Finding]:
@@ -121,7 +122,7 @@ def _examine(run: Run, events: list[Event]) -> tuple[_Fact | None, list[_Fact]]:
         if event is not told and (topic := _topic(event)):
             by_topic[topic].append(at)
     facts = [_Fact(topic, events[ats[0]], ats[-1] < answered, len(ats)) for topic, ats in by_topic.items()]
-    return end, [*facts, *_longest_loop(events)]
+    return end, [*facts, *_loops(events)]
 
 
 def _is_answer(event: Event) -> bool:
@@ -165,22 +166,37 @@ def _cause(events: list[Event], trouble: list[tuple[int, Event]], answered: int)
     return max(final, key=lambda event: (event.kind in (Kind.ERROR, Kind.MODEL), event.is_tool_call), default=None)
 
 
-def _longest_loop(events: Sequence[Event]) -> Iterator[_Fact]:
-    """The same call, or short cycle of calls, made again and again with no other call between."""
+def _loops(events: Sequence[Event]) -> Iterator[_Fact]:
     tools = (Kind.TOOL, Kind.SPAWN)
     calls = [event for event in events if event.kind in tools]
     # A call whose arguments were not recorded equals no other.
     signatures = [(event.name, event.digest or event.id) for event in calls]
-    loops = []
+    for rounds, cycle in chain(_cycles(calls, signatures), _vain_attempts(calls, signatures)):
+        # Equal calls that one step makes together are a fan-out.
+        if len({event.step or event.id for event in rounds}) >= LOOP_REPEATS:
+            yield _Fact(Topic.LOOP, rounds[0], times=len(rounds), cycle=cycle)
+
+
+def _cycles(calls: list[Event], signatures: Sequence[object]) -> Iterator[tuple[list[Event], int]]:
+    """One call, or a short cycle of them, made again and again with no other between: the first of each round."""
     for cycle in range(1, LONGEST_CYCLE + 1):
-        repeats_earlier = bytes(map(operator.eq, signatures, signatures[cycle:]))
-        for streak in re.finditer(b"\1{%d,}" % (cycle * (LOOP_REPEATS - 1)), repeats_earlier):
-            rounds = calls[streak.start() : streak.end() + 1 : cycle]
-            # Equal calls that one step makes together are a fan-out.
-            if len({event.step or event.id for event in rounds}) >= LOOP_REPEATS:
-                loops.append(_Fact(Topic.LOOP, rounds[0], times=len(rounds), cycle=cycle))
-    if loops:
-        yield max(loops, key=lambda loop: loop.times)
+        for start, end in _streaks(map(operator.eq, signatures, signatures[cycle:]), cycle * (LOOP_REPEATS - 1)):
+            yield calls[start : end + 1 : cycle], cycle
+
+
+def _vain_attempts(calls: list[Event], signatures: Sequence[object]) -> Iterator[tuple[list[Event], int]]:
+    """One call that keeps failing, while nothing tried in between succeeds either."""
+    failed = Status.FAILED
+    for start, end in _streaks([event.status is failed for event in calls], LOOP_REPEATS):
+        attempts = defaultdict(list)
+        for at in range(start, end):
+            attempts[signatures[at]].append(calls[at])
+        yield max(attempts.values(), key=len), 1
+
+
+def _streaks(truths: Iterable[bool], shortest: int) -> Iterator[tuple[int, int]]:
+    """Where it is true that many times in a row. A regular expression finds that far sooner than a loop would."""
+    return (streak.span() for streak in re.finditer(b"\1{%d,}" % shortest, bytes(truths)))
 
 
 def _outcome(subject: Run, went_on: bool) -> Outcome:

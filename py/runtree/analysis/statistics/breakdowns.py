@@ -1,20 +1,18 @@
 """Calls grouped by model and by tool, and the few that stand out."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from heapq import nlargest
 from typing import NamedTuple
 
 from runtree.analysis.statistics.calls import Call, Calls
-from runtree.model import Event, Kind, Status, Usage
+from runtree.model import Event, Kind, Status, Totals, Usage
 from runtree.model.totals import sum_known
 
 
 class ModelShare(NamedTuple):
     model: str
-    calls: int
-    usage: Usage
-    unpriced_calls: int
+    totals: Totals
     largest: Call
 
 
@@ -34,11 +32,9 @@ def by_model(calls: Calls) -> list[ModelShare]:
         groups[(call.event.kind is Kind.MODEL and call.event.name) or call.run.model].append(call)
     shares = []
     for model, group in groups.items():
-        usages = [call.event.usage for call in group if call.event.usage]
-        priced = sum(usage.cost is not None or usage.estimate is not None for usage in usages)
         largest = max(group, key=lambda call: (call.event.usage and call.event.usage.tokens) or 0)
-        shares.append(ModelShare(model, len(group), sum_usage(usages), len(group) - priced, largest))
-    return sorted(shares, key=lambda share: (-(share.usage.tokens or 0), -share.calls))
+        shares.append(ModelShare(model, Totals.of(call.event for call in group), largest))
+    return sorted(shares, key=lambda share: (-(share.totals.tokens or 0), -share.totals.model_calls))
 
 
 def by_tool(calls: Calls) -> list[ToolShare]:
@@ -75,10 +71,6 @@ def cache_misses(calls: Calls, count: int) -> list[Call]:
 
 def missed(usage: Usage) -> int | None:
     return None if usage.cache_read is None else (usage.input or 0) + (usage.cache_write or 0)
-
-
-def sum_usage(usages: Iterable[Usage]) -> Usage:
-    return Usage(*map(sum_known, zip(*usages, strict=True)))  # type: ignore[arg-type]
 
 
 def _top(calls: list[Call], count: int, measure: Callable[[Event], float | None]) -> list[Call]:

@@ -2,10 +2,10 @@
 
 import re
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from runtree.formats.outline import digest, one_line, searchable
+from runtree.formats.outline import digest, one_line, searchable, text_of
 from runtree.formats.source import Line
 from runtree.formats.values import as_count, as_dict, as_text, as_time
 from runtree.model import Block, Event, Flag, Kind, Part, Recording, Run, Status, Usage
@@ -49,10 +49,6 @@ def unanswered_status(run: Status) -> Status:
     if run is Status.RUNNING:
         return run
     return Status.UNKNOWN if run in (Status.DONE, Status.UNKNOWN) else Status.INTERRUPTED
-
-
-def text_of(blocks: Iterable[Block], *parts: Part) -> str:
-    return "\n".join([block.text for block in blocks if block.part in parts])
 
 
 def describe_message(event: Event, blocks: list[Block]) -> None:

@@ -88,26 +88,27 @@ class Source:
         """The records of `lines`, for a reader that needs neither their bytes nor their places."""
         return (line.record for line in self.lines()) if self._shape.document is None else iter(self._shape.records)
 
-    def lines(self) -> Iterator[Line]:
+    def lines(self, containing: bytes = b"") -> Iterator[Line]:
         """Every line that holds a JSON object. The others are added to `problems`.
 
-        A document counts as one line, and an array as one for each object in it.
+        A document counts as one line, and an array as one for each object in it. A reader that only looks ahead can
+        name bytes that it needs a line to contain, so that others are passed over without being parsed.
         """
         first, offset, _ = self.checkpoint or (1, 0, None)
         if not offset and self._shape.fault:
             raise InputError(self._shape.fault)
         if offset or self._shape.document is None:
-            return self._lines(first, offset)
+            return self._lines(first, offset, containing)
         numbered = islice(enumerate(self._shape.records, 1), first - 1, None)
         return (Line(number, 0, as_record(record), record) for number, record in numbered)
 
-    def _lines(self, first: int, offset: int) -> Iterator[Line]:
+    def _lines(self, first: int, offset: int, containing: bytes) -> Iterator[Line]:
         limit, broken = limits.LINE_BYTES, 0
         self._utf8.seek(offset)
         for number, line in enumerate(iter(partial(self._utf8.readline, limit + 1), b""), first):
             if len(line) > limit:
                 raise too_large(f"a line (line {number})", limit)
-            if raw := line.removeprefix(BOM_UTF8).strip():
+            if containing in line and (raw := line.removeprefix(BOM_UTF8).strip()):
                 try:
                     record = load_json(raw)
                     if type(record) is not dict:

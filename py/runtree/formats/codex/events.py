@@ -22,6 +22,7 @@ class TurnEvents(Draft):
         self.rollbacks: list[int] = []
         self.thread_name = ""
         self.last_model: Event | None = None
+        self._worked = turn.worked
         self._open_model: Event | None = None  # the call that no count has closed yet
         self._input_at: int | None = None  # the position of the latest thing that the model was given
         self._input_since_model = False
@@ -117,9 +118,8 @@ class TurnEvents(Draft):
         call = self.add(Kind.TOOL, tool_name(entry), call_id)
         call.step, call.span_parent, call.flags = model.step, model.id, Flag.SPAN_PARENT_INFERRED
         model.preview = model.preview or call.name
-        call.call_key = (
-            f"{self.scope}:{call.id if call_id else f'{self.memory.running_total}:{model.step}:{len(model.records)}'}"
-        )
+        place = call.id if call_id else f"{self.memory.running_total}:{len(model.records)}"
+        call.call_key = f"{self.scope}:{place}"
         if call_id:
             self._calls[call_id] = call
         if entry.kind in kinds.HOSTED_CALLS:
@@ -153,6 +153,10 @@ class TurnEvents(Draft):
     def _token_count(self, entry: Entry) -> None:
         info = as_dict(entry.payload.get("info"))
         latest, total = as_dict(info.get("last_token_usage")), _spell(info.get("total_token_usage"))
+        if total and self.memory.total_is_elsewhere:
+            self.memory.total_is_elsewhere = False
+            if self._worked and self._open_model is None:  # ahead of any answer, it repeats the other file's last
+                self.memory.running_total = total
         if total and total != self.memory.running_total and not _is_size_only(latest):
             self._count(latest, total)
         elif self._compaction and _is_size_only(latest):
@@ -204,6 +208,7 @@ class TurnEvents(Draft):
         compaction = self._compaction = self.add(Kind.COMPACTION, "compaction")
         compaction.tokens_before = self.memory.context_size
         compaction.call_key = f"{self.scope}:{self.memory.running_total}:compaction"
+        compaction.preview = "" if entry.payload.get("message") else "The summary is encrypted"
         self._open_model = None
         self._given()
 

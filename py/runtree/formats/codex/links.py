@@ -57,6 +57,6 @@ def _forks(thread: Thread, memory: Memory) -> list[str]:
         return []
     if thread.base:
         return [_place_key(*thread.base), _thread_key(thread.origin or thread.base.rollout)]
-    if thread.origin and memory.branch:
-        return [_place_key(thread.origin, memory.branch[-1].id), _thread_key(thread.origin)]
-    return []
+    if thread.origin is None:
+        return []
+    return [*(_place_key(thread.origin, past.id) for past in memory.branch[-1:]), _thread_key(thread.origin)]

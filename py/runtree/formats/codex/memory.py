@@ -19,6 +19,7 @@ class Memory:
     own_turns: int = 0
     model: str = ""
     running_total: str = ""  # as the latest token count gave it
+    total_is_elsewhere: bool = False  # the file carries on from another, and has had no count of its own yet
     context_size: int | None = None
     branch: list[Past] = field(default_factory=list)
     branch_point: str | None = None  # of the next run, if it takes the place of another

@@ -11,12 +11,11 @@ from runtree.formats.codex.messages import body, user_text
 from runtree.formats.codex.thread import UUID, Copies, Thread, find_copies, identify
 from runtree.formats.codex.tools import SPAWN_TOOL, Call, read_call
 from runtree.formats.codex.turns import Turn, split
-from runtree.formats.outline import digest, one_line
+from runtree.formats.outline import digest, one_line, text_of
 from runtree.formats.rollout import (
     COPIED_MARK,
     FOLLOWED_MARK,
     describe_message,
-    text_of,
     unanswered_status,
     unwrap,
 )
@@ -34,6 +33,7 @@ def read(source: Source) -> Iterator[Recording]:
         memory, copies = Memory.load(source.checkpoint.state["memory"]), Copies(*source.checkpoint.state["copies"])
     else:
         memory, copies = Memory(), find_copies(source, thread)
+        memory.total_is_elsewhere = thread.base is not None
         if thread.base and thread.is_revert:
             memory.branch_point = f"{thread.base.rollout}:{thread.base.end_ordinal}"
     for turn in split(source.lines(), thread, copies):
@@ -46,8 +46,11 @@ def read(source: Source) -> Iterator[Recording]:
 
 def _record(turn: Turn, thread: Thread, memory: Memory, problems: list[str]) -> Recording:
     memory.turns += 1
-    run_id = turn.id if turn.id and not turn.id.isdigit() else f"{thread.rollout}:{memory.turns}"
-    prefix = f"{thread.rollout}:{memory.turns}" if thread.is_revert else str(memory.turns)
+    numbered = f"{thread.rollout}:{memory.turns}"
+    run_id = turn.id if turn.id and not turn.id.isdigit() else numbered  # a mere counter recurs in every thread
+    # A turn that began with its prompt had no id then, and must stay the same run once it has one.
+    name = run_id if turn.entries[turn.opener or 0].kind == kinds.START else numbered
+    prefix = numbered if thread.is_revert else str(memory.turns)
     # Equal in a turn and in its copies, and different in unrelated threads.
     scope = f"codex:{turn.id}" if UUID.fullmatch(turn.id or "") else f"codex:{thread.family}:{turn.id or ''}"
     draft = TurnEvents(turn, prefix, scope, memory, problems)
@@ -58,7 +61,7 @@ def _record(turn: Turn, thread: Thread, memory: Memory, problems: list[str]) -> 
     contents, spawns = _describe(draft, status)
     run = Run(
         source="codex",
-        identity=f"codex:{thread.id}:{run_id}",
+        identity=f"codex:{thread.id}:{name}",
         id=run_id,
         session=thread.session,
         status=status,

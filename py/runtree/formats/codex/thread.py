@@ -1,7 +1,7 @@
 """Whose file this is, and which part of it was copied from another thread."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import takewhile
 from pathlib import PurePosixPath
 from typing import Any, NamedTuple
@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from runtree.formats.codex.kinds import START
 from runtree.formats.rollout import first_text, unwrap
 from runtree.formats.source import Line, Source
-from runtree.formats.values import as_count, as_dict, as_id, as_text, as_time, parsed
+from runtree.formats.values import as_count, as_dict, as_id, as_text, as_time
 
 UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _FILE_NAME = re.compile(rf"({UUID.pattern})(?:_([\w-]+))?\.jsonl")
@@ -91,13 +91,13 @@ def identify(source: Source) -> Thread:
 class Copies(NamedTuple):
     """Where the copied part of a file ends, as far as the file itself tells."""
 
-    end_offset: int = 0
+    end_line: int = 0
     end_ordinal: int | None = None
     certain: bool = True  # if not, what comes after may be copied too, and only the origin can tell
 
     def include(self, line: Line) -> bool:
         if self.end_ordinal is None:
-            return line.offset < self.end_offset
+            return line.number < self.end_line
         ordinal = as_count(line.record.get("ordinal"))
         return ordinal is not None and ordinal < self.end_ordinal
 
@@ -112,17 +112,14 @@ def find_copies(source: Source, thread: Thread) -> Copies:
     if born is None:
         return Copies(certain=False)
 
-    end = offset = 0
-    source.stream.seek(0)
-    for raw in source.stream:
-        if b'"task_started"' in raw:
-            kind, payload = unwrap(as_dict(parsed(raw.decode(errors="replace"))))
-            if kind == START:
-                minted = _minted_at(as_text(payload.get("turn_id")))
-                if minted is not None and minted >= born:
-                    return Copies(offset)
-                end = min(end, offset) if minted is None else _WHOLE_FILE
-        offset += len(raw)
+    end = 0
+    for line in replace(source, problems=[]).lines(containing=b"task_started"):
+        kind, payload = unwrap(line.record)
+        if kind == START:
+            minted = _minted_at(as_text(payload.get("turn_id")))
+            if minted is not None and minted >= born:
+                return Copies(line.number)
+            end = min(end, line.number) if minted is None else _WHOLE_FILE
     return Copies(end, certain=False)
 
 

@@ -29,12 +29,16 @@ class Turn:
     opener: int | None = None  # the position of the line that made it a run; earlier ones are the file's preamble
     end: int | None = None  # the position of the event that ended it
     id: str | None = None
-    declared: bool = False  # it began with `task_started`
+    declared: bool = False  # by a `task_started`
     copied: bool = False
     followed: bool = False  # by another turn
     worked: bool = False
     prompt_echoed: bool = False
     prompt_seen: bool = False
+
+    @property
+    def holds_only_a_prompt(self) -> bool:
+        return (self.prompt_seen or self.prompt_echoed) and not (self.declared or self.worked) and self.end is None
 
 
 def split(lines: Iterable[Line], thread: Thread, copies: Copies) -> Iterator[Turn]:
@@ -52,8 +56,6 @@ def split(lines: Iterable[Line], thread: Thread, copies: Copies) -> Iterator[Tur
                     yield turn
                     turn = Turn()
                 turn.opener = len(turn.lines)
-                turn.declared = entry.kind == kinds.START
-                turn.id = as_id(entry.payload.get("turn_id")) if turn.declared else None
                 turn.copied = copies.include(line)
             if turn.opener is not None:
                 _note(entry, turn)
@@ -66,15 +68,14 @@ def split(lines: Iterable[Line], thread: Thread, copies: Copies) -> Iterator[Tur
 def _opens_turn(entry: Entry, turn: Turn, thread: Thread) -> bool:
     kind, payload = entry
     if kind == kinds.START:
-        return turn.id is None or turn.id != as_id(payload.get("turn_id"))
+        is_repeat = turn.id is not None and turn.id == as_id(payload.get("turn_id"))
+        return not (is_repeat or turn.holds_only_a_prompt)
     if turn.declared and turn.end is None:
         return False
     between = turn.opener is None or turn.end is not None
     if kind == kinds.USER_MESSAGE:
-        awaits_item = turn.prompt_echoed != turn.prompt_seen and not turn.worked and not between
-        if awaits_item and thread.enveloped:
-            return False
-        return not is_injected(user_text(entry))
+        awaits_twin = thread.enveloped and turn.holds_only_a_prompt and turn.prompt_echoed != turn.prompt_seen
+        return not (awaits_twin or is_injected(user_text(entry)))
     if kind in kinds.PROMPT_ECHOES:
         return between or turn.worked or turn.prompt_echoed
     if kind in kinds.WORK:
@@ -87,6 +88,8 @@ def _note(entry: Entry, turn: Turn) -> None:
     kind = entry.kind
     if kind in kinds.WORK:
         turn.worked = True
+    elif kind == kinds.START:
+        turn.declared, turn.id = True, as_id(entry.payload.get("turn_id"))
     elif kind in kinds.PROMPT_ECHOES:
         turn.prompt_echoed = True
     elif kind == kinds.USER_MESSAGE:

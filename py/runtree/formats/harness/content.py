@@ -20,10 +20,7 @@ def blocks_of(event: Event, entries: list[Entry]) -> list[Block]:
         return _model(entries)
     if event.is_tool_call:
         return _tool(event, entries)
-    kind, payload = entries[0]
-    if kind == "event/run_succeeded" and event.kind is Kind.NOTE:
-        return [Block(Part.ANSWER, as_text(as_dict(payload.get("result")).get("answer")))]
-    text = first_text(payload, "content", "summary", "error", "reason")
+    text = first_text(entries[0].payload, "content", "summary", "error", "reason")
     return [Block(_PARTS[event.kind], text)] if text and event.kind in _PARTS else []
 
 

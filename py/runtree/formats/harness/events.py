@@ -131,6 +131,8 @@ class RunEvents(Draft):
     def _tool_finished(self, entry: Entry) -> None:
         payload = entry.payload
         call = self._call(payload)
+        if payload.get("isError") and call.id not in self.spans:
+            call.kind = Kind.TOOL  # it never started, so it launched nothing
         self._close(call, payload)
         error = as_dict(as_dict(payload.get("result")).get("error"))
         _settle(call, payload, as_text(error.get("message")) or as_text(payload.get("modelOutput")))

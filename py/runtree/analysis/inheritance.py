@@ -69,18 +69,20 @@ def find_inheritances(runs: Sequence[Run], ledgers: Mapping[str, Ledger]) -> dic
     for run, ledger in reversed(ordered):
         owners.update(dict.fromkeys(ledger.held, run.key))
 
-    adopting = set()
+    adopting: set[str] = set()
     for run, ledger in ordered:
-        if any(key in owners for key in ledger.copied):
-            run.had_original = True
-        elif run.had_original:
+        holders = {owners[key] for key in ledger.copied if key in owners}
+        # An earlier copy may have taken over only part of the original's calls.
+        left = [key for key in ledger.copied if key not in owners]
+        run.had_original = run.had_original or bool(holders)
+        if run.had_original and holders <= adopting and (left or not holders):
             adopting.add(run.key)
-            owners.update(dict.fromkeys(ledger.copied, run.key))
+            owners.update(dict.fromkeys(left, run.key))
 
     found = {}
     for run, ledger in ordered:
         elsewhere = [key for key in (*ledger.copied, *ledger.held) if owners.get(key, run.key) != run.key]
-        keys = frozenset(elsewhere).difference(ledger.copied)
+        keys = frozenset(elsewhere).difference(() if run.key in adopting else ledger.copied)
         found[run.key] = Inheritance(keys, run.key in adopting, owners[elsewhere[-1]] if elsewhere else None)
     return found
 

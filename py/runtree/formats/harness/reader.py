@@ -71,7 +71,8 @@ def _record(stretch: Stretch, agent: Agent, memory: Memory, problems: list[str])
     memory.runs += 1
     opener = next((position for position, entry in enumerate(stretch.entries) if entry.kind == START), 0)
     start = stretch.entries[opener].payload
-    run_id = as_id(start.get("runId") or start.get("turnId")) or f"{agent.id}:{memory.runs}"
+    started_as = as_id(start.get("runId"))
+    run_id = started_as or as_id(start.get("turnId")) or f"{agent.id}:{memory.runs}"
     draft = RunEvents(str(memory.runs), stretch.lines, stretch.entries, problems)
     draft.gather()
     _keep_recorded_parents(draft, as_dict(start.get("span")))
@@ -79,7 +80,7 @@ def _record(stretch: Stretch, agent: Agent, memory: Memory, problems: list[str])
     status = draft.status or (Status.INTERRUPTED if stretch.followed else Status.RUNNING)
     run = Run(
         source="harness",
-        identity=f"harness:{agent.id}:{run_id}",
+        identity=f"harness:{agent.id}:{started_as or memory.runs}",
         id=run_id,
         session=agent.session,
         started_at=as_time(start.get("startedAt")) or draft.time_of(opener),

@@ -5,10 +5,10 @@ import sys
 from collections.abc import Sequence
 from importlib.metadata import version
 
-from runtree.cli import stats, tree
+from runtree.cli import compare, stats, tree
 from runtree.cli.inputs import CommandError, printable
 
-COMMANDS = [tree, stats]
+COMMANDS = [tree, stats, compare]
 
 
 def main(words: Sequence[str] | None = None) -> int:

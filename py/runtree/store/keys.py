@@ -27,6 +27,7 @@ class Index(StrEnum):
     POOL = "o"
     LINK = "l"
     FACETS = "f"
+    TITLE = "t"
 
 
 def token(text: str) -> str:
@@ -71,7 +72,7 @@ def facets_token(facets: Facets) -> str:
 
 def entries(run: Run, link_keys: Iterable[str]) -> list[str]:
     values = [(Index.ID, run.id), (Index.PARENT, run.parent_id), (Index.IDENTITY, identity_of(run))]
-    values += [(Index.POOL, run.pool), *((Index.LINK, key) for key in link_keys)]
+    values += [(Index.POOL, run.pool), (Index.TITLE, run.title or None), *((Index.LINK, key) for key in link_keys)]
     found = [prefix(index, token(value)) + run.key for index, value in values if value is not None]
     found.append(prefix(Index.FACETS, facets_token(Facets.of(run))) + run.key)
     if run.session is not None:

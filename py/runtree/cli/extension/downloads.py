@@ -42,7 +42,8 @@ def wheel(pin: Pin) -> Files:
         # The hash picks the file among those that these platforms allow, whichever machine this is.
         requirement = folder / "requirement.txt"
         requirement.write_text(f"{pin.name}=={pin.version} --hash=sha256:{pin.sha256}")
-        run(*download, "--platform=manylinux2014_x86_64", "--requirement", requirement, cwd=folder)
+        platforms = ("--platform=manylinux2014_x86_64", "--platform=manylinux_2_28_x86_64")
+        run(*download, *platforms, "--requirement", requirement, cwd=folder)
         requirement.unlink()
         with zipfile.ZipFile(verified(folder, pin)) as archive:
             archive.extractall(folder / "package")

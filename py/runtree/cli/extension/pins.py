@@ -26,6 +26,7 @@ SNAPSHOT_LIBRARIES = (
     Pin("markdown-it-py", "4.4.0", "54aabf22be5c222fb6267aa11bed4c616658c7cee1ba0dc9bd87a1e3258395ad"),
     Pin("markupsafe", "3.0.4", "6da83a088f8ef93b2d483a8232a4dbf4d69d3d8496b568a03c56becac43e1808"),
     Pin("mdurl", "0.1.2", "84008a41e51615a49fc9966191ff91509e3c40b939176e643fd50a5c2196b8f8"),
+    Pin("rapidfuzz", "4.0.1", "4a9ee4455ff40905c0ce3acbc736aaf71eb34df4c24cda5461ce796ede90a0f3"),
 )
 
 # In libraries.zip: importable in the worker after `await host.loadLibraries()`.

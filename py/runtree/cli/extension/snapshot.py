@@ -71,9 +71,10 @@ def make_snapshot(sources: Files) -> bytes:
 
 
 def modules(files: Files) -> list[str]:
-    """The importable modules among the files, leaving out libraries' command lines."""
+    """The importable modules among the files, leaving out libraries' command lines, packaging hooks and native glue."""
+    left_out = {"cli", "__main__", "__pyinstaller", "process_cpp"}
     paths = [name.removesuffix(".py").removesuffix("/__init__") for name in files if name.endswith(".py")]
-    return [path.replace("/", ".") for path in paths if not {"cli", "__main__"} & set(path.split("/"))]
+    return [path.replace("/", ".") for path in paths if not left_out & set(path.split("/"))]
 
 
 def _importing(names: Iterable[str]) -> str:

@@ -1,0 +1,78 @@
+"""Pairing the items of two sequences."""
+
+from collections import defaultdict, deque
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from itertools import pairwise
+from typing import TypeVar
+
+from rapidfuzz.distance import LCSseq
+
+T = TypeVar("T")
+Pair = tuple[T | None, T | None]
+
+
+def common_stretches(a: Iterable[Hashable], b: Iterable[Hashable]) -> list[tuple[int, int, int]]:
+    """A longest common subsequence, as (start in a, start in b, length), closed by an empty stretch at both ends.
+
+    Not difflib: it takes cubic time on a run that is stuck in a loop, which is just the run that people compare.
+    """
+    # The library compares hashes. Numbering the items rules out collisions.
+    numbers: dict[Hashable, int] = {}
+    numbered_a = [numbers.setdefault(item, len(numbers)) for item in a]
+    numbered_b = [numbers.setdefault(item, len(numbers)) for item in b]
+    return [(block.a, block.b, block.size) for block in LCSseq.editops(numbered_a, numbered_b).as_matching_blocks()]
+
+
+def in_order(a: Sequence[T], b: Sequence[T], likenesses: Iterable[Callable[[T], Sequence[Hashable]]]) -> list[Pair[T]]:
+    """Every item once, with both orders kept.
+
+    A likeness gives an item's traits, and items that share one can be paired. Each likeness after the first only
+    fills the gaps between the pairs made so far.
+    """
+    anchors = [(-1, -1), (len(a), len(b))]
+    for traits in likenesses:
+        found = []
+        for (after_a, after_b), (before_a, before_b) in pairwise(anchors):
+            if before_a - after_a > 1 and before_b - after_b > 1:
+                found += _alike(
+                    [(at, trait) for at in range(after_a + 1, before_a) for trait in traits(a[at])],
+                    [(at, trait) for at in range(after_b + 1, before_b) for trait in traits(b[at])],
+                )
+        anchors = sorted(anchors + found)
+
+    pairs: list[Pair[T]] = []
+    for (after_a, after_b), (at_a, at_b) in pairwise(anchors):
+        pairs += [(item, None) for item in a[after_a + 1 : at_a]]
+        pairs += [(None, item) for item in b[after_b + 1 : at_b]]
+        if at_a < len(a):
+            pairs.append((a[at_a], b[at_b]))
+    return pairs
+
+
+def in_any_order(a: Sequence[T], b: Sequence[T], keys: Iterable[Callable[[T], Hashable]]) -> list[Pair[T]]:
+    """Every item once: those of `a` in their order, then what is left of `b`. Earlier keys pair first."""
+    partners: dict[int, T] = {}
+    left = dict(enumerate(b))
+    for key in keys:
+        if not left or len(partners) == len(a):
+            break
+        waiting: dict[Hashable, deque[int]] = defaultdict(deque)
+        for at, item in left.items():
+            waiting[key(item)].append(at)
+        for at, item in enumerate(a):
+            if at not in partners and (candidates := waiting.get(key(item))):
+                partners[at] = left.pop(candidates.popleft())
+    return [*((item, partners.get(at)) for at, item in enumerate(a)), *((None, item) for item in left.values())]
+
+
+def _alike(a: list[tuple[int, Hashable]], b: list[tuple[int, Hashable]]) -> list[tuple[int, int]]:
+    """From (position, trait) on each side, the positions to pair."""
+    if not a or not b:
+        return []
+    found = [(-1, -1)]
+    for start_a, start_b, length in common_stretches((trait for _, trait in a), (trait for _, trait in b)):
+        for offset in range(length):
+            at_a, at_b = a[start_a + offset][0], b[start_b + offset][0]
+            if at_a > found[-1][0] and at_b > found[-1][1]:
+                found.append((at_a, at_b))
+    return found[1:]

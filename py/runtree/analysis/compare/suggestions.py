@@ -1,0 +1,55 @@
+"""What a run is worth comparing with."""
+
+from collections.abc import Iterable
+from enum import StrEnum
+from typing import NamedTuple
+
+from runtree.model import Run
+
+MOST_OF_A_KIND = 5
+
+
+class Relation(StrEnum):
+    BRANCH = "Other branch"
+    SAME_TASK = "Same task"
+    PARENT = "Parent"
+
+
+class Suggestion(NamedTuple):
+    relation: Relation
+    run: Run
+
+
+def suggest(run: Run, parent: Run | None, candidates: Iterable[Run]) -> list[Suggestion]:
+    """Each run once, likeliest first: one that ended otherwise, and then the nearest in time."""
+
+    def rank(other: Run) -> tuple[bool, float, str]:
+        return other.status is run.status, abs((other.started_at or 0) - (run.started_at or 0)), other.key
+
+    taken = {run.key, parent and parent.key}
+    related = {other.key: other for other in candidates if other.key not in taken and _relation(run, other)}
+    ranked = sorted(related.values(), key=rank)
+    found = []
+    for relation in (Relation.BRANCH, Relation.SAME_TASK):
+        found += [Suggestion(relation, other) for other in ranked if _relation(run, other) is relation][:MOST_OF_A_KIND]
+    return [*found, Suggestion(Relation.PARENT, parent)] if parent and parent.key != run.key else found
+
+
+def _relation(run: Run, other: Run) -> Relation | None:
+    if other.is_copy:  # it only repeats a run that is there itself
+        return None
+    if run.branch_point is not None and _fork_point(other) == _fork_point(run):
+        return Relation.BRANCH
+    if _forks_before(run, other) or _forks_before(other, run):
+        return Relation.BRANCH
+    return Relation.SAME_TASK if run.title and other.title == run.title else None
+
+
+def _fork_point(run: Run) -> tuple[str | None, ...]:
+    return run.session, run.thread, run.branch_point
+
+
+def _forks_before(fork: Run, run: Run) -> bool:
+    """Whether another session carries on from the very run that this one follows."""
+    carries_on = fork.spawn_event is None and fork.session != run.session and fork.parent_session == run.session
+    return carries_on and run.follows is not None and fork.parent_id == run.follows

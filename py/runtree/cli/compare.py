@@ -1,0 +1,198 @@
+"""`runtree compare`: where two runs part."""
+
+import argparse
+import asyncio
+import json
+import sys
+from collections.abc import Iterator
+from contextlib import AsyncExitStack
+from pathlib import Path
+from typing import Any
+
+from runtree.analysis.compare import figures, passages
+from runtree.analysis.compare.alignment import Comparison, Row, Stage, compare
+from runtree.analysis.compare.folding import Fold, folded
+from runtree.analysis.compare.steps import Call, Outcome, Step
+from runtree.analysis.compare.words import Piece, diff
+from runtree.analysis.family import Family
+from runtree.cli.inputs import CommandError, imported, printable
+from runtree.model import Run
+from runtree.store.bodies import Bodies
+from runtree.store.reading import everything, family_of
+from runtree.views.compare import wording
+from runtree.views.names import run_title
+
+COLUMN = 58
+EVERY_CALL = slice(None)
+
+
+def add_command(commands: "argparse._SubParsersAction[argparse.ArgumentParser]") -> None:
+    parser = commands.add_parser("compare", help="find where two runs part")
+    parser.add_argument("--json", action="store_true", help="print JSON")
+    parser.add_argument("a", metavar="A", help="a file, or FILE#RUN_ID")
+    parser.add_argument("b", metavar="B", help="another")
+    parser.set_defaults(run=lambda arguments: asyncio.run(_run(arguments.a, arguments.b, arguments.json)))
+
+
+def as_json(comparison: Comparison) -> dict[str, Any]:
+    verdict = wording.verdict(comparison)
+    return {
+        "firstDivergence": comparison.first_divergence,
+        "summary": f"{verdict.headline} {verdict.reason}".strip(),
+        "caveats": verdict.caveats,
+        "differences": len(comparison.differences),
+        "a": _run_json(comparison.a.runs[0]),
+        "b": _run_json(comparison.b.runs[0]),
+        "totals": _figures_json(figures.overall(comparison.a, comparison.b)),
+        "steps": [_row_json(row) for row in comparison.rows if row.stage is Stage.STEP],
+    }
+
+
+async def _run(name_a: str, name_b: str, wants_json: bool) -> int:
+    # A store for each, so that two saves of one run stay two runs.
+    async with AsyncExitStack() as stores:
+        (a, bodies_a), (b, bodies_b) = [await _open(name, stores) for name in (name_a, name_b)]
+        comparison = compare(a, b)
+        if wants_json:
+            print(json.dumps(as_json(comparison), indent=2))
+            return 0
+        lines = [*_summary(comparison), "", *_rows(comparison)]
+        if comparison.differences:
+            row = comparison.rows[comparison.differences[0]]
+            lines += _words(row, await _contents(bodies_a, row, row.a), await _contents(bodies_b, row, row.b))
+    print("\n".join(printable(line).rstrip() for line in lines))
+    return 0
+
+
+async def _open(name: str, stores: AsyncExitStack) -> tuple[Family, Bodies]:
+    path, run_id = _split(name)
+    # Subagents are often kept in a folder that is named after the file.
+    beside = path.with_suffix("") if path.is_file() else None
+    database = await stores.enter_async_context(imported([path, beside] if beside and beside.is_dir() else [path]))
+    among = await everything(database)
+    return await family_of(database, among, _choose(among, path, run_id)), Bodies(database)
+
+
+def _split(name: str) -> tuple[Path, str | None]:
+    """Both a file's name and a run's id may hold a `#`."""
+    cuts = [at for at, letter in enumerate(name) if letter == "#"]
+    if not cuts or Path(name).exists():
+        return Path(name), None
+    cut = next((at for at in cuts if Path(name[:at]).exists()), cuts[-1])
+    return Path(name[:cut]), name[cut + 1 :]
+
+
+def _choose(among: Family, path: Path, run_id: str | None) -> Run:
+    if run_id is not None:
+        named = [run for run in among.runs if run.id == run_id]
+        if len(named) != 1:
+            holders = f"{len(named)} runs have" if named else "no run has"
+            raise CommandError(f"{path}: {holders} the id {run_id}; `runtree tree` lists the runs")
+        return named[0]
+    roots = [run for run in among.runs if among.parent(run) is None]
+    roots = [run for run in roots if run.path == path.as_posix()] or roots
+    chosen = next((run for run in roots if run.totals.steps), roots[0])
+    if len(roots) > 1:
+        warning = f"{path}: holds {len(roots)} top-level runs, so {chosen.id} is taken; name another as FILE#RUN_ID"
+        print(f"runtree: warning: {printable(warning)}", file=sys.stderr)
+    return chosen
+
+
+async def _contents(bodies: Bodies, row: Row, step: Step | None) -> passages.Contents:
+    events = passages.wanted(row, step, EVERY_CALL)
+    found = await bodies.contents(step.run, events) if step else []
+    return {event.id: blocks for event, blocks in zip(events, found, strict=True)}
+
+
+def _summary(comparison: Comparison) -> Iterator[str]:
+    for side, family in (("A", comparison.a), ("B", comparison.b)):
+        run = family.runs[0]
+        yield f"{side}  " + " · ".join(filter(None, (run_title(run), run.status, run.model, run.id)))
+    verdict = wording.verdict(comparison)
+    yield from ("", f"{verdict.headline} {verdict.reason}", *verdict.caveats, "")
+    yield f"{'':14}{'A':>12}{'B':>12}{'Change':>12}"
+    for figure in figures.overall(comparison.a, comparison.b):
+        cells = (wording.amount(figure, figure.a), wording.amount(figure, figure.b), wording.change(figure))
+        yield figure.label.ljust(14) + "".join(cell.rjust(12) for cell in cells)
+
+
+def _rows(comparison: Comparison) -> Iterator[str]:
+    for item in folded(comparison):
+        if isinstance(item, Fold):
+            yield f"  {_indent(item.depth)}… {wording.fold_name(item)}"
+            continue
+        row = comparison.rows[item]
+        changes = [f"{each.label.lower()} {wording.change(each)}" for each in figures.of_step(row) if each.change]
+        heading = _columns(row, _heading(row, row.a), _heading(row, row.b))
+        yield f"{wording.sign(row):2}{heading}  {', '.join(changes) if row.stage is Stage.STEP else ''}"
+        for pair in row.calls:
+            yield "  " + _columns(row, _call(pair.a), _call(pair.b))
+
+
+def _indent(depth: int) -> str:
+    return "  " * min(depth, 10)
+
+
+def _columns(row: Row, *cells: str) -> str:
+    texts = (printable(_indent(row.depth) + cell) for cell in cells)
+    return " | ".join(text.ljust(COLUMN) if len(text) <= COLUMN else text[: COLUMN - 1] + "…" for text in texts)
+
+
+def _heading(row: Row, step: Step | None) -> str:
+    if step is None:
+        return ""
+    if row.stage is Stage.START:
+        return f"{wording.row_name(row)}: {run_title(step.run)}"
+    name = wording.step_name(step) if row.stage is Stage.STEP else step.run.status.capitalize()
+    return ": ".join(filter(None, (name, wording.gist(row, step))))
+
+
+def _call(call: Call | None) -> str:
+    if call is None:
+        return ""
+    outcome = "" if call.deed.outcome is Outcome.OK else f" ({call.deed.outcome})"
+    return f"  {call.event.name}{outcome} {call.event.preview}"
+
+
+def _words(row: Row, a: passages.Contents, b: passages.Contents) -> Iterator[str]:
+    """The first divergence, marked as `git diff --word-diff` does."""
+    yield from ("", f"{wording.row_name(row)}: [-only in A-] {{+only in B+}}")
+    for section in passages.sections(row, a, b, EVERY_CALL):
+        for passage in section.passages:
+            found = diff(passage.a or "", passage.b or "")
+            yield "  " + " · ".join(filter(None, (section.tool, passage.label))) + (": same" if found.is_equal else "")
+            for hunk in (hunk for hunk in found.hunks if hunk.changed):
+                yield from _marked("A", hunk.a, "[-{}-]")
+                yield from _marked("B", hunk.b, "{{+{}+}}")
+            if found.is_cut and not found.is_equal:
+                yield "    … the rest is too long to compare"
+
+
+def _marked(side: str, pieces: list[Piece], mark: str) -> Iterator[str]:
+    for_lines = ((piece, piece.text.rstrip("\r\n")) for piece in pieces)
+    text = "".join(
+        mark.format(bare) + each.text[len(bare) :] if each.changed else each.text for each, bare in for_lines
+    )
+    return (f"    {side}  {line}" for line in text.expandtabs(4).splitlines())
+
+
+def _run_json(run: Run) -> dict[str, Any]:
+    return {"id": run.id, "session": run.session, "title": run.title, "status": run.status, "model": run.model}
+
+
+def _figures_json(found: list[figures.Figure]) -> dict[str, Any]:
+    return {
+        each.name: {"a": each.a.value, "b": each.b.value, "change": each.change, "exact": not each.is_rough}
+        for each in found
+    }
+
+
+def _row_json(row: Row) -> dict[str, Any]:
+    def side(step: Step | None) -> dict[str, Any] | None:
+        if step is None:
+            return None
+        calls = [{"tool": deed.tool, "preview": event.preview, "outcome": deed.outcome} for deed, event in step.calls]
+        return {"run": step.run.id, "step": step.number, "calls": calls}
+
+    found = {"depth": row.depth, "differs": row.differs, "change": row.change, "a": side(row.a), "b": side(row.b)}
+    return found | _figures_json(figures.of_step(row))

@@ -1,0 +1,135 @@
+"""A comparison in words, the same in the tab and in a terminal."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from runtree.analysis.compare.alignment import Change, Comparison, Row, Stage
+from runtree.analysis.compare.figures import Amount, Figure, Unit
+from runtree.analysis.compare.folding import Fold
+from runtree.analysis.compare.steps import Call, Outcome, Step
+from runtree.views import figures
+from runtree.views.names import run_title
+
+SIGNS = {Change.SAME: "=", Change.ONLY_A: "−", Change.ONLY_B: "+"}
+CHANGES = {
+    Change.SAME: "Same calls",
+    Change.OUTCOME: "Same calls, different outcome",
+    Change.ARGUMENTS: "Different arguments",
+    Change.TOOLS: "Different calls",
+    Change.ONLY_A: "Only in A",
+    Change.ONLY_B: "Only in B",
+}
+MOST_NAMED = 3
+
+_FORMATS: dict[Unit, Callable[[float | None], str]] = {
+    Unit.COUNT: figures.number,
+    Unit.MILLISECONDS: figures.duration,
+    Unit.TOKENS: figures.compact,
+    Unit.DOLLARS: figures.money,
+}
+_ENDINGS = {Outcome.OK: "worked", Outcome.FAILED: "failed", Outcome.UNFINISHED: "did not finish"}
+
+
+class Verdict(NamedTuple):
+    headline: str
+    reason: str
+    caveats: list[str]
+
+
+def verdict(comparison: Comparison) -> Verdict:
+    caveats = _caveats(comparison)
+    if comparison.differences:
+        *outer, row = comparison.path(comparison.differences[0])
+        where = f"In the subagent “{run_title(row.sides[0].run)}”, step {row.number}: " if outer else ""
+        return Verdict(f"They part at step {comparison.first_divergence}.", where + _reason(row), caveats)
+    a, b = comparison.a.runs[0].status, comparison.b.runs[0].status
+    ending = "" if a is b else f"Yet their status differs: {a} in A, {b} in B."
+    if any(step.calls for row in comparison.rows for step in row.sides):
+        return Verdict("They made the same tool calls, with the same success.", ending, caveats)
+    return Verdict("There are no tool calls to compare.", ending, caveats)
+
+
+def sign(row: Row) -> str:
+    """Nothing for a row with no calls, since only calls are aligned."""
+    if row.stage is Stage.START and len(row.sides) == 1:
+        return SIGNS[row.change]
+    return SIGNS.get(row.change, "≠") if any(step.calls for step in row.sides) else ""
+
+
+def step_name(step: Step) -> str:
+    return "Call" if step.number is None else f"Step {step.number}"
+
+
+def row_name(row: Row) -> str:
+    if row.stage is not Stage.STEP:
+        return "Outcome" if row.stage is Stage.END else "Subagent" if row.depth else "Task"
+    if row.a and row.b and row.a.number != row.b.number:
+        return f"{step_name(row.a)} of A, {step_name(row.b).lower()} of B"
+    return step_name(row.sides[0])
+
+
+def gist(row: Row, step: Step) -> str:
+    """One line of what a side said, or of what went wrong."""
+    if errors := step.errors:
+        return errors[-1].error or errors[-1].preview
+    said = step.messages if row.stage is Stage.STEP else step.events
+    # A call that wrote no text is previewed by its tools, which have lines of their own.
+    return next((event.preview for event in reversed(said) if event.size or not step.calls), "")
+
+
+def fold_name(fold: Fold) -> str:
+    counts = ((fold.steps, "step"), (fold.subagents, "subagent"))
+    return " and ".join(figures.counted(*each) for each in counts if each[0]) + " with no difference"
+
+
+def amount(figure: Figure, side: Amount) -> str:
+    """A tilde marks an estimate, and a plus sign a sum that leaves something out."""
+    return "~" * side.estimated + _FORMATS[figure.unit](side.value) + "+" * side.partial
+
+
+def change(figure: Figure) -> str:
+    """From A to B. Empty where either is unknown."""
+    if figure.change is None:
+        return ""
+    if abs(figure.change) < 1e-9:
+        return "same"
+    return "~" * figure.is_rough + ("+" if figure.change > 0 else "−") + _FORMATS[figure.unit](abs(figure.change))
+
+
+def _reason(row: Row) -> str:
+    pairs = [pair for pair in row.calls if pair.change is not Change.SAME]
+    if row.change is Change.ARGUMENTS:
+        tools = {pair.a.deed.tool: None for pair in pairs if pair.a and pair.change is Change.ARGUMENTS}
+        return f"Both called {_listed(list(tools))}, with different arguments."
+    unlike = [pair for pair in pairs if pair.change not in (Change.ARGUMENTS, Change.OUTCOME)]
+    only_a = _listed([pair.a.deed.tool for pair in unlike if pair.a])
+    only_b = _listed([pair.b.deed.tool for pair in unlike if pair.b])
+    also = "also " if len(unlike) < len(row.calls) else "alone "
+    clauses = [f"{side} {also}called {tools}." for side, tools in (("A", only_a), ("B", only_b)) if tools]
+    if only_a and only_b:
+        clauses = [f"A called {only_a} where B called {only_b}."]
+    endings = [_endings(pair.a, pair.b) for pair in pairs if pair.a and pair.b and pair.change is Change.OUTCOME]
+    return " ".join(clauses + endings[:1])
+
+
+def _endings(a: Call, b: Call) -> str:
+    return f"The call to {a.deed.tool} {_ENDINGS[a.deed.outcome]} in A and {_ENDINGS[b.deed.outcome]} in B."
+
+
+def _listed(names: list[str]) -> str:
+    names = list(dict.fromkeys(names))
+    if len(names) > MOST_NAMED:
+        names = [*names[:MOST_NAMED], f"{len(names) - MOST_NAMED} more"]
+    return " and ".join(filter(None, (", ".join(names[:-1]), *names[-1:])))
+
+
+def _caveats(comparison: Comparison) -> list[str]:
+    found = []
+    if comparison.without_arguments:
+        found.append("A run has no recorded arguments, so its calls are compared by tool and outcome alone.")
+    if comparison.lone_subagents:
+        found.append(f"No counterpart was found for {figures.counted(comparison.lone_subagents, 'subagent')}.")
+    if comparison.unread:
+        pairs = figures.counted(comparison.unread, "pair of runs", "pairs of runs")
+        found.append(f"The steps of {pairs} were not read, and are not compared.")
+    return found

@@ -3,9 +3,35 @@
 import json
 import socket
 import time
+from contextlib import contextmanager
+from pathlib import Path
 
 from runtree.cli.extension import browsers
-from runtree.cli.extension.identity import FIREFOX_ORIGIN_PREFERENCE
+from runtree.cli.extension.firefox import receive_packet, send_packet
+from runtree.cli.extension.identity import FIREFOX_ORIGIN_PREFERENCES
+
+# Runs in Firefox's main process. It answers the next file dialog with a folder, and accepts the question that follows.
+_FOLDER_DIALOG = """path => {
+    const file = Cc["@mozilla.org/file/local;1"].createInstance(Ci.nsIFile);
+    file.initWithPath(path);
+    const picker = {
+        file, mode: Ci.nsIFilePicker.modeGetFolder, init() {}, appendFilters() {}, appendRawFilter() {},
+        open: callback => Services.tm.dispatchToMainThread(() => callback.done(Ci.nsIFilePicker.returnOK)),
+        QueryInterface: ChromeUtils.generateQI(["nsIFilePicker"]),
+    };
+    Components.manager.QueryInterface(Ci.nsIComponentRegistrar).registerFactory(Services.uuid.generateUUID(),
+        "", "@mozilla.org/filepicker;1", {createInstance: id => picker.QueryInterface(id)});
+    Services.obs.addObserver(function accept(window) {
+        Services.obs.removeObserver(accept, "common-dialog-loaded");
+        Services.tm.dispatchToMainThread(() => { window.Dialog.onButton0(); window.close(); });
+    }, "common-dialog-loaded");
+}"""
+
+_CLICK_AND_WAIT = """input => new Promise((resolve, reject) => {
+    input.addEventListener("change", () => resolve(), {once: true});
+    input.addEventListener("cancel", () => reject(new Error("the folder was not accepted")), {once: true});
+    input.click();
+})"""
 
 
 def launch_chrome(playwright, profile, downloads, folder, **options):
@@ -34,24 +60,36 @@ def launch_firefox(playwright, profile, downloads, folder, **options):
         channel="moz-firefox",
         executable_path=browsers.require("firefox"),
         args=["--remote-allow-system-access", f"--start-debugger-server={port}"],
-        firefox_user_prefs=preferences | FIREFOX_ORIGIN_PREFERENCE,
+        firefox_user_prefs=preferences | FIREFOX_ORIGIN_PREFERENCES,
         downloads_path=downloads,
         **options,
     )
-    _install_temporary_addon(port, folder)
+    with _debugger(port) as ask:
+        ask(ask("root", "getRoot")["addonsActor"], "installTemporaryAddon", addonPath=str(folder))
+    context.debugger_port = port
     return context
+
+
+def choose_folder_in_firefox(context, page, selector, folder):
+    """BiDi cannot choose a folder. So stand in for the system's dialog, and let Firefox do all the rest itself."""
+    with _debugger(context.debugger_port) as ask:
+        process = ask("root", "getProcess", id=0)["processDescriptor"]["actor"]
+        console = ask(process, "getTarget")["process"]["consoleActor"]
+        script = f"({_FOLDER_DIALOG})({json.dumps(str(Path(folder).resolve()))})"
+        ask(console, "evaluateJSAsync", answer="evaluationResult", text=script)
+        page.eval_on_selector(selector, _CLICK_AND_WAIT)
 
 
 LAUNCHERS = {"chrome": launch_chrome, "firefox": launch_firefox}
 
 
-def wait_until(condition, what, seconds=30, pause=time.sleep):
+def wait_until(condition, what, seconds=30):
     """The first true value of `condition()`."""
     deadline = time.monotonic() + seconds
     while not (value := condition()):
         if time.monotonic() > deadline:
             raise TimeoutError(f"waited {seconds} s for {what}")
-        pause(0.02)
+        time.sleep(0.02)
     return value
 
 
@@ -60,8 +98,9 @@ def _free_port():
         return server.getsockname()[1]
 
 
-def _install_temporary_addon(port, folder):
-    """Speaks Firefox's remote debugging protocol, whose packets are LENGTH:JSON."""
+@contextmanager
+def _debugger(port):
+    """Yields a function that sends one request of Firefox's remote debugging protocol, and returns the reply."""
 
     def connect():
         try:
@@ -69,17 +108,14 @@ def _install_temporary_addon(port, folder):
         except ConnectionRefusedError:
             return None
 
-    with wait_until(connect, "Firefox's debugger") as connection, connection.makefile("rb") as replies:
+    with wait_until(connect, "Firefox's debugger") as connection, connection.makefile("rwb") as stream:
 
-        def receive():
-            return json.loads(replies.read(int(b"".join(iter(lambda: replies.read(1) or b":", b":")))))
-
-        def ask(actor, **request):
-            packet = json.dumps({"to": actor, **request}).encode()
-            connection.sendall(b"%d:%s" % (len(packet), packet))
-            reply = next(reply for reply in iter(receive, None) if reply["from"] == actor and "type" not in reply)
-            assert "error" not in reply, reply
+        def ask(actor, request, *, answer=None, **arguments):
+            send_packet(stream, {"to": actor, "type": request, **arguments})
+            packets = iter(lambda: receive_packet(stream), None)
+            reply = next(each for each in packets if each["from"] == actor and each.get("type") == answer)
+            assert not reply.get("error") and not reply.get("hasException"), reply
             return reply
 
-        receive()
-        ask(ask("root", type="getRoot")["addonsActor"], type="installTemporaryAddon", addonPath=str(folder))
+        receive_packet(stream)  # The greeting.
+        yield ask

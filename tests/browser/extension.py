@@ -18,7 +18,7 @@ from playwright.sync_api import sync_playwright
 from runtree.cli.extension import CHECKOUT
 from runtree.cli.extension.build import build
 from runtree.cli.extension.identity import ORIGINS
-from tests.browser.drivers import LAUNCHERS, wait_until
+from tests.browser.drivers import LAUNCHERS, choose_folder_in_firefox, wait_until
 
 _CLEAR_STORAGE = """async () => {
     localStorage.clear();
@@ -113,7 +113,10 @@ class Extension:
 
     def choose_folder(self, page, selector, folder):
         """Picks a folder in a webkitdirectory input."""
-        page.set_input_files(selector, folder)
+        if self.browser == "chrome":
+            page.set_input_files(selector, folder)
+        else:
+            choose_folder_in_firefox(self.context, page, selector, folder)
 
     def take_errors(self):
         """The errors of every page since the last call, closed pages included. Call it to accept expected ones."""

@@ -6,9 +6,10 @@ from collections.abc import Sequence
 from importlib.metadata import version
 
 from runtree.cli import compare, stats, tree
+from runtree.cli import open as open_command
 from runtree.cli.inputs import CommandError, printable
 
-COMMANDS = [tree, stats, compare]
+COMMANDS = [open_command, tree, stats, compare]
 
 
 def main(words: Sequence[str] | None = None) -> int:

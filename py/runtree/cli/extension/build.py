@@ -17,7 +17,7 @@ _PYODIDE_FILES = ("pyodide.mjs", "pyodide.asm.mjs", "pyodide.asm.wasm", "pyodide
 
 def build(checkout: Path) -> None:
     """Brings dist/chrome and dist/firefox up to date."""
-    _price_table(checkout)
+    write_price_table(checkout)
     files = read_folder(checkout / "static") | under("vendor", _runtime()) | _python(checkout)
     for browser in BROWSERS:
         mirror(checkout / "dist" / browser, files | {"manifest.json": _manifest(checkout, browser)})
@@ -27,7 +27,7 @@ def pack(checkout: Path) -> None:
     """Zips each built folder for its store."""
     for browser in BROWSERS:
         folder = checkout / "dist" / browser
-        target = checkout / "dist" / f"runtree-{browser}-{__version__}.zip"
+        target = store_zip(checkout, browser)
         if not _outdated(target, [folder, *folder.rglob("*")]):
             continue
         files = read_folder(folder)
@@ -37,7 +37,11 @@ def pack(checkout: Path) -> None:
         target.write_bytes(zipped(files | {"manifest.json": json.dumps(manifest, indent=2).encode()}))
 
 
-def _price_table(checkout: Path) -> None:
+def store_zip(checkout: Path, browser: Browser) -> Path:
+    return checkout / "dist" / f"runtree-{browser}-{__version__}.zip"
+
+
+def write_price_table(checkout: Path) -> None:
     table = checkout / "py" / "runtree" / "analysis" / "prices.json"
     inputs = [checkout / "pyproject.toml", checkout / "py" / "runtree" / "cli" / "price_table.py"]
     if _outdated(table, inputs):

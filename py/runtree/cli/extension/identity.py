@@ -14,4 +14,13 @@ ORIGINS: dict[Browser, str] = {
     "chrome": f"chrome-extension://{CHROME_ID}",
     "firefox": f"moz-extension://{FIREFOX_UUID}",
 }
-FIREFOX_ORIGIN_PREFERENCE = {"extensions.webextensions.uuids": json.dumps({FIREFOX_ID: FIREFOX_UUID})}
+FIREFOX_ORIGIN_PREFERENCES: dict[str, object] = {
+    "extensions.webextensions.uuids": json.dumps({FIREFOX_ID: FIREFOX_UUID}),
+    # Firefox uninstalls a temporary add-on when it quits.
+    "extensions.webextensions.keepStorageOnUninstall": True,
+    "extensions.webextensions.keepUuidOnUninstall": True,
+}
+
+
+def tab_address(browser: Browser) -> str:
+    return f"{ORIGINS[browser]}/traces.html"

@@ -16,6 +16,7 @@ PYODIDE = Pin("pyodide", "314.0.8", "9a52704e0ae5b07aaacb8e4fed9f1658e8024694a07
 IDIOMORPH = Pin("idiomorph", "0.8.0", "c2b48584153f0167b5c98cb815576338ccd82a97378e53fbf29d139dfd67207e")
 # For tests only.
 AXE = Pin("axe-core", "4.14.1", "e6b0ce02b84d892e2e33e403485e7f3d6c29e2be6df65daf44d89ba564139745")
+ADDONS_LINTER_VERSION = "10.16.0"
 
 # Python libraries. Pin the pure wheel. Where there is none, pin the one for CPython 3.11 on manylinux x86-64: its
 # native code is left out, so the library must work without it. Dependencies are not followed; list them too.

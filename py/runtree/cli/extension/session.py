@@ -1,0 +1,50 @@
+"""What opening the tab needs in either browser: a process that ends with ours, and patience."""
+
+import subprocess
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, TypeVar
+
+from runtree.cli.extension import SetupError
+
+T = TypeVar("T")
+
+PATIENCE_SECONDS = 60
+# Evaluated in the tab: true once it is ready, the cause if it has failed, and false until then.
+TAB_STATE = """(state => state === "failed" ? document.getElementById("failure").textContent : state === "ready")(
+    document.documentElement?.dataset.state)"""
+
+
+@contextmanager
+def running(command: Sequence[str], profile: Path, **options: Any) -> Iterator[subprocess.Popen[bytes]]:
+    """Runs a browser, with its chatter in a log beside the profile, and ends it on leaving."""
+    log = profile.with_name(f"{profile.name}.log")
+    with log.open("ab") as output:
+        process = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=output, stderr=output, **options)
+    try:
+        yield process
+    except (EOFError, ConnectionError) as error:
+        raise SetupError(
+            f"{command[0]} stopped before the tab was ready. Is it already open on {profile}? Its log is {log}."
+        ) from error
+    finally:
+        process.terminate()
+        process.wait()
+
+
+def wait_for_tab(evaluate: Callable[[str], object]) -> None:
+    state = wait_until(lambda: evaluate(TAB_STATE), "the tab to be ready")
+    if state is not True:
+        raise SetupError(str(state))
+
+
+def wait_until(condition: Callable[[], T | None], what: str) -> T:
+    """The first true value of `condition()`."""
+    deadline = time.monotonic() + PATIENCE_SECONDS
+    while not (value := condition()):
+        if time.monotonic() > deadline:
+            raise SetupError(f"Gave up after waiting {PATIENCE_SECONDS} s for {what}.")
+        time.sleep(0.02)
+    return value

@@ -23,10 +23,10 @@ def charts(family: Family, summary: Summary, hrefs: Hrefs) -> Markup:
     of_calls = rankings.CallRankings(family, calls, hrefs)
     tables = (
         of_calls.by_model(summary),
+        of_calls.time(),
         of_calls.by_tool(),
         of_calls.largest_results(),
         of_calls.cache_misses(summary),
-        of_calls.time(),
         of_calls.slowest(),
     )
     context = context_chart(calls, summary, hrefs)

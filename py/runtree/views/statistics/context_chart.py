@@ -55,7 +55,7 @@ def context_chart(calls: Calls, summary: Summary, hrefs: Hrefs) -> ContextChart 
     lines = ceil(peak / step)
 
     def label(call: Call) -> str:
-        return event_name(call.event) + (f" of {run_title(call.run)}" if len(summary.runs) > 1 else "")
+        return event_name(call.event) + (f" of {run_title(call.run)}" if call.run.key != hrefs.selected else "")
 
     marks = [
         Mark(

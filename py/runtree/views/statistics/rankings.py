@@ -1,5 +1,6 @@
 """What each ranking of the Statistics view says. Each is None where it would say nothing."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -8,7 +9,7 @@ from runtree.analysis.statistics import breakdowns
 from runtree.analysis.statistics.calls import Call, Calls
 from runtree.analysis.statistics.summary import Summary
 from runtree.analysis.statistics.time_use import Activity, time_use
-from runtree.model import Kind, Status, Totals, Usage
+from runtree.model import Flag, Kind, Status, Totals, Usage
 from runtree.model.totals import sum_known
 from runtree.views.address import Address, Hrefs
 from runtree.views.figures import compact, counted, duration, number, percent
@@ -22,6 +23,8 @@ _ACTIVITIES = {
     Activity.IDLE: ("Idle", "idle"),
 }
 _SPENDING = ("Calls", "Tokens", "Cost")
+# Rows are cut at their end, which is where paths differ.
+_LONG_PATH = re.compile(r"^/\S{12,}(/[^/\s]+/[^/\s]+)$")
 
 
 def by_run(summary: Summary, hrefs: Hrefs) -> Ranking | None:
@@ -29,8 +32,9 @@ def by_run(summary: Summary, hrefs: Hrefs) -> Ranking | None:
         return None
     rows = []
     for run in summary.runs[:MOST_ROWS]:
-        role = (run.agent or "subagent") if run.key in summary.delegated_keys else ""
-        rows.append(_spending(run_title(run), role, hrefs.run(run), run.totals))
+        delegated = run.key in summary.delegated_keys
+        name, detail = (run.agent or "Subagent", run_title(run)) if delegated else (run_title(run), "")
+        rows.append(_spending(name, detail, hrefs.run(run), run.totals))
     rows += _others([run.totals for run in summary.runs[MOST_ROWS:]], "run")
     return Ranking("By run and subagent", "each one’s own tokens", _SPENDING, rows)
 
@@ -64,8 +68,12 @@ class CallRankings:
         rows += _others([share.totals for share in shares[MOST_ROWS:]], "model")
         stated = sum(run.totals.tokens or 0 for run in summary.runs if run.key in self.family.outlines)
         loose = stated - sum(share.totals.tokens or 0 for share in shares)
-        note = f"The source states {counted(loose, 'more token')} for whole runs, not for any call." * (loose > 0)
-        return Ranking("By model", "each leads to its largest call", _SPENDING, rows, [note])
+        unfinished = sum(1 for call in self.calls.models if call.event.flags & Flag.OUTPUT_LOWER_BOUND)
+        notes = [
+            f"The source states {counted(loose, 'more token')} for whole runs, not for any call." * (loose > 0),
+            f"Output is a lower bound: {counted(unfinished, 'call')} recorded no final count." * bool(unfinished),
+        ]
+        return Ranking("By model", "each leads to its largest call", _SPENDING, rows, notes)
 
     def by_tool(self) -> Ranking | None:
         shares = breakdowns.by_tool(self.calls)
@@ -112,7 +120,7 @@ class CallRankings:
         for activity, spent in use.spent.items():
             name, colour = _ACTIVITIES[activity]
             href = self._href(spent.call) if spent.call else None
-            cells = duration(spent.longest), duration(spent.total), percent(spent.total / use.total)
+            cells = duration(spent.total), percent(spent.total / use.total), duration(spent.longest)
             if spent.total:
                 rows.append(Row(name, "", href, [Segment(colour, spent.total)], cells))
         notes = [
@@ -121,7 +129,7 @@ class CallRankings:
             f"The times of {counted(use.inferred_calls, 'call')} are inferred." * bool(use.inferred_calls),
             f"Idle time includes {counted(use.untimed_calls, 'call')} of unknown length." * bool(use.untimed_calls),
         ]
-        return Ranking("Time", f"{duration(use.total)} in all", ("Longest", "Total", "Share"), rows, notes)
+        return Ranking("Time", f"{duration(use.total)} in all", ("Total", "Share", "Longest"), rows, notes)
 
     def slowest(self) -> Ranking | None:
         rows = [
@@ -136,8 +144,8 @@ class CallRankings:
 
     def _row(self, call: Call, bar: list[Segment], *cells: str) -> Row:
         # A step's number means little without its run.
-        elsewhere = call.event.kind is Kind.MODEL and len(self.family.runs) > 1
-        detail = f"of {run_title(call.run)}" if elsewhere else call.event.preview
+        elsewhere = call.event.kind is Kind.MODEL and call.run.key != self.hrefs.selected
+        detail = f"of {run_title(call.run)}" if elsewhere else _LONG_PATH.sub(r"…\1", call.event.preview)
         failed = "failed" if call.event.status is Status.FAILED else ""
         return Row(event_name(call.event), " · ".join(filter(None, (failed, detail))), self._href(call), bar, cells)
 

@@ -14,7 +14,7 @@ WebAssembly.instantiateStreaming = async (_, imports) => {
   memory.grow(Math.max(0, Math.ceil(((await snapshot).byteLength - memory.buffer.byteLength) / 65536)));
   return { instance, module: await compiled };
 };
-const loading = load({ indexURL: new URL("vendor/pyodide/", import.meta.url).href, _loadSnapshot: snapshot });
+const loading = load({ indexURL: "vendor/pyodide/", stdLibURL: "python_stdlib.zip", _loadSnapshot: snapshot });
 
 export async function loadPyodide({ stderr } = {}) {
   const [pyodide] = await Promise.all([loading, compiled]);

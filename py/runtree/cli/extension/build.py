@@ -9,16 +9,22 @@ from runtree import __version__
 from runtree.cli.extension import BROWSERS, Browser, pins
 from runtree.cli.extension.cache import fingerprint
 from runtree.cli.extension.downloads import npm_package, wheel
-from runtree.cli.extension.files import Files, mirror, read_folder, under, zipped
+from runtree.cli.extension.files import Files, mirror, read_folder, under, within, zipped
+from runtree.cli.extension.licences import licences
 from runtree.cli.extension.snapshot import make_snapshot
 
-_PYODIDE_FILES = ("pyodide.mjs", "pyodide.asm.mjs", "pyodide.asm.wasm", "pyodide-lock.json", "python_stdlib.zip")
+_PYODIDE_FILES = ("pyodide.mjs", "pyodide.asm.mjs", "pyodide.asm.wasm", "pyodide-lock.json")
 
 
 def build(checkout: Path) -> None:
     """Brings dist/chrome and dist/firefox up to date."""
     write_price_table(checkout)
-    files = read_folder(checkout / "static") | under("vendor", _runtime()) | _python(checkout)
+    files = (
+        read_folder(checkout / "static")
+        | under("vendor", _runtime())
+        | under("licences", licences() | {"Runtree.txt": (checkout / "LICENSE").read_bytes()})
+        | _python(checkout)
+    )
     for browser in BROWSERS:
         mirror(checkout / "dist" / browser, files | {"manifest.json": _manifest(checkout, browser)})
 
@@ -74,19 +80,14 @@ def _runtime() -> Files:
 def _python(checkout: Path) -> Files:
     """The snapshot and the on-demand libraries, made again only if something that goes into them has changed."""
     package = under("runtree", read_folder(checkout / "py" / "runtree"))
-    sources = {name: data for name, data in package.items() if not _within(name, pins.TERMINAL_MODULES)}
+    sources = {name: data for name, data in package.items() if not within(name, pins.TERMINAL_MODULES)}
     recipe = {name: data for name, data in package.items() if name.startswith("runtree/cli/extension/")}
     key = fingerprint(name.encode() + data for name, data in (sources | recipe).items())
     kept = checkout / "dist" / ".python"
     if not (kept / key).is_dir():
-        on_demand = {name: data for name, data in sources.items() if _within(name, pins.ON_DEMAND_MODULES)}
+        on_demand = {name: data for name, data in sources.items() if within(name, pins.ON_DEMAND_MODULES)}
         libraries = {name: data for pin in pins.ON_DEMAND_LIBRARIES for name, data in wheel(pin).items()}
         snapshot = make_snapshot({name: data for name, data in sources.items() if name not in on_demand})
         shutil.rmtree(kept, ignore_errors=True)
-        mirror(kept / key, {"snapshot.bin": snapshot, "libraries.zip": zipped(libraries | on_demand)})
+        mirror(kept / key, snapshot | {"libraries.zip": zipped(libraries | on_demand)})
     return read_folder(kept / key)
-
-
-def _within(path: str, modules: Iterable[str]) -> bool:
-    dotted = path.removesuffix(".py").replace("/", ".") + "."
-    return any(dotted.startswith(f"{module}.") for module in modules)

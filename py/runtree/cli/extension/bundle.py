@@ -1,11 +1,10 @@
 """The built extension that a wheel carries, so that an installed package needs neither Node.js nor the network."""
 
-import zipfile
 from pathlib import Path
 
 from runtree.cli.extension import BROWSERS, CHECKOUT, Browser
 from runtree.cli.extension.build import build, store_zip
-from runtree.cli.extension.files import mirror
+from runtree.cli.extension.files import mirror, unzipped
 
 _BUILT = Path(__file__).with_name("built")
 
@@ -22,8 +21,7 @@ def extension_folder(browser: Browser, data: Path) -> Path:
     if not _BUILT.is_dir():
         build(CHECKOUT)
         return CHECKOUT / "dist" / browser
-    with zipfile.ZipFile(_BUILT / "extension.zip") as archive:
-        files = {name: archive.read(name) for name in archive.namelist()}
+    files = unzipped(_BUILT / "extension.zip")
     folder = data / f"{browser}-extension"
     mirror(folder, files | {"manifest.json": (_BUILT / f"manifest.{browser}.json").read_bytes()})
     return folder

@@ -68,11 +68,13 @@ def node_tool(name: str) -> str:
     return path
 
 
-def run(*command: str | Path, cwd: Path) -> None:
-    """Runs a tool, and shows its output only if it fails."""
+def run(*command: str | Path, cwd: Path) -> str:
+    """Runs a tool and returns its output, which the user sees only if it fails."""
     result = subprocess.run(command, cwd=cwd, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, check=False)
+    output = result.stdout.decode(errors="replace")
     if result.returncode:
-        raise SetupError(f"{' '.join(map(str, command))} failed:\n{result.stdout.decode(errors='replace')}")
+        raise SetupError(f"{' '.join(map(str, command))} failed:\n{output}")
+    return output
 
 
 def _cache_name(pin: Pin) -> str:

@@ -2,6 +2,7 @@
 
 import io
 import zipfile
+from collections.abc import Iterable
 from pathlib import Path
 
 Files = dict[str, bytes]
@@ -46,3 +47,17 @@ def zipped(files: Files) -> bytes:
             entry.external_attr = 0o100644 << 16
             archive.writestr(entry, files[name], zipfile.ZIP_DEFLATED)
     return buffer.getvalue()
+
+
+def unzipped(path: Path) -> Files:
+    with zipfile.ZipFile(path) as archive:
+        return {entry.filename: archive.read(entry) for entry in archive.infolist() if not entry.is_dir()}
+
+
+def module_name(path: str) -> str:
+    return path.removesuffix(".py").removesuffix("/__init__").replace("/", ".")
+
+
+def within(path: str, modules: Iterable[str]) -> bool:
+    """Whether the file is one of these modules, or lies in one of these packages."""
+    return f"{module_name(path)}.".startswith(tuple(f"{module}." for module in modules))

@@ -27,7 +27,10 @@ WebAssembly.instantiate = async (...sources) => {
 };
 
 const { loadPyodide } = await import(pathToFileURL(`${runtime}/pyodide.mjs`));
-const pyodide = await loadPyodide({ _makeSnapshot: true, _loadSnapshot, _sysExecutable: "python", env: { LANG: "C.UTF-8" } });
+// Docstrings and the columns of tracebacks would only make the snapshot larger.
+const env = { LANG: "C.UTF-8", PYTHONOPTIMIZE: "2", PYTHONNODEBUGRANGES: "1" };
+const stdLibURL = "python_stdlib.zip";
+const pyodide = await loadPyodide({ _makeSnapshot: true, _loadSnapshot, _sysExecutable: "python", env, stdLibURL });
 for (const [name, content] of Object.entries(JSON.parse(fs.readFileSync("site.json")))) {
   const path = `${pyodide._api.sitePackages}/${name}`;
   pyodide.FS.mkdirTree(pyodide.PATH.dirname(path));

@@ -5,51 +5,19 @@ A snapshot holds memory and no files, so templates and data must be read before 
 """
 
 import json
+import shutil
 import tempfile
 from base64 import b64encode
 from collections.abc import Iterable
 from pathlib import Path
 
-from runtree.cli.extension import pins
+from runtree.cli.extension import pins, standard_library
 from runtree.cli.extension.cache import cached, fingerprint
 from runtree.cli.extension.downloads import node_tool, npm_package, run, wheel
-from runtree.cli.extension.files import Files, write_folder
+from runtree.cli.extension.files import Files, module_name, unzipped, write_folder, zipped
 
 _DRIVER = Path(__file__).with_name("snapshot.mjs")
-
-# Standard modules that are imported only on first use, which would compile them while the user waits, and those
-# that our modules use, which are listed only to keep them in the cached layer.
-_STANDARD_MODULES = [
-    "_strptime",
-    "encodings.ascii",
-    "encodings.cp437",
-    "encodings.idna",
-    "encodings.latin_1",
-    "encodings.punycode",
-    "encodings.utf_8_sig",
-    "encodings.utf_16",
-    "encodings.utf_16_be",
-    "encodings.utf_16_le",
-    "encodings.utf_32",
-    "encodings.unicode_escape",
-    "base64",
-    "compression.zstd",
-    "csv",
-    "dataclasses",
-    "datetime",
-    "decimal",
-    "difflib",
-    "gzip",
-    "hashlib",
-    "html",
-    "importlib.resources",
-    "json",
-    "random",
-    "shlex",
-    "traceback",
-    "urllib.parse",
-    "zipfile",
-]
+_STANDARD_LIBRARY = "python_stdlib.zip"
 
 _START = "import gc, importlib, sys\nsys.dont_write_bytecode = True\nimportlib.invalidate_caches()"
 
@@ -61,28 +29,42 @@ gc.freeze()
 """
 
 
-def make_snapshot(sources: Files) -> bytes:
-    libraries = {name: data for pin in pins.SNAPSHOT_LIBRARIES for name, data in wheel(pin).items()}
-    script = _importing([*_STANDARD_MODULES, *modules(libraries)])
-    key = fingerprint([repr((pins.PYODIDE, pins.SNAPSHOT_LIBRARIES)).encode(), script.encode(), _DRIVER.read_bytes()])
-    base = cached(f"snapshot-{key}", lambda folder: _take(folder, libraries, script))
+def make_snapshot(sources: Files) -> Files:
+    """The snapshot, and the part of the standard library that is not in it. They work only as a pair."""
+    base = _library_layer()
     with tempfile.TemporaryDirectory() as scratch:
-        return _take(Path(scratch), sources, _importing(modules(sources)) + _FINISH, base / "snapshot.bin")
+        folder = Path(scratch)
+        shutil.copy(base / _STANDARD_LIBRARY, folder)
+        _take(folder, sources, _importing(modules(sources)) + _FINISH, base / "snapshot.bin")
+        return {name: (folder / name).read_bytes() for name in ("snapshot.bin", _STANDARD_LIBRARY)}
+
+
+def _library_layer() -> Path:
+    libraries = {name: data for pin in pins.SNAPSHOT_LIBRARIES for name, data in wheel(pin).items()}
+    script = _importing([*standard_library.PRELOADED, *modules(libraries)])
+
+    def make(folder: Path) -> None:
+        whole = shutil.copy(npm_package(pins.PYODIDE) / _STANDARD_LIBRARY, folder)
+        loaded = _take(folder, libraries, f"{script}\nprint(*sys.modules)").split()
+        (folder / _STANDARD_LIBRARY).write_bytes(zipped(standard_library.remainder(unzipped(Path(whole)), loaded)))
+
+    recipe = [repr((pins.PYODIDE, pins.SNAPSHOT_LIBRARIES, standard_library.LEFT_OUT)), script]
+    return cached(f"snapshot-{fingerprint([*map(str.encode, recipe), _DRIVER.read_bytes()])}", make)
 
 
 def modules(files: Files) -> list[str]:
     """The importable modules among the files, leaving out libraries' command lines, packaging hooks and native glue."""
     left_out = {"cli", "__main__", "__pyinstaller", "process_cpp"}
-    paths = [name.removesuffix(".py").removesuffix("/__init__") for name in files if name.endswith(".py")]
-    return [path.replace("/", ".") for path in paths if not left_out & set(path.split("/"))]
+    names = [module_name(path) for path in files if path.endswith(".py")]
+    return [name for name in names if left_out.isdisjoint(name.split("."))]
 
 
 def _importing(names: Iterable[str]) -> str:
     return "\n".join([_START, *(f"importlib.import_module({name!r})" for name in names)])
 
 
-def _take(folder: Path, site: Files, script: str, *base: Path) -> bytes:
+def _take(folder: Path, site: Files, script: str, *base: Path) -> str:
+    """Leaves snapshot.bin in the folder, and returns what the script printed."""
     encoded = json.dumps({name: b64encode(data).decode() for name, data in site.items()})
     write_folder(folder, {"site.json": encoded.encode(), "script.py": script.encode()})
-    run(node_tool("node"), _DRIVER, npm_package(pins.PYODIDE), *base, cwd=folder)
-    return (folder / "snapshot.bin").read_bytes()
+    return run(node_tool("node"), _DRIVER, npm_package(pins.PYODIDE), *base, cwd=folder)

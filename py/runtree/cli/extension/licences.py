@@ -1,0 +1,35 @@
+"""The licences of what the extension bundles. Texts that a package lacks are kept in static/licences."""
+
+from importlib.metadata import distribution
+from pathlib import PurePosixPath
+
+from runtree.cli.extension import SetupError, pins
+from runtree.cli.extension.downloads import npm_package, wheel
+from runtree.cli.extension.files import Files
+
+
+def licences() -> Files:
+    files = {
+        f"{_label(pin)}/LICENSE": (npm_package(pin) / "LICENSE").read_bytes() for pin in (pins.PYSCRIPT, pins.IDIOMORPH)
+    }
+    for pin in (*pins.SNAPSHOT_LIBRARIES, *pins.ON_DEMAND_LIBRARIES):
+        texts = {
+            f"{_label(pin)}/{PurePosixPath(path).name}": text for path, text in wheel(pin).items() if _is_licence(path)
+        }
+        if not texts:
+            raise SetupError(f"{pin.name} has no licence file in its wheel, so it cannot be bundled.")
+        files |= texts
+    # The price table is made from this package's data.
+    prices = distribution("genai-prices")
+    for path in prices.files or []:
+        if _is_licence(path.as_posix()):
+            files[f"genai-prices-{prices.version}/{path.name}"] = path.read_binary()
+    return files
+
+
+def _is_licence(path: str) -> bool:
+    return ".dist-info/" in path and PurePosixPath(path).name.startswith(("LICENSE", "NOTICE", "COPYING"))
+
+
+def _label(pin: pins.Pin) -> str:
+    return f"{pin.name.lstrip('@').replace('/', '-')}-{pin.version}"

@@ -10,6 +10,8 @@ from typing import Any
 # The year 9999 is the last that can be shown, and no real count is anywhere near 2**53.
 LATEST_MS = 253_402_000_000_000
 LARGEST_COUNT = 2**53
+# Ten digits are the years 2001 to 2286 in seconds, but only early 1970 in milliseconds.
+FIRST_SECONDS = 10**9
 
 
 def as_dict(value: object) -> dict[str, Any]:
@@ -46,13 +48,17 @@ def as_count(value: object) -> int | None:
 
 
 def as_time(value: object) -> float | None:
-    """Unix milliseconds, from the same or from ISO 8601. A time with no zone is UTC."""
-    try:
-        moment = datetime.fromisoformat(value)  # type: ignore[arg-type]
-    except (TypeError, ValueError):
-        time = as_number(value)
-    else:
-        time = round((moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp() * 1000, 3)
+    """Unix milliseconds, from the same, from Unix seconds or from ISO 8601. A time with no zone is UTC."""
+    # Numbers go first, because some of them also spell a compact date.
+    if isinstance(value, str) and not (len(value) > 8 and value[:9].isdigit()):
+        try:
+            moment = datetime.fromisoformat(value)
+        except ValueError:
+            time = as_number(value)
+        else:
+            time = round((moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp() * 1000, 3)
+    elif (time := as_number(value)) and FIRST_SECONDS <= time < 10 * FIRST_SECONDS:
+        time *= 1000
     return time if time is not None and 0 < time < LATEST_MS else None
 
 

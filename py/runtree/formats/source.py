@@ -24,6 +24,7 @@ _JSON_NAME = re.compile(r"\.(json|jsonl|ndjson)(\.gz|\.zstd?)?$", re.IGNORECASE)
 _JSON_START = re.compile(r'\s*(\[\s*)*\{\s*"')
 # Agents save tool output under such names, and it may well begin like JSON.
 _TEXT_NAME = re.compile(r"\.(txt|md|log|output)$", re.IGNORECASE)
+_BARE_RETURNS = "its lines end in a carriage return alone; save it with LF or CRLF"
 
 
 class Line(NamedTuple):
@@ -147,7 +148,7 @@ class Source:
         try:
             document = load_json(_read_whole(self._utf8))
         except ValueError as error:
-            return _Shape([], fault=str(error))
+            return _Shape([], fault=_BARE_RETURNS if "}\r{" in start else str(error))
         items = document if isinstance(document, list) else [document]
         return _Shape([item for item in items if isinstance(item, dict)], document)
 

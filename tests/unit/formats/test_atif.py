@@ -156,10 +156,10 @@ def test_a_growing_trajectory_with_no_id_is_one_run(save):
 
 
 def test_bad_input_is_named(save):
-    broken = trajectory("a", agent(timestamp="noon"), subagent_trajectories=[7])
+    broken = trajectory("a", agent(timestamp="noon"), agent(source="robot"), subagent_trajectories=[7])
     library = Library(save("a.json", broken), save("b.json", trajectory("b", schema_version="ATIF-v2.0")))
     assert [run.id for run in library.runs()] == ["a"]
-    for cause in ("timestamp is not a time", "not an object", "only ATIF-v1 can be read"):
+    for cause in ("timestamp is not a time", "source is none of", "not an object", "only ATIF-v1 can be read"):
         assert cause in repr(library.report)
 
 
@@ -171,8 +171,6 @@ def assert_round_trip(library, tmp_path):
     assert back.tree() == library.tree()
     assert back.stats() == library.stats()
     for ours, theirs in zip(library.runs(), back.runs(), strict=True):
-        if ours.id and [run.id for run in library.runs()].count(ours.id) > 1:
-            continue  # twins may change places
         assert (theirs.title, theirs.status, theirs.duration) == (ours.title, ours.status, ours.duration)
         assert theirs.totals == pytest.approx(ours.totals)
         assert bool(theirs.spawn_event) == bool(ours.spawn_event)
@@ -189,7 +187,7 @@ def test_every_kind_of_lineage_survives_an_export(tmp_path):
         webbrain.run("twin"),
         webbrain.run("twin", started=webbrain.START + 1),
         webbrain.run(None),
-        *(webbrain.run(f"deep{n}", "deep", parent=f"deep{n - 1}" if n else None) for n in range(50)),
+        *(webbrain.run(f"deep{n}", "deep", parent=f"deep{n - 1}" if n else None) for n in range(300)),
     ]
     assert_round_trip(Library(webbrain.write(tmp_path / "runs.json", runs)), tmp_path)
 

@@ -119,6 +119,7 @@ def test_a_foreign_file_is_no_error(path, data):
     [
         ("a.json", b"", "the file is empty"),
         ("a.jsonl", b"\xef\xbb\xbf\r\n", "the file is empty"),
+        ("a.jsonl", b"{}\r{}\r", "carriage return"),
         ("a.json", b"<html>", "not valid JSON"),
         ("download", b'{\n  "schema": "webbrain-trace/1",\n  "ru', "not valid JSON.*line 3"),
         ("a.json", '{"a": "Köln"}'.encode("latin-1"), "not valid UTF-8"),

@@ -14,6 +14,7 @@ from runtree.formats.values import as_dict, as_id, as_list, as_record, as_text, 
 from runtree.model import Event, Flag, Kind, Links, Offer, Recording, Run, Status, Totals
 
 NAME = "atif"
+SPEAKERS = ("system", "user", "agent")
 METRICS = ("prompt_tokens", "completion_tokens", "cached_tokens", "cost_usd")
 
 
@@ -93,6 +94,8 @@ def _faults(trajectory: Data) -> Iterator[str]:
         if isinstance(step, dict):
             for fault in unreadable(step, times=["timestamp"]) + unreadable(as_dict(step.get("metrics")), METRICS):
                 yield f"step {number}: {fault}"
+            if step.get("source") not in SPEAKERS:
+                yield f"step {number}: its source is none of {', '.join(SPEAKERS)}, so it counts as no call"
         else:
             yield f"step {number} is not an object, and was left out"
 

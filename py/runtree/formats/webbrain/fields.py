@@ -43,7 +43,7 @@ _CUT_FAILURE = re.compile(r'\s*(?:"success"\s*:\s*false|"error"\s*:\s*"((?:[^"\\
 
 
 def status_of(word: str) -> Status:
-    return STATUSES.get(word.lower(), Status.UNKNOWN)
+    return STATUSES.get(word.strip().lower(), Status.UNKNOWN)
 
 
 def is_cut(value: object) -> bool:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from typing import Final
 
 from runtree.formats.otlp import packing
-from runtree.model import Block, Event, Flag, FullRun, Kind, Part, Status, Usage
+from runtree.model import Block, Event, Flag, FullRun, Kind, Lineage, Part, Status, Usage
 
 Attributes = dict[str, str | int | float | None]  # None and "" are left out
 
@@ -38,7 +38,8 @@ def of_run(full: FullRun, content: bool) -> Attributes:
         "runtree.usage.tool_calls": run.totals.tool_calls,
         "runtree.run.id": run.id,
         "runtree.run.status": run.status.value,
-        "runtree.lineage.state": full.lineage.value,
+        # What is loaded is a fact about the tab, not about the run.
+        "runtree.lineage.state": Lineage.ATTACHED if full.lineage is Lineage.PARENT_NOT_LOADED else full.lineage,
         **of_parent(full),
         packing.RUN: packing.pack_run(run, content),
     }

@@ -99,7 +99,7 @@ def _scalar(wrapped: Json) -> Any:
     if "doubleValue" in wrapped:
         number = as_number(wrapped["doubleValue"])
         return str(wrapped["doubleValue"]) if number is None else number
-    return first(wrapped, _SCALARS)
+    return next((wrapped[name] for name in _SCALARS if name in wrapped), None)
 
 
 def _integer(value: Any) -> Any:

@@ -34,7 +34,7 @@ class Rows:
         self._has_models = any(node.span.role is Role.MODEL for node in nodes)
         self._step = 0
         self._latest: str | None = None  # the last event of the conversation
-        self._asked = False  # only the first model call can tell the task
+        self._wants_task = True  # until it is found, or a model has been called
         self._answer = ""
 
         for node in nodes:
@@ -69,7 +69,8 @@ class Rows:
         else:
             event.preview = _line_of(blocks[0]) if blocks else ""
             self._add(event, blocks)
-            if node is self._head:
+            # A framework's outermost span is often just below the program's own.
+            if self._head in (node, node.parent) and self._head and self._wants_task:
                 self._add_task(span, event, task_of(span))
         if span.points:
             self._add_points(span, event)
@@ -86,14 +87,14 @@ class Rows:
             self._add(event, blocks)
             return
 
-        if self._run.task_event is None and not self._asked:
+        if self._wants_task:
             self._add_task(span, event, task_of(span))
         elif not self._has_tools:
             # Nothing else records what the model was told between calls, and search should find it.
             blocks = [block for message in fresh_input_of(span) for block in message.blocks] + blocks
         if self._has_tools:
             blocks = [block for block in blocks if block.part is not Part.ARGUMENTS]
-        self._asked = True
+        self._wants_task = False
         self._step += 1
         event.step = self._step
         self._run.model = self._run.model or model
@@ -119,6 +120,7 @@ class Rows:
         if blocks:
             event = self._message(Kind.PROMPT, "task", holder.id, span.start, blocks)
             event.records = holder.records
+            self._wants_task = False
             self._run.task_event, self._run.title = event.id, event.preview or self._run.title
             self._add(event, blocks, in_conversation=True)
 

@@ -87,9 +87,9 @@ class _Trace:
             return run
 
         span = head.span
-        run.title, run.status = one_line(span.name), status_of(span)
-        run.status_word = "error" if span.failed else ""
+        run.status, run.status_word = status_of(span), "error" if span.failed else ""
         run.agent = one_line(span.text(dialects.AGENT_NAME) or span.name) if span.role is Role.AGENT else ""
+        run.title = run.agent or one_line(span.name)
         run.parent_id = self._parent_id(span)
         if head.parent:
             run.spawn_event = self.launcher.get(head.parent, head.parent).span.id

@@ -1,0 +1,174 @@
+"""The retry rules, over a scripted transport."""
+
+import asyncio
+import json
+import time
+from email.utils import formatdate
+
+import pytest
+from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceResponse
+
+from runtree.formats.otlp.endpoint import Endpoint, EndpointError, header_lines_of
+from runtree.formats.otlp.export import JSON, PROTOBUF, Batch
+from runtree.formats.otlp.sending import HIDDEN_REDIRECT, REPLY_LIMIT, Delivery, Reply, send
+
+SECRET = "sk-0123456789"
+URL = "http://receiver.invalid/v1/traces"
+OK = Reply(200, {}, b"")
+
+
+class Exchange:
+    """Sends batches of ten spans, and answers with these replies in turn."""
+
+    def __init__(self, *replies, batches=1):
+        self.replies, self.requests, self.waits, self.progress = list(replies), [], [], []
+        endpoint = Endpoint.parse(URL, [f"Authorization: Bearer {SECRET}"])
+        bodies = [Batch(bytes([number]), PROTOBUF, 10) for number in range(batches)]
+        self.delivery = asyncio.run(send(bodies, endpoint, self.post, self.sleep, self.progress.append))
+        assert self.replies == []
+        assert SECRET not in repr((self.delivery, self.progress, self.requests, endpoint))
+
+    async def post(self, request):
+        self.requests.append(request)
+        if isinstance(reply := self.replies.pop(0), Exception):
+            raise reply
+        return reply
+
+    async def sleep(self, seconds):
+        self.waits.append(seconds)
+
+
+def reply(status, body=b"", **headers):
+    headers = {name.replace("_", "-"): value for name, value in headers.items()}
+    if isinstance(body, dict):
+        return Reply(status, {"content-type": f"{JSON}; charset=utf-8", **headers}, json.dumps(body).encode())
+    return Reply(status, headers, body)
+
+
+def test_batches_go_in_order_with_headers_and_progress():
+    exchange = Exchange(OK, OK, batches=2)
+    assert [(request.url, request.body) for request in exchange.requests] == [(URL, b"\0"), (URL, b"\1")]
+    assert exchange.requests[0].headers == {"authorization": f"Bearer {SECRET}", "content-type": PROTOBUF}
+    assert exchange.progress == [Delivery(20, 0), Delivery(20, 10), Delivery(20, 20)]
+
+
+@pytest.mark.parametrize("fault", [*map(reply, (429, 502, 503, 504)), ConnectionResetError(), TimeoutError()])
+def test_passing_faults_are_retried(fault):
+    exchange = Exchange(fault, OK)
+    assert exchange.delivery == Delivery(10, 10)
+    assert "trying again in 1 s" in exchange.progress[1].waiting
+
+
+@pytest.mark.parametrize("status", [400, 401, 404, 413, 415, 500])
+def test_other_faults_stop_the_sending(status):
+    delivery = Exchange(OK, reply(status, {"message": "no thanks"}), batches=3).delivery
+    assert (delivery.accepted, delivery.unsent) == (10, 20)
+    assert delivery.error == f"the receiver answered {status}: no thanks"
+
+
+def test_waits_double_with_jitter_and_attempts_end():
+    exchange = Exchange(*[reply(503)] * 5)
+    assert exchange.waits == pytest.approx([1, 2, 4, 8], rel=0.2)
+    assert exchange.waits != [1, 2, 4, 8]
+    assert exchange.delivery.error == "the receiver answered 503 (5 attempts)"
+
+
+def test_retry_after_is_seconds_or_a_date():
+    dates = [formatdate(time.time() + offset, usegmt=True) for offset in (60, -60)]
+    waits = Exchange(*(reply(429, retry_after=value) for value in ("7", *dates, "soon")), OK).waits
+    assert waits == [7, pytest.approx(55, abs=5), 0, pytest.approx(8, rel=0.2)]
+
+
+def test_a_very_long_pause_is_reported_instead_of_waited_out():
+    assert "pause of 3600 s" in Exchange(reply(429, retry_after="3600")).delivery.error
+
+
+PARTIAL = ExportTraceServiceResponse(partial_success={"rejected_spans": 3, "error_message": "too old"})
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        reply(200, PARTIAL.SerializeToString(), content_type=PROTOBUF),
+        reply(200, {"partialSuccess": {"rejectedSpans": "3", "errorMessage": "too old"}}),
+    ],
+)
+def test_partial_success_is_counted_and_never_sent_again(answer):
+    assert Exchange(answer, answer, batches=2).delivery == Delivery(20, 14, 6, ("too old",))
+
+
+@pytest.mark.parametrize(
+    ("answer", "warning"),
+    [
+        (reply(200, {"partialSuccess": {"errorMessage": "deprecated"}}), "deprecated"),
+        (
+            reply(200, b"<html>", content_type="text/html"),
+            "the reply is text/html, not OTLP; check the endpoint's path",
+        ),
+        (reply(200, b"\xff", content_type=PROTOBUF), "the reply could not be read"),
+        (reply(200, bytes(REPLY_LIMIT + 1)), "the reply is over 4 MiB and was not read"),
+    ],
+)
+def test_an_odd_success_is_a_warning(answer, warning):
+    assert Exchange(answer).delivery == Delivery(10, 10, 0, (warning,))
+
+
+def test_the_message_of_a_protobuf_status_is_shown():
+    assert Exchange(reply(400, b"\x08\x03\x12\x03bad", content_type=PROTOBUF)).delivery.error.endswith("400: bad")
+
+
+def test_a_quoted_credential_is_hidden_and_a_message_is_one_short_line():
+    body = f"bad key {SECRET}\n\x1b[2J{'x' * 999}".encode()
+    error = Exchange(OSError(f"lost {SECRET}"), reply(401, body, content_type="text/plain")).delivery.error
+    assert error.startswith("the receiver answered 401: bad key [hidden] [2Jxx")
+    assert error.endswith("…")
+
+
+def test_a_redirect_within_the_origin_is_followed():
+    exchange = Exchange(reply(308, location="/otlp/v1/traces"), OK)
+    assert (exchange.requests[1].url, exchange.delivery.accepted) == ("http://receiver.invalid/otlp/v1/traces", 10)
+
+
+@pytest.mark.parametrize(
+    "replies",
+    [
+        [reply(307, location="http://other.invalid/v1/traces")],
+        [reply(307, location="http://receiver.invalid:81/v1/traces")],
+        [reply(307, location="http://[broken")],
+        [reply(302, location="/login")],
+        [reply(HIDDEN_REDIRECT)],
+        [reply(307, location=URL)] * 4,
+    ],
+)
+def test_no_other_redirect_is_followed(replies):
+    exchange = Exchange(*replies)
+    assert "not followed" in exchange.delivery.error
+    assert {request.url for request in exchange.requests} == {URL}
+
+
+def test_the_standard_path_is_added_only_to_a_bare_host():
+    assert Endpoint.parse(" http://receiver.invalid/ ").url == URL
+    assert Endpoint.parse("https://receiver.invalid/api/otel").url == "https://receiver.invalid/api/otel"
+
+
+def test_headers_from_the_environment_variable():
+    lines = header_lines_of("Authorization=Basic%20YTpi==, x-team=a%2Cb,")
+    assert Endpoint.parse(URL, lines).headers == {"authorization": "Basic YTpi==", "x-team": "a,b"}
+
+
+@pytest.mark.parametrize(
+    ("url", "line"),
+    [
+        ("receiver.invalid:4318", ""),
+        ("ftp://receiver.invalid", ""),
+        ("http://receiver.invalid:port", ""),
+        (f"http://me:{SECRET}@receiver.invalid", ""),
+        (URL, SECRET),
+        (URL, f"Key: {SECRET}\r\nOther: x"),
+        (URL, f"Content-Type: {SECRET}"),
+    ],
+)
+def test_a_bad_endpoint_or_header_is_refused_without_quoting_it(url, line):
+    with pytest.raises(EndpointError) as refusal:
+        Endpoint.parse(url, [line])
+    assert SECRET not in str(refusal.value)

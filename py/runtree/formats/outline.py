@@ -11,6 +11,7 @@ LINE_LENGTH = 120
 TELLING_ARGUMENTS = ("command", "cmd", "pattern", "query", "file_path", "path", "url", "description", "prompt")
 
 _canonical = json.JSONEncoder(sort_keys=True, separators=(",", ":")).encode
+_readable = json.JSONEncoder(ensure_ascii=False, check_circular=False).encode
 
 
 def one_line(text: str) -> str:
@@ -33,7 +34,7 @@ def value_block(part: Part, value: object, label: str = "") -> Block:
     """A block for any JSON value. A structure is not indented here: that is slow, and only a view needs it."""
     if isinstance(value, str):
         return Block(part, value, label)
-    return Block(part, json.dumps(value, ensure_ascii=False), label, value=value)
+    return Block(part, _readable(value), label, value=value)
 
 
 def text_of(blocks: Iterable[Block], *parts: Part) -> str:

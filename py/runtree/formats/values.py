@@ -13,6 +13,8 @@ LARGEST_COUNT = 2**53
 # Ten digits are the years 2001 to 2286 in seconds, but only early 1970 in milliseconds.
 FIRST_SECONDS = 10**9
 
+_compact = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
+
 
 def as_dict(value: object) -> dict[str, Any]:
     return value if isinstance(value, dict) else {}
@@ -84,4 +86,4 @@ def parsed(text: object) -> Any:
 
 def as_record(value: object) -> bytes:
     """A record for a source that is not written in lines. Escapes keep lone surrogates whole."""
-    return json.dumps(value, separators=(",", ":")).encode()
+    return _compact(value).encode()

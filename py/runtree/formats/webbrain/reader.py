@@ -212,21 +212,22 @@ def _keep_stated_totals(run: Run, stored: Data, events: list[Event]) -> None:
     found = Totals.of(events)
     cached = (found.cache_read or 0) + (found.cache_write or 0)
     prompt = count("totalInputTokens", found.usage.context)
+    steps, calls = count("stepCount", found.steps), count("llmResponseCount", 0) + count("visionSubCallCount", 0)
+    if "llmResponseCount" not in stored and not (found.model_calls or found.tool_calls):
+        calls = count("stepCount", 0)  # before calls were counted, each step was one response
+    calls = max(calls, found.model_calls)
     stated = found._replace(
-        model_calls=max(count("llmResponseCount", 0) + count("visionSubCallCount", 0), found.model_calls),
+        model_calls=calls,
         tool_calls=count("toolCallCount", found.tool_calls),
         input=prompt - cached or found.input,
         output=count("totalOutputTokens", found.output) or found.output,
     )
-    steps = count("stepCount", found.steps)
-    if stated == found and (found.model_calls or found.tool_calls or not (steps or positive(stored.get("totalCost")))):
-        return
     cost = positive(stored.get("totalCost")) or found.cost
-    calls = stated.model_calls or steps  # before call counts were stored, each step was one response
+    if stated == found and (found.cost or not cost):
+        return
     run.totals_stated = True
     run.totals = stated._replace(
         steps=steps,
-        model_calls=calls,
         errors=count("errorCount", found.errors),
         retries=count("retryCount", found.retries),
         cost=cost,

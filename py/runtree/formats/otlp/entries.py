@@ -110,10 +110,10 @@ def _is_framed(data: bytes) -> bool:
 def _requests(source: Source) -> Iterator[Json]:
     if not _is_protobuf(_binary_sample(source)):
         return source.objects()
-    from runtree.formats.otlp import messages
+    from runtree.formats.otlp.messages import decode_request
 
     try:
-        return iter([messages.decode_request(source.whole())])
+        return iter([decode_request(source.whole())])
     except ValueError as error:
         raise InputError(str(error)) from error
 

@@ -43,16 +43,16 @@ def write_batches(
     content_type: str = PROTOBUF,
     size: int = BATCH_SPANS,
 ) -> Iterator[Batch]:
-    from runtree.formats.otlp import messages
+    from runtree.formats.otlp.messages import as_json, request_of, spans_of
 
     def encode(spans: list[tuple[str, "Span"]]) -> Batch:
-        request = messages.request_of(spans)
+        request = request_of(spans)
         if content_type == PROTOBUF:
             return Batch(request.SerializeToString(), PROTOBUF, len(spans))
-        document = json.dumps(messages.as_json(request), ensure_ascii=False, separators=(",", ":"))
+        document = json.dumps(as_json(request), ensure_ascii=False, separators=(",", ":"))
         return Batch(document.encode(), JSON, len(spans))
 
-    return map(encode, _grouped(messages.spans_of(runs, content, call_spans), size))
+    return map(encode, _grouped(spans_of(runs, content, call_spans), size))
 
 
 def _grouped(spans: Iterable[tuple[str, "Span"]], size: int) -> Iterator[list[tuple[str, "Span"]]]:

@@ -1,6 +1,7 @@
 """Runs as the official protobuf messages, and those messages as OTLP/JSON.
 
-This is the only module that imports the protobuf library. That is slow to load, so import it where it is needed.
+This is the only module that imports the protobuf library. That is slow to load, so import it where it is needed,
+and by its full name: only then is its absence the ModuleNotFoundError on which the worker loads it.
 """
 
 from base64 import b64decode

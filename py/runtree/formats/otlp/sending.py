@@ -153,9 +153,9 @@ def _read(reply: Reply, batch: Batch) -> tuple[int, str]:
     content_type = reply.headers.get("content-type", batch.content_type).partition(";")[0].strip().lower()
     try:
         if content_type == PROTOBUF:
-            from runtree.formats.otlp import messages
+            from runtree.formats.otlp.messages import decode_reply
 
-            rejected, message = messages.decode_reply(reply.body, succeeded)
+            rejected, message = decode_reply(reply.body, succeeded)
             return max(rejected, 0), message
         if content_type == JSON:
             return _read_json(reply.body, succeeded)

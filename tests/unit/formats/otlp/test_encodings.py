@@ -131,6 +131,16 @@ def test_json_needs_no_protobuf_library(tmp_path):
     subprocess.run([sys.executable, "-c", f"import sys; sys.path[:0] = {sys.path!r}; {script}", file], check=True)
 
 
+def test_an_unloaded_library_is_a_module_not_found_error(tmp_path, monkeypatch):
+    """The worker loads the library on this error, and tries again."""
+    data = message().SerializeToString()
+    monkeypatch.setitem(sys.modules, "runtree.formats.otlp.messages", None)
+    with pytest.raises(ModuleNotFoundError):
+        imported(tmp_path, data)
+    with pytest.raises(ModuleNotFoundError):
+        write_json([])
+
+
 JUNK = st.recursive(
     st.none() | st.booleans() | st.integers() | st.floats() | st.sampled_from(["", "{", "[1]", '{"role":1}', "\ud800"]),
     lambda inner: st.lists(inner, max_size=2) | st.dictionaries(st.sampled_from(["values", "key", "a"]), inner),

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from functools import partial
 
 UNKNOWN = "–"
 DAY_MS = 86_400_000
@@ -18,9 +17,9 @@ class Locale:
     """English and UTC, until the page puts the user's own ways in their place."""
 
     number: Callable[[float, int], str] = lambda value, decimals: f"{value:,.{decimals}f}"
-    clock: Callable[[float], str] = partial(_in_utc, "%H:%M")
-    day: Callable[[float], str] = partial(_in_utc, "%d %b %Y")
-    moment: Callable[[float], str] = partial(_in_utc, "%d %b %Y, %H:%M UTC")
+    clock: Callable[[float], str] = lambda time: _in_utc("%H:%M", time)
+    day: Callable[[float], str] = lambda time: _in_utc("%d %b %Y", time)
+    moment: Callable[[float], str] = lambda time: _in_utc("%d %b %Y, %H:%M UTC", time)
     utc_offset_ms: Callable[[float], float] = lambda _: 0
 
 

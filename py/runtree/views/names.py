@@ -1,5 +1,7 @@
 """What runs, events and their states are called."""
 
+import shlex
+
 from runtree.formats import FORMATS
 from runtree.model import Event, Kind, Lineage, Run, Status
 from runtree.views import figures
@@ -56,3 +58,9 @@ def project_name(project: str) -> str:
 
 def explanation(state: Lineage, run: Run) -> str:
     return _EXPLANATIONS.get(state, "").format(id=run.id, parent=run.parent_id)
+
+
+def resume_command(run: Run) -> str:
+    """Quoted for a POSIX shell. Empty where the run's agent has no such command."""
+    resume = FORMATS[run.source].resume if run.source in FORMATS else None
+    return shlex.join(resume(run) or ()) if resume else ""

@@ -1,0 +1,54 @@
+"""The top of the detail pane: what a run or a session was, and what it used."""
+
+from collections.abc import Mapping, Sequence
+
+from markupsafe import Markup
+
+from runtree.analysis.sessions import session_title, summarise
+from runtree.model import Block, Lineage, Run, Totals
+from runtree.views import blocks, findings, names
+from runtree.views.rendering import render
+from runtree.views.subject import Subject
+
+MOST_CHILD_LINKS = 50
+
+
+def run_header(subject: Subject, run: Run, loaded: Mapping[str, Run], task: Sequence[Block], answer: Sequence[Block]) -> Markup:
+    family, node = subject.family, subject.family.forest.nodes[run.key]
+    nodes = family.forest.nodes
+    turns = [key for key in subject.group.keys if nodes[key].depth == 0 and not loaded[key].agent]
+    twins = [each for each in nodes.values() if each.id == run.id] if node.state is Lineage.DUPLICATE_ID else []
+    is_long = any(block.text.strip() != run.title for block in task)
+    return render(
+        "header_run.html",
+        subject=subject,
+        hrefs=subject.hrefs,
+        run=run,
+        node=node,
+        session_title=session_title([loaded[key] for key in subject.group.keys]) or run.session,
+        turn=turns.index(run.key) + 1 if run.key in turns and len(turns) > 1 else None,
+        parent=loaded.get(node.parent or ""),
+        children=family.children(run),
+        most_children=MOST_CHILD_LINKS,
+        twins=[each.key for each in twins if each.key != run.key],
+        summary=summarise(family.runs),
+        delegated=Totals.sum(each.totals for each in family.runs[1:]),
+        task=task if is_long else (),
+        answer=answer,
+        draw=blocks.draw,
+        findings=findings.strip(family, subject.hrefs),
+    )
+
+
+def session_header(subject: Subject) -> Markup:
+    runs = subject.family.runs
+    times = [time for run in runs for time in (run.started_at, run.ended_at) if time]
+    return render(
+        "header_session.html",
+        subject=subject,
+        first=runs[0],
+        title=session_title(runs) or names.run_title(runs[0]),
+        summary=summarise(runs),
+        started_at=min(times, default=None),
+        duration=max(times) - min(times) if len(times) > 1 else None,
+    )

@@ -1,0 +1,58 @@
+"""One event in full."""
+
+import json
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
+
+from markupsafe import Markup
+
+from runtree.model import Block, Event, Flag, Kind, Part, Run
+from runtree.views import blocks
+from runtree.views.rendering import render
+from runtree.views.subject import Subject
+
+REMARKS = {
+    Flag.TIME_INFERRED: "Its times are inferred from the records around it.",
+    Flag.INHERITED: "It is copied from other history, and is not counted here.",
+    Flag.USAGE_REPEATED: "Its usage is left out, because another span reports the same tokens.",
+    Flag.OUTPUT_LOWER_BOUND: "Its final output count was never written, so the output is a lower bound.",
+    Flag.TRUNCATED: "The source cut its content short.",
+    Flag.REPAIRED: "It was written afterwards, to close a run that had died.",
+    Flag.PARENT_ABSENT: "The span that it names as its parent is absent, or closes a cycle.",
+}
+
+
+class Located(NamedTuple):
+    run: Run
+    event: Event
+
+
+class Inspected(NamedTuple):
+    run: Run
+    event: Event
+    span_parent: Event | None
+    history_parent: Located | None
+    content: Sequence[Block]
+    records: Sequence[bytes]
+
+    @property
+    def raw(self) -> Block:
+        text = "\n".join(json.dumps(json.loads(record), ensure_ascii=False, indent=2) for record in self.records)
+        return Block(Part.NOTE, text)
+
+
+def draw(subject: Subject, inspected: Inspected, opened: Collection[str]) -> Markup:
+    """`opened` names what the user asked for: "raw", and the blocks to show whole, by their positions or "whole raw"."""
+    run, event = inspected.run, inspected.event
+    shows_raw = "raw" in opened or (event.kind is Kind.UNKNOWN and not inspected.content)
+    return render(
+        "inspector.html",
+        **inspected._asdict(),
+        hrefs=subject.hrefs,
+        blocks=blocks,
+        opened=opened,
+        raw=inspected.raw if shows_raw else None,
+        remarks=[remark for flag, remark in REMARKS.items() if event.flags & flag],
+        children=[child for child in subject.family.children(run) if child.spawn_event == event.id],
+        offset=event.started_at - run.started_at if event.started_at and run.started_at else None,
+    )

@@ -1,0 +1,29 @@
+"""An import's progress, and its report."""
+
+from markupsafe import Markup
+
+from runtree.model import Report
+from runtree.views import figures
+from runtree.views.rendering import render
+
+MOST_LINES = 200
+
+
+def draw(report: Report, *, finished: bool) -> Markup:
+    # Most files in an agent's folder are no traces, which matters only when nothing else was found.
+    found_nothing = not (report.added or report.updated or report.unchanged)
+    others = figures.counted(len(report.other_files), "file is no trace", "files are no traces")
+    lists = [("What was skipped, and why", _problems(report), True), (others, _others(report), found_nothing)]
+    return render("report.html", report=report, finished=finished, lists=lists, most=MOST_LINES)
+
+
+def as_text(report: Report) -> str:
+    return "".join(f"{path}: {cause}\n" for path, cause in _problems(report) + _others(report))
+
+
+def _problems(report: Report) -> list[tuple[str, str]]:
+    return [(problem.path, problem.cause) for problem in report.problems]
+
+
+def _others(report: Report) -> list[tuple[str, str]]:
+    return [(path, "not a trace in any known format") for path in report.other_files]

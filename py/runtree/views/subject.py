@@ -1,0 +1,32 @@
+"""What the detail pane is about."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from runtree.analysis.family import Family, Place
+from runtree.analysis.lineage import Group
+from runtree.model import Event, Run
+from runtree.views.address import Hrefs
+
+
+@dataclass(frozen=True)
+class Subject:
+    run: Run | None  # None when a whole session is selected
+    group: Group
+    # The run and its descendants, with their outlines. Of a session: all its runs, and no outlines.
+    # It is the same object for as long as nothing in it changes, so a view may keep what it derived from it.
+    family: Family
+    hrefs: Hrefs
+    is_whole: bool = True  # no descendant was left unloaded
+
+    @cached_property
+    def selection(self) -> Place | None:
+        """The selected event, which every view shares."""
+        address = self.hrefs.address
+        holder = address.inside or (self.run.key if self.run else "")
+        return Place(holder, address.event) if address.event and holder else None
+
+
+def find_event(outline: Sequence[Event], event_id: str | None) -> Event | None:
+    return next((event for event in outline if event.id == event_id), None) if event_id else None

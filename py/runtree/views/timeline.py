@@ -1,0 +1,129 @@
+"""The waterfall: its axis, and the rows that are in sight."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from markupsafe import Markup
+
+from runtree.analysis.spans import RowId, SpanTree
+from runtree.analysis.timescale import Scale, View
+from runtree.analysis.tree import Branch, branches
+from runtree.model import Event, Flag, Kind, Run, Status
+from runtree.views import figures, names
+from runtree.views.rendering import render
+
+ROW_HEIGHT = 26
+DEEPEST_INDENT = 10
+PIXELS_PER_TICK = 76
+
+
+class Bar(NamedTuple):
+    """In percent of the track."""
+
+    left: float
+    width: float
+    style: str
+
+
+class Row(NamedTuple):
+    depth: int
+    style: str
+    name: str
+    preview: str
+    status: Status
+    chips: list[str]
+    bars: list[Bar]
+    time: str
+    tokens: str
+
+
+@dataclass
+class Waterfall:
+    tree: SpanTree
+    scale: Scale | None
+    view: View = field(default_factory=View)
+    is_whole: bool = True  # every descendant is loaded, so a spawn with no child has none in the store
+
+    def __post_init__(self) -> None:
+        family = self.tree.family
+        self._branches: dict[str, Branch] = branches(family.forest, list(family.by_key), family.by_key)
+
+    def draw_axis(self, track_pixels: int) -> Markup:
+        scale, ticks, gaps = self.scale, [], []
+        if scale:
+            times = scale.ticks(self.view, max(track_pixels // PIXELS_PER_TICK, 1))
+            ticks = [(self._place(time), _tick_label(time - scale.start, times)) for time in times]
+            gaps = [(bar, gap.end - gap.start) for gap in scale.gaps for bar in self._bar(*gap, "gap")]
+        return render("timeline_axis.html", ticks=ticks, gaps=gaps, has_times=bool(scale))
+
+    def draw_rows(self, places: list[tuple[int, int]], folded: set[RowId], selected: int | None, focused: int) -> Markup:
+        """`places` pairs each row's place among the visible rows with its position in the tree."""
+        rows = []
+        for at, position in places:
+            span = self.tree.span(position)
+            expanded = str(span.id not in folded).lower() if self.tree.has_children(position) else ""
+            row = self._event_row(span.run, span.event, span.depth) if span.event else self._run_row(span.run, span.depth)
+            rows.append((at, row, expanded, position == selected))
+        return render("timeline_rows.html", rows=rows, focused=focused, height=ROW_HEIGHT, deepest=DEEPEST_INDENT)
+
+    def _run_row(self, run: Run, depth: int) -> Row:
+        chips = [] if run.key in self.tree.family.outlines else ["open to see its steps"]
+        bars = self._bar(run.started_at, run.ended_at, "failure" if run.status is Status.FAILED else "spawn")
+        time, tokens = figures.duration(run.duration), figures.compact(self._branches[run.key].tokens)
+        return Row(depth, "spawn", run.agent or "Run", names.run_title(run), run.status, chips, bars, time, tokens)
+
+    def _event_row(self, run: Run, event: Event, depth: int) -> Row:
+        children = self.tree.launched.get((run.key, event.id), [])
+        failed = event.status is Status.FAILED
+        style = "failure" if failed else "spawn" if children else str(event.kind)
+        inferred = event.flags & Flag.TIME_INFERRED
+        bars = [bar for child in children for bar in self._bar(child.started_at, child.ended_at, "outliving")]
+        bars += self._bar(event.started_at, event.ended_at, style)
+
+        chips = ["inherited"] if event.flags & Flag.INHERITED else []
+        if event.kind is Kind.SPAWN and not children and not failed:
+            chips.append("subagent not imported" if self.is_whole else "subagent not loaded")
+        if event.flags & Flag.PARENT_ABSENT:
+            chips.append("parent absent")
+
+        tokens = [self._branches[child.key].tokens for child in children] or [event.usage and event.usage.tokens]
+        known = [each for each in tokens if each is not None]
+        return Row(
+            depth=depth,
+            style=style,
+            name=names.event_name(event),
+            preview=_preview(event),
+            status=children[-1].status if children and event.status is Status.DONE else event.status,
+            chips=chips,
+            bars=bars,
+            time=("≈" if inferred else "") + figures.duration(event.duration) if event.duration else "",
+            tokens=figures.compact(sum(known)) if known else figures.UNKNOWN if event.kind is Kind.MODEL else "",
+        )
+
+    def _place(self, time: float) -> float:
+        return round(self.view.place(self.scale.share(time)) * 100, 2) if self.scale else 0
+
+    def _bar(self, start: float | None, end: float | None, style: str) -> list[Bar]:
+        if start is None:
+            return []
+        left, right = self._place(start), self._place(end or start)
+        if right < 0 or left > 100:
+            return []
+        left = max(left, 0)
+        return [Bar(left, round(max(min(right, 100) - left, 0), 2), style)]
+
+
+def _preview(event: Event) -> str:
+    if event.kind is Kind.COMPACTION and (event.tokens_before or event.tokens_after):
+        after = f" → {figures.compact(event.tokens_after)}" if event.tokens_after else ""
+        return f"{figures.compact(event.tokens_before)}{after} tokens"
+    return event.preview or event.error
+
+
+def _tick_label(ms: float, times: list[float]) -> str:
+    """As exact as the distance between ticks calls for."""
+    if len(times) > 1 and times[1] - times[0] < 1000 <= ms:
+        return f"{figures.number(ms / 1000, 3 if times[1] - times[0] < 100 else 1)} s"
+    seconds = round(ms / 1000)
+    parts = zip((seconds // 3600, seconds // 60 % 60, seconds % 60), "hms", strict=True)
+    return figures.duration(ms) if 0 < ms < 1000 else " ".join(f"{count}{unit}" for count, unit in parts if count) or "0"

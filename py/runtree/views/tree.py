@@ -1,0 +1,123 @@
+"""The rows of the session tree."""
+
+from collections import Counter
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass, field
+from itertools import accumulate
+from typing import NamedTuple
+
+from markupsafe import Markup
+
+from runtree.analysis.lineage import Forest, Group, count_states
+from runtree.analysis.sessions import Summary, session_title, summarise
+from runtree.analysis.tree import Branch, branches, visible_nodes
+from runtree.model import Lineage, Node, Run
+from runtree.views import figures, names
+from runtree.views.address import Hrefs
+from runtree.views.rendering import render
+
+
+class Day(NamedTuple):
+    label: str
+
+
+class More(NamedTuple):
+    """Stands for the runs of a session that are not loaded."""
+
+    group: Group
+
+
+Row = Day | Group | Node | More
+HEIGHTS = {Day: 30, Group: 48, Node: 28, More: 28}
+# Deeper rows show their depth as a number instead, which leaves room for their titles.
+DEEPEST_INDENT = 7
+
+
+class Heading(NamedTuple):
+    title: str
+    first: Run
+    summary: Summary
+    markers: Counter[Lineage]
+    is_fork: bool
+    has_failures: bool
+
+
+def row_id(row: Row) -> str:
+    if isinstance(row, Node):
+        return row.key
+    return row.id if isinstance(row, Group) else f"more:{row.group.id}" if isinstance(row, More) else ""
+
+
+@dataclass
+class Tree:
+    """What is worked out for one forest, a group at a time as it comes into sight."""
+
+    forest: Forest
+    runs: Mapping[str, Run]
+    stored_size: Callable[[str | None], int | None]
+    rows: list[Row] = field(default_factory=list)
+    offsets: list[int] = field(default_factory=lambda: [0])
+    _headings: dict[str, Heading] = field(default_factory=dict)
+    _branches: dict[str, Branch] = field(default_factory=dict)
+    _days: dict[str, str] = field(default_factory=dict)
+
+    def arrange(self, is_open: Callable[[str], bool], kept: Collection[str] | None, now: float) -> None:
+        rows: list[Row] = []
+        with_matches = None if kept is None else {self.forest.nodes[key].group for key in kept}
+        last_day = None
+        for group in self.forest.groups.values():
+            if with_matches is not None and group.id not in with_matches:
+                continue
+            if group.id not in self._days:
+                self._days[group.id] = figures.day(group.latest, now)
+            if self._days[group.id] != last_day:
+                last_day = self._days[group.id]
+                rows.append(Day(last_day))
+            rows.append(group)
+            if is_open(group.id):
+                rows += visible_nodes(self.forest, group, is_open, kept)
+                if self.stored_size(group.session):
+                    rows.append(More(group))
+        self.rows = rows
+        self.offsets = list(accumulate(map(HEIGHTS.__getitem__, map(type, rows)), initial=0))  # type: ignore[arg-type]
+
+    def heading(self, group: Group) -> Heading:
+        if group.id not in self._headings:
+            runs = [self.runs[key] for key in group.keys]
+            markers = count_states(self.forest.nodes[key] for key in group.keys)
+            self._headings[group.id] = Heading(
+                title=session_title(runs) or names.run_title(runs[0]),
+                first=runs[0],
+                summary=summarise(runs),
+                markers=markers,
+                is_fork=bool(markers.pop(Lineage.CROSS_SESSION_PARENT, 0)),
+                has_failures=any(run.has_failures for run in runs),
+            )
+        return self._headings[group.id]
+
+    def branch(self, node: Node) -> Branch:
+        if node.key not in self._branches:
+            self._branches |= branches(self.forest, [each.key for each in self.forest.family(node.key)], self.runs)
+        return self._branches[node.key]
+
+    def draw(
+        self,
+        positions: list[int],
+        hrefs: Hrefs,
+        is_open: Callable[[str], bool],
+        matches: Collection[str] | None,
+        selected: str,
+        focused: int,
+    ) -> Markup:
+        rows = [(at, type(self.rows[at]).__name__, self.rows[at], row_id(self.rows[at])) for at in positions]
+        return render(
+            "tree.html",
+            tree=self,
+            rows=rows,
+            hrefs=hrefs,
+            is_open=is_open,
+            matches=matches,
+            selected=selected,
+            focused=focused,
+            deepest=DEEPEST_INDENT,
+        )

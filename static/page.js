@@ -1,1 +1,57 @@
-export const bridge = {};
+// The page's bridge for py/runtree/tab: it forwards events, patches the DOM and lists files. It decides nothing.
+import { database } from "./database.js";
+import { Idiomorph } from "./vendor/idiomorph.esm.js";
+
+const EVENTS = ["click", "input", "change", "keydown", "scroll", "wheel", "pointerdown", "pointermove", "dragover", "dragleave", "drop"];
+const callbacks = {
+  // The user owns whether a section is open, and an element marked data-kept is drawn apart from its parent.
+  beforeAttributeUpdated: (name) => name !== "open",
+  beforeNodeMorphed: (old, next) => !(old.hasAttribute?.("data-kept") && old.id === next.id),
+};
+const promised = (call) => new Promise(call);
+
+// An element names its action for each kind of event: <button data-click="refresh">. A key that one action leaves
+// alone goes on to the next one out.
+function forward(type, handle) {
+  const selector = type === "click" ? '[data-click], a[href^="#"]' : `[data-${type}]`;
+  const listener = (event) => {
+    for (let element = event.target.closest?.(selector); element; ) {
+      const outer = type === "keydown" && element.parentElement?.closest(selector);
+      handle(element.dataset[type] ?? "follow-link", element, event);
+      element = !event.defaultPrevented && outer;
+    }
+  };
+  // A wheel listener makes scrolling wait for Python, so it listens only where a wheel can zoom.
+  const target = type === "wheel" ? document.getElementById("view") : document;
+  target.addEventListener(type, listener, { capture: true, passive: false });
+}
+
+async function filesUnder(entry) {
+  if (entry.isFile) return [{ path: entry.fullPath.slice(1), file: await promised((...ends) => entry.file(...ends)).catch(String) }];
+  const reader = entry.createReader();
+  const entries = [];
+  for (let page; (page = await promised((...ends) => reader.readEntries(...ends))).length; ) entries.push(...page);
+  return (await Promise.all(entries.map(filesUnder))).flat();
+}
+
+export const bridge = {
+  database,
+
+  connect(handler) {
+    const handle = handler.copy();
+    return {
+      listen: () => EVENTS.forEach((type) => forward(type, handle)),
+      on: (target, type, action) => target.addEventListener(type, (event) => handle(action, target, event)),
+    };
+  },
+
+  morph: (element, html) => void Idiomorph.morph(element, html, { morphStyle: "innerHTML", callbacks }),
+
+  chosenFiles: (input) => [...input.files].map((file) => ({ path: file.webkitRelativePath || file.name, file })),
+
+  async droppedFiles({ items }) {
+    const files = [...items].filter((item) => item.kind === "file");
+    const listed = files.map((item) => [item.webkitGetAsEntry(), item.getAsFile()]);
+    return (await Promise.all(listed.map(([entry, file]) => (entry ? filesUnder(entry) : [{ path: file.name, file }])))).flat();
+  },
+};

@@ -77,6 +77,19 @@ def _read_sibling(sibling: Callable[[str], bytes | None], problems: list[str], n
         return None
 
 
+def read_whole(file: File) -> bytes:
+    """For a side file, which is held in memory as a line is."""
+    if file.size > limits.LINE_BYTES:
+        raise too_large(f"the side file {file.path}", limits.LINE_BYTES)
+    return read_range(file, 0, file.size)
+
+
+def read_range(file: File, offset: int, size: int) -> bytes:
+    with _failing_to_be("read"), file.open() as stream:
+        stream.seek(offset)
+        return stream.read(size)
+
+
 def _open(file: File) -> "io.BufferedReader[_Guard]":
     with _failing_to_be("opened"):
         # Each read of a browser's file is a costly call, so they are few and large.

@@ -4,7 +4,7 @@ import json
 import zlib
 from typing import NamedTuple
 
-from runtree.formats.files import File
+from runtree.formats.files import File, read_range
 from runtree.formats.source import Checkpoint
 from runtree.store import codec, keys
 from runtree.store.database import Database, Delete, Put, Table
@@ -35,10 +35,8 @@ class Bookmark(NamedTuple):
 
 def ends_digest(file: File, size: int) -> int:
     """Of the beginning and the end of a file's first `size` bytes."""
-    with file.open() as stream:
-        beginning = stream.read(min(size, SAMPLE_BYTES))
-        stream.seek(max(size - SAMPLE_BYTES, 0))
-        return zlib.crc32(beginning + stream.read(min(size, SAMPLE_BYTES)))
+    sample = min(size, SAMPLE_BYTES)
+    return zlib.crc32(read_range(file, 0, sample) + read_range(file, size - sample, sample))
 
 
 def row(file: File, bookmark: Bookmark) -> Put:

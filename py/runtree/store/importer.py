@@ -3,11 +3,11 @@
 import asyncio
 import posixpath
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Awaitable, Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 
 from runtree import formats
-from runtree.formats.files import File, expand, open_source
+from runtree.formats.files import File, expand, open_source, read_whole
 from runtree.formats.source import Checkpoint, InputError
 from runtree.model import Problem, Recording, Report
 from runtree.store import bookmarks
@@ -37,14 +37,20 @@ class _Siblings:
         if path not in self.files:
             self.absent.append(path)
             return None
-        with self.files[path].open() as stream:
-            return stream.read()
+        return read_whole(self.files[path])
 
 
 class Importer:
     """One import. A bad file is reported and never stops the others, and each run is stored whole or not at all."""
 
-    def __init__(self, database: Database, on_progress: Callable[[Report], None] = lambda _: None) -> None:
+    def __init__(
+        self,
+        database: Database,
+        on_progress: Callable[[Report], None] = lambda _: None,
+        load_libraries: Callable[[], Awaitable[None]] | None = None,
+    ) -> None:
+        """`load_libraries` fetches those that the extension leaves out until a reader asks for one."""
+        self._load_libraries = load_libraries
         self.report = Report()
         self._database = database
         self._on_progress = on_progress
@@ -86,12 +92,21 @@ class Importer:
             size_done = report.size_done + file.size
             try:
                 self._check_in()
-                await self._import(file, bookmark)
+                await self._import_with_libraries(file, bookmark)
             except _CancelledError:
                 return
             except InputError as error:
                 report.problems.append(Problem(file.path, str(error)))
             report.files_done, report.size_done = report.files_done + 1, size_done
+
+    async def _import_with_libraries(self, file: File, bookmark: Bookmark | None) -> None:
+        try:
+            await self._import(file, bookmark)
+        except ModuleNotFoundError:
+            if self._load_libraries is None:
+                raise
+            await self._load_libraries()
+            await self._import(file, bookmark)
 
     async def _import(self, file: File, bookmark: Bookmark | None) -> None:
         if bookmark and any(path in self._files for path in bookmark.absent_siblings):

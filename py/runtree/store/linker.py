@@ -21,6 +21,10 @@ def owe_linking(runs: Iterable[Run]) -> list[Put]:
     return [Put(Table.NOTES, OWED + keys.token(json.dumps(each)), codec.encode(each)) for each in owed]
 
 
+async def is_linking_owed(database: Database) -> bool:
+    return bool(await database.keys(Table.NOTES, Range.under(OWED, 1)))
+
+
 async def link(database: Database) -> None:
     while note_keys := await database.keys(Table.NOTES, Range.under(OWED, PAGE)):
         linked: set[str | None] = set()

@@ -1,5 +1,53 @@
+"""The page's entry: it puts the parts of the tab together."""
+
 from typing import Any
+
+from runtree.store.database import StoreError
+from runtree.store.indexeddb import LET_GO, IndexedDatabase
+from runtree.store.linker import is_linking_owed
+from runtree.tab.detail import Detail
+from runtree.tab.filters import FilterBar
+from runtree.tab.finder import Finder
+from runtree.tab.housekeeping import Housekeeping
+from runtree.tab.imports import Imports
+from runtree.tab.locale import adopt_locale
+from runtree.tab.page import Page
+from runtree.tab.search import Search
+from runtree.tab.selection import Selection
+from runtree.tab.shortcuts import Shortcuts
+from runtree.tab.splitters import Splitters
+from runtree.tab.state import State
+from runtree.tab.tree import TreePane
 
 
 async def start(window: Any) -> None:
-    window.document.documentElement.dataset.state = "ready"
+    adopt_locale(window)
+    page = Page(window)
+    try:
+        database = await IndexedDatabase(page.bridge.database).open(lambda: page.fail(LET_GO))
+    except StoreError as error:
+        page.fail(str(error))
+        return
+
+    state = State(page, database)
+    selection, search = Selection(state), Search(state)
+    detail, finder = Detail(state, selection), Finder(state, selection)
+    Imports(state)
+    Housekeeping(state, selection)
+    Splitters(state)
+    Shortcuts(state, detail, finder)
+    parts = selection, search, TreePane(state, search), FilterBar(state), finder, detail
+    state.painters = [part.update for part in parts]
+    page.listen()
+
+    await page.guarded(state.update())
+    if await is_linking_owed(database):
+        page.attempt(_finish_linking(state))
+    page.started()
+    # Now that the tree is drawn, the worker can have a core: the first search or import then need not wait for it.
+    state.jobs.wake()
+
+
+async def _finish_linking(state: State) -> None:
+    await state.jobs.start("link", {}).result
+    await state.wrote()

@@ -1,6 +1,48 @@
-from collections.abc import Callable
+"""The worker's entry: it runs the jobs that the page names. Arguments and results cross as JSON."""
+
+import asyncio
+import json
+import traceback
+from collections.abc import Awaitable, Callable
 from typing import Any
+
+from runtree.store.database import StoreError
+from runtree.store.indexeddb import IndexedDatabase
+from runtree.worker import imports, searches
+from runtree.worker.job import Job
+
+JOBS: dict[str, Callable[[Job], Awaitable[object]]] = {
+    "import": imports.import_files,
+    "example": imports.import_example,
+    "link": imports.finish_linking,
+    "search": searches.search_store,
+}
 
 
 def start(host: Any) -> Callable[[Any], None]:
-    return lambda message: host.scope.postMessage(message)
+    database = IndexedDatabase(host.database)
+    opened = asyncio.ensure_future(database.open())
+    running: dict[int, Job] = {}
+
+    async def run(name: str, job: Job) -> None:
+        try:
+            await asyncio.shield(opened)
+            job.tell("done", await JOBS[name](job))
+        except StoreError as error:
+            job.tell("refused", str(error))
+        except Exception:  # noqa: BLE001 (the page shows it)
+            job.tell("crashed", traceback.format_exc())
+        finally:
+            del running[job.id]
+
+    def handle(data: Any) -> None:
+        text, attachment = data
+        message = json.loads(text)
+        if message["job"] != "cancel":
+            job = running[message["id"]] = Job(message["id"], message["arguments"], attachment, database, host)
+            task = asyncio.ensure_future(run(message["job"], job))
+            job.cancel = lambda: (task.cancel(), job.tell("cancelled", None))
+        elif message["id"] in running:
+            running[message["id"]].cancel()
+
+    return handle

@@ -1,0 +1,86 @@
+"""The database of the extension, over the bridge in static/database.js."""
+
+import json
+from collections.abc import AsyncIterator, Callable, Iterator, Sequence
+from contextlib import asynccontextmanager, contextmanager
+from typing import Any, Self
+
+from runtree.store.database import END, Delete, Put, Range, StoreError, Table
+
+NAME = "runtree"
+# The schema's version is the number of steps. Each step lists the tables that it creates, and whether with an index.
+UPGRADES = [[(Table.RUNS, True), (Table.PARTS, False), (Table.TEXTS, False), (Table.NOTES, False)]]
+
+LET_GO = "Another tab is upgrading or removing the store, so this one has let go of it. Reload this tab."
+_MESSAGES = {
+    "VersionError": "The stored runs belong to a newer version of Runtree. They are untouched: update Runtree to see them.",
+    "QuotaExceededError": "The disk, or the browser's quota, is full. What was stored before is intact. Free some space.",
+}
+
+
+class IndexedDatabase:
+    def __init__(self, bridge: Any) -> None:
+        self._bridge = bridge
+        self._has_let_go = False
+
+    async def open(self, on_letting_go: Callable[[], None] = lambda: None) -> Self:
+        def let_go() -> None:
+            self._has_let_go = True
+            on_letting_go()
+
+        with self._plain_errors():
+            await self._bridge.open(NAME, json.dumps(UPGRADES), let_go)
+        return self
+
+    async def get(self, table: Table, keys: Sequence[str]) -> list[bytes | None]:
+        with self._plain_errors():
+            found = await self._bridge.get(str(table), json.dumps(keys))
+        joined, offset = found.bytes.to_bytes(), 0
+        values: list[bytes | None] = []
+        for size in json.loads(found.sizes):
+            values.append(None if size is None else joined[offset : offset + size])
+            offset += size or 0
+        return values
+
+    async def keys(self, table: Table, within: Range) -> list[str]:
+        with self._plain_errors():
+            return list(json.loads(await self._bridge.keys(str(table), *within)))
+
+    async def find(self, ranges: Sequence[Range]) -> list[list[str]]:
+        with self._plain_errors():
+            return list(json.loads(await self._bridge.find(json.dumps(ranges))))
+
+    async def count(self, prefix: str | None = None) -> int:
+        with self._plain_errors():
+            return int(await self._bridge.count(prefix, prefix and prefix + END))
+
+    async def branches(self, prefix: str, limit: int) -> list[str]:
+        with self._plain_errors():
+            return list(json.loads(await self._bridge.branches(prefix, END, limit)))
+
+    async def write(self, changes: Sequence[Put | Delete]) -> None:
+        listed = [
+            (change.table, change.key, len(change.value), change.entries)
+            if isinstance(change, Put)
+            else (change.table, change.prefix, change.prefix + END)
+            for change in changes
+        ]
+        values = b"".join([change.value for change in changes if isinstance(change, Put)])
+        with self._plain_errors():
+            await self._bridge.write(json.dumps(listed), values)
+
+    @asynccontextmanager
+    async def exclusive(self) -> AsyncIterator[None]:
+        lock = await self._bridge.lock(NAME)
+        try:
+            yield
+        finally:
+            lock.release()
+
+    @contextmanager
+    def _plain_errors(self) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:  # the class of a JavaScript error can be imported only in the browser
+            known = LET_GO if self._has_let_go else _MESSAGES.get(getattr(error, "name", ""))
+            raise StoreError(known or f"The browser's storage failed: {error}") from error

@@ -1,0 +1,120 @@
+"""The detail pane: the header, the tabs, the current panel and the inspector."""
+
+from typing import Any
+
+from runtree.analysis.family import Family
+from runtree.model import Block, Part, Run
+from runtree.store.database import StoreError
+from runtree.tab.inspector import Inspector
+from runtree.tab.panel import Panel
+from runtree.tab.panels.timeline import Timeline
+from runtree.tab.panels.trajectory import Trajectory
+from runtree.tab.selection import Selection
+from runtree.tab.state import State
+from runtree.views import header, names
+from runtree.views.rendering import render
+from runtree.views.subject import Subject, find_event
+
+# In the order of their tabs. The one named "compare" has no tab, and is shown while the address names a second run.
+PANELS: list[type[Panel]] = [
+    Timeline,
+    Trajectory,
+]
+
+
+class Detail:
+    def __init__(self, state: State, selection: Selection) -> None:
+        self.panels = {panel.name: panel(state) for panel in PANELS}
+        self.panel: Panel | None = None
+        self._state, self._page, self._selection = state, state.page, selection
+        self._inspector = Inspector(state)
+        self._shown: tuple[str, str] | None = None  # the panel's name, and what it was showing
+        self._headed: tuple[Family, object] | None = None
+        self._page.handle({"copy-fact": self._copy_fact, "tabs-key": self._tabs_key})
+
+    async def update(self) -> None:
+        subject, page = self._selection.subject, self._page
+        pane = page["detail"]
+        pane.hidden = subject is None
+        if subject is None or subject.run is None or self._shown is None or self._shown[1] != subject.run.key:
+            pane.removeAttribute("data-detail-run")
+        page.paint_if_changed("nothing", "" if subject else self._nothing())
+        if subject is None:
+            self.panel = self._shown = None
+            page.document.title = "Traces"
+            return
+
+        try:
+            await self._draw(subject)
+        except StoreError as error:
+            self.panel = self._shown = None
+            page.paint("view", render("blank.html", text=error))
+            await self._inspector.show(None)
+        if subject.run:
+            pane.setAttribute("data-detail-run", subject.run.id or "")
+        page.document.title = f"{names.run_title(subject.run or subject.family.runs[0])} – Traces"
+
+    async def _draw(self, subject: Subject) -> None:
+        page, address = self._page, subject.hrefs.address
+        offered = [name for name, panel in self.panels.items() if name != "compare" and (subject.run or panel.shows_sessions)]
+        is_comparing = subject.run and (address.compare or address.compare_key)
+        name = "compare" if is_comparing else address.view if address.view in offered else offered[0]
+        panel, showing = self.panels[name], (name, self._state.selected)
+
+        await self._draw_header(subject)
+        page.paint_if_changed("tabs", render("tabs.html", views=offered, current=name, hrefs=subject.hrefs))
+        if subject.run and subject.run.key not in subject.family.outlines:
+            # Raises the reason why it could not be read.
+            await self._state.outlines.of(subject.run)
+        # First, because it takes its width from the panel's.
+        await self._inspector.show(subject if panel.has_inspector else None)
+        is_new = showing != self._shown
+        if is_new:
+            self.panel = None
+            page.replace("view", "")
+        await panel.show(subject, is_new=is_new)
+        self.panel, self._shown = panel, showing
+
+    async def _draw_header(self, subject: Subject) -> None:
+        """Selecting an event changes nothing in it, and its findings take a pass over every event."""
+        basis = subject.hrefs.address.but(event="", inside=""), self._state.generation
+        if self._headed and self._headed[0] is subject.family and self._headed[1] == basis:
+            return
+        if run := subject.run:
+            task, answer = await self._task_and_answer(subject, run)
+            self._page.paint("header", header.run_header(subject, run, self._state.catalog.runs, task, answer))
+        else:
+            self._page.paint("header", header.session_header(subject))
+        self._headed = subject.family, basis
+
+    async def _task_and_answer(self, subject: Subject, run: Run) -> list[list[Block]]:
+        outline = subject.family.outlines.get(run.key, ())
+        wanted = {Part.PROMPT: find_event(outline, run.task_event), Part.ANSWER: find_event(outline, run.answer_event)}
+        events = {part: event for part, event in wanted.items() if event}
+        contents = dict(zip(events, await self._state.outlines.bodies.contents(run, list(events.values())), strict=True))
+        return [[block for block in contents.get(part, ()) if block.part is part and block.text] for part in wanted]
+
+    def _nothing(self) -> str:
+        address = self._state.address
+        if not self._state.catalog.total:
+            return render("welcome.html")
+        if address.run or address.key or address.session:
+            named = f"Session {address.session}" if address.session else f"Run {address.run or address.key}"
+            return render("blank.html", text=f"{named} is not stored. It was deleted, or has not been imported.")
+        return render("blank.html", text="Select a run or a session. Press ? for the keys.")
+
+    async def _copy_fact(self, button: Any, _: Any) -> None:
+        if subject := self._selection.subject:
+            run = subject.family.runs[0]
+            facts = {"id": run.id, "session": run.session, "path": run.path, "resume": names.resume_command(run)}
+            await self._page.copy(facts[button.dataset.fact] or "")
+
+    def _tabs_key(self, tabs: Any, event: Any) -> None:
+        tab = event.target
+        before, after = tab.previousElementSibling, tab.nextElementSibling
+        first, last = tabs.firstElementChild, tabs.lastElementChild
+        targets = {"ArrowLeft": before or last, "ArrowRight": after or first, "Home": first, "End": last, " ": tab}
+        if event.key in targets and not event.altKey:
+            event.preventDefault()
+            targets[event.key].focus()
+            targets[event.key].click()

@@ -1,0 +1,42 @@
+"""The filter controls. Their choices come from the whole store, and their values live in the address."""
+
+from collections.abc import Callable
+from typing import Any
+
+from runtree.analysis.filters import Facets
+from runtree.tab.state import State
+from runtree.views import names
+from runtree.views.rendering import render
+
+LABELS: dict[str, Callable[[str], str]] = {
+    "source": names.source_name,
+    "project": str,
+    "model": str,
+    "status": str.capitalize,
+}
+
+
+class FilterBar:
+    def __init__(self, state: State) -> None:
+        self._state = state
+        self._facets: list[Facets] = []
+        self._generation = 0
+        state.page.handle({"set-filter": self._set, "toggle-failures": self._toggle_failures})
+
+    async def update(self) -> None:
+        state = self._state
+        if self._generation != state.generation:
+            self._facets, self._generation = await state.stored.facets(), state.generation
+        choices = {}
+        for name, label in LABELS.items():
+            values = {getattr(each, name) for each in (*self._facets, state.address)} - {""}
+            choices[name] = sorted(((value, label(value)) for value in values), key=lambda each: each[1].casefold())
+        controls = render("filters.html", choices=choices, address=state.address)
+        state.page.paint_if_changed("filters", controls if state.catalog.total else "")
+
+    def _set(self, field: Any, _: Any) -> None:
+        self._state.go(self._state.address.but(**{field.name: field.value}))
+
+    def _toggle_failures(self, *_: Any) -> None:
+        address = self._state.address
+        self._state.go(address.but(failures="" if address.failures else "1"))

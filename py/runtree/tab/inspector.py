@@ -1,0 +1,76 @@
+"""The pane that shows the selected event."""
+
+from typing import Any
+
+from runtree.model import Event, Run
+from runtree.store.bodies import content
+from runtree.tab.state import State
+from runtree.views import blocks, inspector
+from runtree.views.inspector import Inspected, Located
+from runtree.views.rendering import render
+from runtree.views.subject import Subject, find_event
+
+
+class Inspector:
+    def __init__(self, state: State) -> None:
+        self._state, self._page = state, state.page
+        self._inspected: Inspected | None = None
+        self._opened: set[str] = set()
+        self._page.handle({"copy-block": self._copy, "open-part": self._open_part, "zoom": self._zoom})
+
+    async def show(self, subject: Subject | None) -> None:
+        """None closes it."""
+        located = await self._locate(subject) if subject else None
+        self._page["inspector-splitter"].hidden = located is None
+        if subject is None or located is None:
+            self._inspected = None
+            self._page.paint_if_changed("inspector", "")
+            return
+
+        run, event = located
+        old = self._inspected
+        is_other = old is None or (old.run.key, old.event.id) != (run.key, event.id)
+        if old is None or old.event is not event:
+            old = await self._read(subject, run, event)
+        if is_other:
+            self._opened &= {"raw"}
+            self._page["inspector"].scrollTop = 0
+        self._inspected = old
+        self._page.paint_if_changed("inspector", inspector.draw(subject, old, self._opened))
+
+    async def _locate(self, subject: Subject) -> Located | None:
+        place = subject.selection
+        run = place and subject.family.by_key.get(place.run)
+        event = place and run and find_event(await self._state.outlines.of(run), place.event)
+        return Located(run, event) if run and event else None
+
+    async def _read(self, subject: Subject, run: Run, event: Event) -> Inspected:
+        outlines = self._state.outlines
+        stored = await outlines.bodies.records(run, event.records)
+        records = [stored[position] for position in event.records]
+        span_parent = find_event(await outlines.of(run), event.span_parent)
+        follows = await self._history_parent(subject, run, event)
+        return Inspected(run, event, span_parent, follows, content(run, event, records), records)
+
+    async def _history_parent(self, subject: Subject, run: Run, event: Event) -> Located | None:
+        if event.history_parent is None:
+            return None
+        session = map(self._state.catalog.runs.__getitem__, subject.group.keys)
+        earlier = [each for each in session if run.follows and (each.recorded_id, each.thread) == (run.follows, run.thread)]
+        for holder in (run, *earlier):
+            if parent := find_event(await self._state.outlines.of(holder), event.history_parent):
+                return Located(holder, parent)
+        return None
+
+    async def _copy(self, button: Any, _: Any) -> None:
+        if inspected := self._inspected:
+            name = button.dataset.block
+            await self._page.copy(blocks.plain(inspected.raw if name == "raw" else inspected.content[int(name)]))
+
+    async def _open_part(self, button: Any, _: Any) -> None:
+        self._opened ^= {button.dataset.part}
+        await self._state.update()
+
+    def _zoom(self, button: Any, _: Any) -> None:
+        image = button.firstElementChild
+        self._page.show_dialog(render("zoom.html", source=image.src, description=image.alt))

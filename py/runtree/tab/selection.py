@@ -1,0 +1,86 @@
+"""From the names in the address to a loaded run or session."""
+
+from runtree.analysis.family import Family
+from runtree.analysis.lineage import build_lineage, group_of
+from runtree.model import Run
+from runtree.store import keys
+from runtree.store.keys import Index
+from runtree.tab.state import State
+from runtree.views.address import Hrefs
+from runtree.views.subject import Subject
+
+
+async def find_run(state: State, run_id: str, key: str) -> Run | None:
+    """Loaded or not. Of several runs with one id, the oldest, unless the key names another."""
+    catalog = state.catalog
+    candidates = [key] if key and key.isascii() else []
+    if run_id and not (key in catalog.runs and catalog.runs[key].id == run_id):
+        [holders] = await state.stored.lookup_all(Index.ID, [run_id])
+        candidates = [key] if key in holders else sorted(holders, key=keys.session_tail)[:1]
+    await catalog.load(candidates)
+    return catalog.runs.get(candidates[0]) if candidates else None
+
+
+async def run_family(state: State, run: Run) -> tuple[Family, bool]:
+    """A run and its descendants with their outlines, and whether that is all of them."""
+    catalog = state.catalog
+    is_whole = await catalog.load_family(run)
+    runs = [catalog.runs[node.key] for node in catalog.forest.family(run.key)]
+    return await state.outlines.family(runs, catalog.forest), is_whole
+
+
+async def session_family(state: State, run: Run) -> Family:
+    """All the runs of this one's session, loaded or not, without their outlines."""
+    catalog = state.catalog
+    if run.session is not None and catalog.stored_size(run.session):
+        runs = {each.key: each for each in await state.stored.of_session(run.session)}
+        forest = build_lineage(runs.values())
+    else:
+        runs, forest = catalog.runs, catalog.forest
+    return Family([runs[key] for key in forest.groups[group_of(run)].keys], forest)
+
+
+class Selection:
+    """Keeps the subject of the detail pane in step with the address and the store."""
+
+    def __init__(self, state: State) -> None:
+        self.subject: Subject | None = None
+        self._state = state
+        self._resolved: object = None
+
+    async def update(self) -> None:
+        state, address = self._state, self._state.address
+        request = address.run, address.key, address.session, state.generation
+        if request != self._resolved:
+            self.subject = await self._resolve()
+            self._resolved = request
+        subject = self.subject
+        state.selected = "" if subject is None else subject.run.key if subject.run else subject.group.id
+        if subject:
+            forest = state.catalog.forest
+            hrefs = Hrefs(address, forest, state.selected, subject.family.outlines)
+            self.subject = Subject(subject.run, forest.groups[subject.group.id], subject.family, hrefs, subject.is_whole)
+
+    async def _resolve(self) -> Subject | None:
+        state, address = self._state, self._state.address
+        if address.run or address.key:
+            run = await find_run(state, address.run, address.key)
+        elif address.session:
+            [first] = await state.stored.session_keys([(keys.token(address.session), "")], 1)
+            run = await find_run(state, "", first[0]) if first else None
+        else:
+            run = None
+        if run is None:
+            return None
+
+        is_session = not (address.run or address.key)
+        family, is_whole = (await session_family(state, run), True) if is_session else await run_family(state, run)
+        old = self.subject
+        if old and (old.run is None) == is_session and _is_same(old.family, family):
+            family = old.family
+        group = state.catalog.forest.groups[group_of(run)]
+        return Subject(None if is_session else run, group, family, state.hrefs, is_whole)
+
+
+def _is_same(old: Family, new: Family) -> bool:
+    return old.runs == new.runs and all(old.forest.nodes[run.key] == new.forest.nodes[run.key] for run in new.runs)

@@ -1,0 +1,94 @@
+"""What every part of the tab shares: the address, the loaded runs, and the one loop that brings the screen up to date."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from typing import Any
+
+from runtree.store.catalog import Catalog
+from runtree.store.database import Database
+from runtree.store.runs import Runs
+from runtree.tab.jobs import Jobs
+from runtree.tab.outlines import Outlines
+from runtree.tab.page import Page
+from runtree.views.address import Address, Hrefs
+
+
+class State:
+    def __init__(self, page: Page, database: Database) -> None:
+        self.page, self.database = page, database
+        self.stored = Runs(database)
+        self.outlines = Outlines(database)
+        self.jobs = Jobs(page)
+        self.catalog = Catalog(self.stored)
+        self.address = self._read_address()
+        self.generation = 0  # counts the times that the store was read afresh
+        self.selected = ""  # the key of the selected run, or the id of the selected group
+        # While set, choosing a run in the tree leads to the address that this makes of its key.
+        self.picking: Callable[[str], Address] | None = None
+        # Run in order on every update, each drawing its own region from the state.
+        self.painters: list[Callable[[], Awaitable[None]]] = []
+        self._is_stale = True
+        self._asked = self._answered = 0
+        self._turn = asyncio.Lock()
+        self._channel = page.window.BroadcastChannel.new("runtree")
+        page.on(self._channel, "message", "store-changed", lambda *_: self.refresh())
+        page.on(page.window, "popstate", "address-changed", self._address_changed)
+        page.on(page.window, "resize", "resized", lambda *_: self.update())
+        page.handle({"follow-link": self._follow_link, "refresh": lambda *_: self.refresh()})
+
+    @property
+    def hrefs(self) -> Hrefs:
+        return Hrefs(self.address, self.catalog.forest, self.selected)
+
+    def go(self, address: Address, *, replace: bool = False) -> None:
+        """`replace` leaves no entry in the history, for steps as small as a keystroke."""
+        if address != self.address:
+            self.address = address
+            history = self.page.window.history
+            (history.replaceState if replace else history.pushState)(None, "", f"traces.html{address}")
+        self.page.attempt(self.update())
+
+    async def refresh(self) -> None:
+        self._is_stale = True
+        await self.update()
+
+    async def wrote(self) -> None:
+        """The store was changed from this tab, which tells the others."""
+        self._channel.postMessage("")
+        await self.refresh()
+
+    async def load(self, change: Callable[[Catalog], Awaitable[None]]) -> None:
+        """Load more into the catalog, while no update is reading it."""
+        async with self._turn:
+            await change(self.catalog)
+        await self.update()
+
+    async def update(self) -> None:
+        """Requests that pile up behind a slow update are answered together."""
+        self._asked += 1
+        ticket = self._asked
+        async with self._turn:
+            if ticket <= self._answered:
+                return
+            self._answered = self._asked
+            if self._is_stale or self.address.filter != self.catalog.wanted:
+                self._is_stale = False
+                self.catalog = await self.catalog.reloaded(self.address.filter)
+                self.generation += 1
+            for paint in self.painters:
+                await paint()
+
+    def _read_address(self) -> Address:
+        location = self.page.window.location
+        return Address.parse(location.search, location.hash)
+
+    async def _address_changed(self, *_: Any) -> None:
+        self.address = self._read_address()
+        await self.update()
+
+    def _follow_link(self, link: Any, event: Any) -> None:
+        if not (event.ctrlKey or event.metaKey or event.shiftKey):
+            event.preventDefault()
+            if link.closest("dialog"):
+                self.page.close_dialog()
+            self.go(Address.parse("", link.getAttribute("href")))

@@ -1,0 +1,45 @@
+"""The jobs that write to the store."""
+
+import time
+from dataclasses import asdict, replace
+
+from runtree.formats import example
+from runtree.formats.files import File
+from runtree.model import Report
+from runtree.store.importer import Importer
+from runtree.store.linker import link
+from runtree.worker.files import as_files
+from runtree.worker.job import Job
+
+PROGRESS_SECONDS = 0.1
+
+
+async def import_files(job: Job) -> object:
+    return await _import(job, as_files(job.attachment, job.host.scope))
+
+
+async def import_example(job: Job) -> object:
+    return await _import(job, example.files())
+
+
+async def finish_linking(job: Job) -> None:
+    """For an import that was cut off before it had linked what it stored."""
+    async with job.database.exclusive():
+        await link(job.database)
+
+
+async def _import(job: Job, files: list[File]) -> object:
+    told_at = 0.0
+
+    def tell(report: Report) -> None:
+        nonlocal told_at
+        if time.monotonic() - told_at > PROGRESS_SECONDS:
+            told_at = time.monotonic()
+            job.progress(asdict(replace(report, problems=[], other_files=[])))
+
+    async def load_libraries() -> None:
+        await job.host.loadLibraries()
+
+    importer = Importer(job.database, tell, load_libraries)
+    job.cancel = importer.cancel
+    return asdict(await importer.run(files))

@@ -40,7 +40,11 @@ class SpanTree:
         return position + 1 < len(self.rows) and self.rows[position + 1][2] > self.rows[position][2]
 
     def position(self, run_key: str, event_id: str | None) -> int | None:
-        found = (at for at, (run, event, _) in enumerate(self.rows) if (event and event.id) == event_id and run.key == run_key)
+        found = (
+            at
+            for at, (run, event, _) in enumerate(self.rows)
+            if (event and event.id) == event_id and run.key == run_key
+        )
         return next(found, None)
 
     def ancestors(self, position: int) -> list[int]:
@@ -80,7 +84,11 @@ class SpanTree:
                 rows.append((run, item, depth))
                 if item.id in under:
                     children = under.pop(item.id)
-                    if len(children) == 1 and isinstance(child := children[0], Run) and child.key in self.family.outlines:
+                    if (
+                        len(children) == 1
+                        and isinstance(child := children[0], Run)
+                        and child.key in self.family.outlines
+                    ):
                         # The spawning call stands for its only child, and saves a row and a level.
                         inner = self._items_by_parent(child)
                         levels.append((child, iter(inner.pop(None, ())), inner, True))

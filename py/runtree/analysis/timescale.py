@@ -82,10 +82,15 @@ class Scale:
         """Round times since the start, at least 1/`most` of the view apart, and none inside a gap."""
         total = self._places[-1]
         least = view.width * total / most
-        step = next((step for step in _TICK_STEPS if step >= least), math.ceil(least / _TICK_STEPS[-1]) * _TICK_STEPS[-1])
+        step = next(
+            (step for step in _TICK_STEPS if step >= least), math.ceil(least / _TICK_STEPS[-1]) * _TICK_STEPS[-1]
+        )
         found, place = [], view.start * total
         while place < (view.start + view.width) * total:
-            time = self.start + math.ceil((_interpolate(place, self._places, self._times) - self.start) / step - 1e-6) * step
+            time = (
+                self.start
+                + math.ceil((_interpolate(place, self._places, self._times) - self.start) / step - 1e-6) * step
+            )
             gap = next((gap for gap in self.gaps if gap.start < time < gap.end), None)
             if gap is None and view.place(self.share(time)) < 1:
                 found.append(time)

@@ -26,7 +26,9 @@ def with_ancestors(forest: Forest, matches: Collection[str]) -> set[str]:
     return kept
 
 
-def visible_nodes(forest: Forest, group: Group, is_open: Callable[[str], bool], kept: Collection[str] | None) -> list[Node]:
+def visible_nodes(
+    forest: Forest, group: Group, is_open: Callable[[str], bool], kept: Collection[str] | None
+) -> list[Node]:
     shown, hidden_below = [], None
     for key in group.keys:
         node = forest.nodes[key]

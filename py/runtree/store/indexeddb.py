@@ -13,8 +13,8 @@ UPGRADES = [[(Table.RUNS, True), (Table.PARTS, False), (Table.TEXTS, False), (Ta
 
 LET_GO = "Another tab is upgrading or removing the store, so this one has let go of it. Reload this tab."
 _MESSAGES = {
-    "VersionError": "The stored runs belong to a newer version of Runtree. They are untouched: update Runtree to see them.",
-    "QuotaExceededError": "The disk, or the browser's quota, is full. What was stored before is intact. Free some space.",
+    "VersionError": "A newer version of Runtree wrote the stored runs. They are untouched; update to see them.",
+    "QuotaExceededError": "The disk, or the browser's quota, is full. What was stored before is intact.",
 }
 
 

@@ -56,7 +56,9 @@ class Detail:
 
     async def _draw(self, subject: Subject) -> None:
         page, address = self._page, subject.hrefs.address
-        offered = [name for name, panel in self.panels.items() if name != "compare" and (subject.run or panel.shows_sessions)]
+        offered = [
+            name for name, panel in self.panels.items() if name != "compare" and (subject.run or panel.shows_sessions)
+        ]
         is_comparing = subject.run and (address.compare or address.compare_key)
         name = "compare" if is_comparing else address.view if address.view in offered else offered[0]
         panel, showing = self.panels[name], (name, self._state.selected)
@@ -91,7 +93,9 @@ class Detail:
         outline = subject.family.outlines.get(run.key, ())
         wanted = {Part.PROMPT: find_event(outline, run.task_event), Part.ANSWER: find_event(outline, run.answer_event)}
         events = {part: event for part, event in wanted.items() if event}
-        contents = dict(zip(events, await self._state.outlines.bodies.contents(run, list(events.values())), strict=True))
+        contents = dict(
+            zip(events, await self._state.outlines.bodies.contents(run, list(events.values())), strict=True)
+        )
         return [[block for block in contents.get(part, ()) if block.part is part and block.text] for part in wanted]
 
     def _nothing(self) -> str:

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Awaitable
+from dataclasses import replace
 from typing import Any
 
 from runtree.model import Problem, Report
@@ -109,4 +110,4 @@ class Imports:
 
 
 def _report(value: dict[str, Any]) -> Report:
-    return Report(**value | {"problems": [Problem(*problem) for problem in value["problems"]]})
+    return replace(Report(**value), problems=[Problem(*problem) for problem in value["problems"]])

@@ -56,7 +56,9 @@ class Inspector:
         if event.history_parent is None:
             return None
         session = map(self._state.catalog.runs.__getitem__, subject.group.keys)
-        earlier = [each for each in session if run.follows and (each.recorded_id, each.thread) == (run.follows, run.thread)]
+        earlier = [
+            each for each in session if run.follows and (each.recorded_id, each.thread) == (run.follows, run.thread)
+        ]
         for holder in (run, *earlier):
             if parent := find_event(await self._state.outlines.of(holder), event.history_parent):
                 return Located(holder, parent)

@@ -61,7 +61,9 @@ class Jobs:
         elif kind in ("done", "cancelled"):
             self._running.pop(message["id"]).result.set_result(value)
         else:
-            self._running.pop(message["id"]).result.set_exception((StoreError if kind == "refused" else RuntimeError)(value))
+            self._running.pop(message["id"]).result.set_exception(
+                (StoreError if kind == "refused" else RuntimeError)(value)
+            )
 
     def _died(self, worker: Any, event: Any) -> None:
         """The next job starts a new worker."""

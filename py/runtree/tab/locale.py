@@ -11,7 +11,9 @@ def adopt_locale(window: Any) -> None:
 
     @cache
     def numbers(decimals: int) -> Any:
-        return window.Intl.NumberFormat.new(language, minimumFractionDigits=decimals, maximumFractionDigits=decimals).format
+        return window.Intl.NumberFormat.new(
+            language, minimumFractionDigits=decimals, maximumFractionDigits=decimals
+        ).format
 
     @cache
     def dates(**style: str) -> Any:

@@ -25,7 +25,8 @@ class Outlines:
 
     async def family(self, runs: Sequence[Run], forest: Forest) -> Family:
         """With the outlines of as many of the runs as the bounds allow, and always that of the first."""
-        wanted, events = [], 0
+        wanted: list[Run] = []
+        events = 0
         for run in runs[:MOST_RUNS]:
             events += run.event_count
             if wanted and events > MOST_EVENTS:
@@ -34,7 +35,9 @@ class Outlines:
         found = {run.key: self._kept[run.key] for run in wanted if self._has(run)}
         missing = [run for run in wanted if run.key not in found]
         outlines = await self.bodies.sound_outlines(missing) if missing else {}
-        found |= {run.key: (run, outline) for run in missing if not isinstance(outline := outlines[run.key], StoreError)}
+        found |= {
+            run.key: (run, outline) for run in missing if not isinstance(outline := outlines[run.key], StoreError)
+        }
         self._keep(found)
         return Family(runs, forest, {key: outline for key, (_, outline) in found.items()})
 

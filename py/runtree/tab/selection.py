@@ -59,7 +59,9 @@ class Selection:
         if subject:
             forest = state.catalog.forest
             hrefs = Hrefs(address, forest, state.selected, subject.family.outlines)
-            self.subject = Subject(subject.run, forest.groups[subject.group.id], subject.family, hrefs, subject.is_whole)
+            self.subject = Subject(
+                subject.run, forest.groups[subject.group.id], subject.family, hrefs, subject.is_whole
+            )
 
     async def _resolve(self) -> Subject | None:
         state, address = self._state, self._state.address

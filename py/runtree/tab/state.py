@@ -1,4 +1,4 @@
-"""What every part of the tab shares: the address, the loaded runs, and the one loop that brings the screen up to date."""
+"""What the parts of the tab share: the address, the loaded runs, and the loop that brings the screen up to date."""
 
 import asyncio
 from collections.abc import Awaitable, Callable

@@ -65,7 +65,9 @@ class TreePane:
 
     def _draw_notes(self) -> None:
         catalog = self._state.catalog
-        self._page.paint_if_changed("tree-note", "" if self._ids else "No run matches." if catalog.total else "No runs yet.")
+        self._page.paint_if_changed(
+            "tree-note", "" if self._ids else "No run matches." if catalog.total else "No runs yet."
+        )
         counts = {"loaded": len(catalog.runs), "total": catalog.total, "has_older": catalog.has_older}
         self._page.paint_if_changed("incomplete", "" if catalog.is_complete else render("incomplete.html", **counts))
 

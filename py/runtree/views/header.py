@@ -13,7 +13,9 @@ from runtree.views.subject import Subject
 MOST_CHILD_LINKS = 50
 
 
-def run_header(subject: Subject, run: Run, loaded: Mapping[str, Run], task: Sequence[Block], answer: Sequence[Block]) -> Markup:
+def run_header(
+    subject: Subject, run: Run, loaded: Mapping[str, Run], task: Sequence[Block], answer: Sequence[Block]
+) -> Markup:
     family, node = subject.family, subject.family.forest.nodes[run.key]
     nodes = family.forest.nodes
     turns = [key for key in subject.group.keys if nodes[key].depth == 0 and not loaded[key].agent]

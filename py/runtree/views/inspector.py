@@ -42,7 +42,7 @@ class Inspected(NamedTuple):
 
 
 def draw(subject: Subject, inspected: Inspected, opened: Collection[str]) -> Markup:
-    """`opened` names what the user asked for: "raw", and the blocks to show whole, by their positions or "whole raw"."""
+    """`opened` names what the user asked for: "raw", "whole raw", and the positions of blocks to show whole."""
     run, event = inspected.run, inspected.event
     shows_raw = "raw" in opened or (event.kind is Kind.UNKNOWN and not inspected.content)
     return render(

@@ -56,13 +56,17 @@ class Waterfall:
             gaps = [(bar, gap.end - gap.start) for gap in scale.gaps for bar in self._bar(*gap, "gap")]
         return render("timeline_axis.html", ticks=ticks, gaps=gaps, has_times=bool(scale))
 
-    def draw_rows(self, places: list[tuple[int, int]], folded: set[RowId], selected: int | None, focused: int) -> Markup:
+    def draw_rows(
+        self, places: list[tuple[int, int]], folded: set[RowId], selected: int | None, focused: int
+    ) -> Markup:
         """`places` pairs each row's place among the visible rows with its position in the tree."""
         rows = []
         for at, position in places:
             span = self.tree.span(position)
             expanded = str(span.id not in folded).lower() if self.tree.has_children(position) else ""
-            row = self._event_row(span.run, span.event, span.depth) if span.event else self._run_row(span.run, span.depth)
+            row = (
+                self._event_row(span.run, span.event, span.depth) if span.event else self._run_row(span.run, span.depth)
+            )
             rows.append((at, row, expanded, position == selected))
         return render("timeline_rows.html", rows=rows, focused=focused, height=ROW_HEIGHT, deepest=DEEPEST_INDENT)
 
@@ -80,8 +84,10 @@ class Waterfall:
         bars = [bar for child in children for bar in self._bar(child.started_at, child.ended_at, "outliving")]
         bars += self._bar(event.started_at, event.ended_at, style)
 
-        chips = ["inherited"] if event.flags & Flag.INHERITED else []
-        if event.kind is Kind.SPAWN and not children and not failed:
+        chips = []
+        if event.flags & Flag.INHERITED:
+            chips.append("inherited")
+        elif event.kind is Kind.SPAWN and not children and not failed:
             chips.append("subagent not imported" if self.is_whole else "subagent not loaded")
         if event.flags & Flag.PARENT_ABSENT:
             chips.append("parent absent")
@@ -126,4 +132,6 @@ def _tick_label(ms: float, times: list[float]) -> str:
         return f"{figures.number(ms / 1000, 3 if times[1] - times[0] < 100 else 1)} s"
     seconds = round(ms / 1000)
     parts = zip((seconds // 3600, seconds // 60 % 60, seconds % 60), "hms", strict=True)
-    return figures.duration(ms) if 0 < ms < 1000 else " ".join(f"{count}{unit}" for count, unit in parts if count) or "0"
+    return (
+        figures.duration(ms) if 0 < ms < 1000 else " ".join(f"{count}{unit}" for count, unit in parts if count) or "0"
+    )

@@ -79,7 +79,7 @@ class Tree:
                 if self.stored_size(group.session):
                     rows.append(More(group))
         self.rows = rows
-        self.offsets = list(accumulate(map(HEIGHTS.__getitem__, map(type, rows)), initial=0))  # type: ignore[arg-type]
+        self.offsets = list(accumulate(map(HEIGHTS.__getitem__, map(type, rows)), initial=0))
 
     def heading(self, group: Group) -> Heading:
         if group.id not in self._headings:

@@ -32,8 +32,11 @@ def start(host: Any) -> Callable[[Any], None]:
             job.tell("refused", str(error))
         except Exception:  # noqa: BLE001 (the page shows it)
             job.tell("crashed", traceback.format_exc())
-        finally:
-            del running[job.id]
+
+    def finish(job: Job, task: "asyncio.Future[None]") -> None:
+        del running[job.id]
+        if task.cancelled():
+            job.tell("cancelled", None)
 
     def handle(data: Any) -> None:
         text, attachment = data
@@ -41,7 +44,8 @@ def start(host: Any) -> Callable[[Any], None]:
         if message["job"] != "cancel":
             job = running[message["id"]] = Job(message["id"], message["arguments"], attachment, database, host)
             task = asyncio.ensure_future(run(message["job"], job))
-            job.cancel = lambda: (task.cancel(), job.tell("cancelled", None))
+            task.add_done_callback(lambda _: finish(job, task))
+            job.cancel = task.cancel
         elif message["id"] in running:
             running[message["id"]].cancel()
 

@@ -83,7 +83,9 @@ class Timeline(Panel):
         if not is_same_run:
             self._folded, self._rows.focused = set(), 0
         tree, scale = SpanTree(family, with_marks=self._with_marks), Scale.of(family, squeeze=self._squeeze)
-        self._waterfall = Waterfall(tree, scale, self._waterfall.view if is_same_run else View(), self._subject.is_whole)
+        self._waterfall = Waterfall(
+            tree, scale, self._waterfall.view if is_same_run else View(), self._subject.is_whole
+        )
         self._family = family
         self._find_selected()
 
@@ -121,7 +123,7 @@ class Timeline(Panel):
         self._rows.focus(at)
         run, event, _ = self._waterfall.tree.span(self._visible[at])
         if event or not by_arrow:
-            self.state.go(self._subject.hrefs.event(run.key, event and event.id), replace=by_arrow)
+            self.state.go(self._subject.hrefs.event(run.key, event.id if event else None), replace=by_arrow)
 
     def _toggle(self, at: int) -> None:
         self._folded ^= {self._waterfall.tree.span(self._visible[at]).id}
@@ -161,7 +163,9 @@ class Timeline(Panel):
             around = min(max((event.clientX - track.left) / track.width, 0), 1)
             self._look_at(view.zoomed(ZOOM_STEP ** (-event.deltaY / 200), around))
         elif view.width < 1 and abs(event.deltaX) > abs(event.deltaY):
-            self._look_at(view.moved_to(view.start + event.deltaX / self.page["timeline-axis"].clientWidth * view.width))
+            self._look_at(
+                view.moved_to(view.start + event.deltaX / self.page["timeline-axis"].clientWidth * view.width)
+            )
         else:
             return
         event.preventDefault()

@@ -45,7 +45,9 @@ class Trajectory(Panel):
         self._rows.set_offsets(range(0, (len(self._steps) + 1) * ROW_HEIGHT, ROW_HEIGHT))
 
         event = self._selected_event()
-        self._selected = next((at for at, (number, _) in enumerate(self._steps) if number == event.step), None) if event else None
+        self._selected = (
+            next((at for at, (number, _) in enumerate(self._steps) if number == event.step), None) if event else None
+        )
         if is_new or subject.selection != self._selection:
             self._rows.focused = self._selected or 0
             if self._selected is not None:

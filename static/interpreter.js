@@ -4,7 +4,14 @@ export { version } from "./vendor/pyodide/pyodide.mjs";
 
 export const read = async (path) => (await fetch(path)).arrayBuffer();
 
-const snapshot = read("snapshot.bin");
+// The file leaves out two long runs of zeros; see without_zeros in snapshot.py.
+const snapshot = read("snapshot.bin").then((file) => {
+  const [length, gapStart, gapEnd] = new Uint32Array(file, 0, 3);
+  const memory = new Uint8Array(length);
+  memory.set(new Uint8Array(file, 12, gapStart));
+  memory.set(new Uint8Array(file, 12 + gapStart), gapEnd);
+  return memory;
+});
 const compiled = WebAssembly.compileStreaming(fetch("vendor/pyodide/pyodide.asm.wasm"));
 
 // Left alone, Pyodide compiles only once it has the snapshot, hangs if that fails, and makes no room for a large one.

@@ -6,6 +6,7 @@ A snapshot holds memory and no files, so templates and data must be read before 
 
 import json
 import shutil
+import struct
 import tempfile
 from base64 import b64encode
 from collections.abc import Iterable
@@ -14,7 +15,7 @@ from pathlib import Path
 from runtree.cli.extension import pins, standard_library
 from runtree.cli.extension.cache import cached, fingerprint
 from runtree.cli.extension.downloads import node_tool, npm_package, run, wheel
-from runtree.cli.extension.files import Files, module_name, unzipped, write_folder, zipped
+from runtree.cli.extension.files import Files, module_name, read_folder, under, unzipped, write_folder, zipped
 
 _DRIVER = Path(__file__).with_name("snapshot.mjs")
 _STANDARD_LIBRARY = "python_stdlib.zip"
@@ -36,20 +37,33 @@ def make_snapshot(sources: Files) -> Files:
         folder = Path(scratch)
         shutil.copy(base / _STANDARD_LIBRARY, folder)
         _take(folder, sources, _importing(modules(sources)) + _FINISH, base / "snapshot.bin")
-        return {name: (folder / name).read_bytes() for name in ("snapshot.bin", _STANDARD_LIBRARY)}
+        snapshot = without_zeros((folder / "snapshot.bin").read_bytes())
+    return {"snapshot.bin": snapshot, _STANDARD_LIBRARY: (base / _STANDARD_LIBRARY).read_bytes()}
 
 
 def _library_layer() -> Path:
     libraries = {name: data for pin in pins.SNAPSHOT_LIBRARIES for name, data in wheel(pin).items()}
-    script = _importing([*standard_library.PRELOADED, *modules(libraries)])
+    script = _importing([*standard_library.PRELOADED, *modules(libraries), "precompiled"])
+    libraries |= under("pyscript", read_folder(npm_package(pins.PYSCRIPT) / "src" / "stdlib" / "pyscript"))
+    libraries["precompiled.py"] = Path(__file__).with_name("precompiled.py").read_bytes()
 
     def make(folder: Path) -> None:
         whole = shutil.copy(npm_package(pins.PYODIDE) / _STANDARD_LIBRARY, folder)
         loaded = _take(folder, libraries, f"{script}\nprint(*sys.modules)").split()
         (folder / _STANDARD_LIBRARY).write_bytes(zipped(standard_library.remainder(unzipped(Path(whole)), loaded)))
 
-    recipe = [repr((pins.PYODIDE, pins.SNAPSHOT_LIBRARIES, standard_library.LEFT_OUT)), script]
-    return cached(f"snapshot-{fingerprint([*map(str.encode, recipe), _DRIVER.read_bytes()])}", make)
+    recipe = repr((pins.PYODIDE, standard_library.LEFT_OUT, script)).encode()
+    return cached(f"snapshot-{fingerprint([recipe, _DRIVER.read_bytes(), *libraries.values()])}", make)
+
+
+def without_zeros(snapshot: bytes) -> bytes:
+    """Leaves out the unused stack and the unused end of the heap: nearly half of what start-up waits for.
+
+    Three 32-bit numbers come first: the full length, and where the gap starts and ends. interpreter.js undoes this.
+    """
+    start = snapshot.index(bytes(1 << 20))
+    rest = snapshot[start:].lstrip(b"\0")
+    return struct.pack("<3I", len(snapshot), start, len(snapshot) - len(rest)) + snapshot[:start] + rest.rstrip(b"\0")
 
 
 def modules(files: Files) -> list[str]:

@@ -31,7 +31,7 @@ class Rows:
         self._head = head
         self._spawning = spawning
         self._has_tools = any(node.span.role is Role.TOOL for node in nodes)
-        self._has_models = any(node.span.role is Role.MODEL for node in nodes)
+        self._has_models = any(node.span.role is Role.MODEL and not node.is_aside for node in nodes)
         self._step = 0
         self._latest: str | None = None  # the last event of the conversation
         self._wants_task = True  # until it is found, or a model has been called
@@ -63,9 +63,9 @@ class Rows:
             event.error = one_line(text_of(blocks, Part.ERROR).partition("\n\n")[0])
 
         if span.role is Role.MODEL:
-            self._add_model_call(span, event, blocks)
+            self._add_model_call(span, event, blocks, node.is_aside)
         elif span.role is Role.TOOL:
-            self._add_tool_call(span, event, blocks)
+            self._add_tool_call(span, event, blocks, node.is_aside)
         else:
             event.preview = _line_of(blocks[0]) if blocks else ""
             self._add(event, blocks)
@@ -75,15 +75,16 @@ class Rows:
         if span.points:
             self._add_points(span, event)
 
-    def _add_model_call(self, span: Span, event: Event, blocks: list[Block]) -> None:
-        counted = not event.flags & Flag.UNCOUNTED
+    def _add_model_call(self, span: Span, event: Event, blocks: list[Block], is_aside: bool) -> None:
         model = span.text(dialects.MODEL_NAME)
         answer = text_of(blocks, Part.ANSWER)
         calls = [block.label for block in blocks if block.part is Part.ARGUMENTS]
         event.name = model or span.name
         event.preview = one_line(answer or ", ".join(calls))
         event.digest, event.size = digest(answer), len(answer)
-        if not counted:
+        if is_aside:
+            event.step, event.flags = self._step or None, event.flags | Flag.SIDE_CALL
+        if is_aside or event.flags & Flag.UNCOUNTED:
             self._add(event, blocks)
             return
 
@@ -101,7 +102,7 @@ class Rows:
         self._run.answer_event, self._answer = (event.id, answer) if answer else (None, "")
         self._add(event, blocks, in_conversation=True)
 
-    def _add_tool_call(self, span: Span, event: Event, blocks: list[Block]) -> None:
+    def _add_tool_call(self, span: Span, event: Event, blocks: list[Block], is_aside: bool) -> None:
         event.name = tool_name(span)
         for block in blocks:
             if block.part is Part.ARGUMENTS:
@@ -111,10 +112,10 @@ class Rows:
                 event.size = len(block.text)
         counted = not event.flags & Flag.UNCOUNTED
         if counted:
-            if self._step == 0 or not self._has_models:
+            if self._step == 0 or not (self._has_models or is_aside):
                 self._step += 1
             event.step = self._step
-        self._add(event, blocks, in_conversation=counted)
+        self._add(event, blocks, in_conversation=counted and not is_aside)
 
     def _add_task(self, span: Span, holder: Event, blocks: list[Block]) -> None:
         if blocks:

@@ -57,6 +57,11 @@ class _Trace:
 
     def recordings(self) -> list[Recording]:
         spawning = {self.launcher[head.parent] for head in self.members if head and head.parent in self.launcher}
+        for node, head in self.head_of.items():
+            # What a tool does inside, such as asking a model for a summary, is no part of the run's conversation.
+            is_call = node.span.role in (Role.MODEL, Role.TOOL)
+            if is_call and node.parent and self.launcher.get(node.parent, head) is not head:
+                node.is_aside = not self.launcher[node.parent].flags & Flag.UNCOUNTED
         recordings = []
         for head, nodes in self.members.items():
             nodes.sort(key=lambda node: (node is not head, node.span.start or 0))

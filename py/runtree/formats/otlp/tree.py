@@ -17,6 +17,7 @@ class Node:
     parent: "Node | None" = None
     children: list["Node"] = field(default_factory=list)
     flags: int = 0
+    is_aside: bool = False  # a call that one of its run's tools made
 
 
 def build_tree(nodes: Iterable[Node]) -> list[Node]:

@@ -230,6 +230,13 @@ def test_steps_task_answer_and_inferred_history(load):
     assert all(call.flags & Flag.HISTORY_PARENT_INFERRED for call in calls)
 
 
+def test_a_model_call_inside_a_tool_counts_but_is_no_step_and_no_answer(load):
+    library = load(agent(1), chat(2, 1, says="Looking"), tool(3, 1), chat(4, 3, tokens=(5, 1), says="A summary"))
+    [run] = library.runs()
+    assert (run.totals.steps, run.answer_event, tokens(library)) == (1, span_id(2), (2, 5, 1))
+    assert flagged(library, Flag.SIDE_CALL) == {4}
+
+
 def test_an_agents_own_input_and_output_are_its_task_and_answer(load):
     library = load(agent(1, None, {"input.value": "Plan", "output.value": "Planned"}), chat(2, 1, asked="Long prompt"))
     [run] = library.runs()

@@ -79,10 +79,10 @@ def test_a_row_names_its_change(a, b, change):
 def test_parallel_calls_pair_with_their_closest_partner():
     row = compared("read:a+read:b+read:c+ls", "grep+read:d+read:b!+read:a").rows[1]
     assert [(pair.a and pair.a.event.id, pair.b and pair.b.event.id, pair.change) for pair in row.calls] == [
-        ("a-1.0", "b-1.3", Change.SAME),
         ("a-1.1", "b-1.2", Change.OUTCOME),
         ("a-1.2", "b-1.1", Change.ARGUMENTS),
         ("a-1.3", "b-1.0", Change.TOOLS),
+        ("a-1.0", "b-1.3", Change.SAME),
     ]
 
 

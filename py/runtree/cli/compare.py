@@ -111,7 +111,7 @@ def _summary(comparison: Comparison) -> Iterator[str]:
     verdict = wording.verdict(comparison)
     yield from ("", f"{verdict.headline} {verdict.reason}", *verdict.caveats, "")
     yield f"{'':14}{'A':>12}{'B':>12}{'Change':>12}"
-    for figure in figures.overall(comparison.a, comparison.b):
+    for figure in filter(wording.is_telling, figures.overall(comparison.a, comparison.b)):
         cells = (wording.amount(figure, figure.a), wording.amount(figure, figure.b), wording.change(figure))
         yield figure.label.ljust(14) + "".join(cell.rjust(12) for cell in cells)
 

@@ -77,8 +77,10 @@ class Row:
 
     @property
     def calls(self) -> list[CallPair]:
+        """Those that differ come first."""
         a, b = self.a.calls if self.a else [], self.b.calls if self.b else []
-        return [CallPair(*pair) for pair in in_any_order(a, b, _CALL_KEYS)]
+        pairs = (CallPair(*pair) for pair in in_any_order(a, b, _CALL_KEYS))
+        return sorted(pairs, key=lambda pair: pair.change is Change.SAME)
 
 
 @dataclass

@@ -82,6 +82,11 @@ def fold_name(fold: Fold) -> str:
     return " and ".join(figures.counted(*each) for each in counts if each[0]) + " with no difference"
 
 
+def is_telling(figure: Figure) -> bool:
+    """Tokens of a kind that neither run recorded, and subagents that neither has, are not worth a column."""
+    return bool(figure.a.value or figure.b.value) or figure.name not in ("subagents", "cacheRead", "cacheWrite")
+
+
 def amount(figure: Figure, side: Amount) -> str:
     """A tilde marks an estimate, and a plus sign a sum that leaves something out."""
     return "~" * side.estimated + _FORMATS[figure.unit](side.value) + "+" * side.partial

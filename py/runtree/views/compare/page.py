@@ -1,0 +1,64 @@
+"""The Compare view, and the menu that leads to it."""
+
+from collections.abc import Sequence
+
+from markupsafe import Markup
+
+from runtree.analysis.compare import figures
+from runtree.analysis.compare.alignment import Stage
+from runtree.analysis.compare.passages import Section
+from runtree.analysis.compare.suggestions import Suggestion
+from runtree.model import Run
+from runtree.views import diff
+from runtree.views.address import Address, Hrefs
+from runtree.views.compare import wording
+from runtree.views.compare.board import CALLS_PER_PAGE, Board
+from runtree.views.rendering import render
+
+SHOWN_CHARACTERS = 4_000  # of a text that there is nothing to mark in
+
+
+def comparing(hrefs: Hrefs, a: Run, b: Run) -> Address:
+    run_id, key = hrefs.names(b.key)
+    return hrefs.run(a, compare=run_id, compare_key=key)
+
+
+def draw(board: Board, hrefs: Hrefs, opened: Markup) -> Markup:
+    """`opened` is what `open_row` drew."""
+    comparison = board.comparison
+    a, b = comparison.a.runs[0], comparison.b.runs[0]
+    return render(
+        "compare/page.html",
+        board=board,
+        hrefs=hrefs,
+        a=a,
+        b=b,
+        swapped=comparing(hrefs, b, a),
+        verdict=wording.verdict(comparison),
+        totals=[each for each in figures.overall(comparison.a, comparison.b) if wording.is_telling(each)],
+        opened=opened,
+        of_step=figures.of_step,
+        most_calls=CALLS_PER_PAGE,
+        wording=wording,
+    )
+
+
+def open_row(board: Board, hrefs: Hrefs, sections: Sequence[Section]) -> Markup:
+    row = board.comparison.rows[board.position]
+    return render(
+        "compare/open_row.html",
+        board=board,
+        hrefs=hrefs,
+        row=row,
+        call_count=len(row.calls),
+        sections=sections,
+        spent=figures.of_step(row) if row.stage is Stage.STEP else (),
+        side_by_side=diff.side_by_side,
+        most_characters=SHOWN_CHARACTERS,
+        wording=wording,
+    )
+
+
+def menu(hrefs: Hrefs, run: Run, suggestions: Sequence[Suggestion]) -> Markup:
+    offers = [(relation, other, comparing(hrefs, run, other)) for relation, other in suggestions]
+    return render("compare/menu.html", offers=offers)

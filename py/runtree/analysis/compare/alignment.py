@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from runtree.analysis.compare.matching import Pair, in_any_order, in_order
 from runtree.analysis.compare.steps import Call, Step, end_of, lacks_arguments, start_of, steps_of
-from runtree.analysis.family import Family
+from runtree.analysis.family import Family, Place
 from runtree.model import Run
 
 
@@ -55,6 +55,11 @@ class Row:
     @property
     def sides(self) -> list[Step]:
         return [step for step in (self.a, self.b) if step]
+
+    @property
+    def place(self) -> Place | None:
+        """Its first event, of A if A has one."""
+        return next((Place(step.run.key, step.events[0].id) for step in self.sides if step.events), None)
 
     @property
     def number(self) -> int:
@@ -106,6 +111,14 @@ class Comparison:
     @cached_property
     def lone_subagents(self) -> int:
         return sum(row.stage is Stage.START and len(row.sides) == 1 for row in self.rows)
+
+    def position_of(self, place: Place) -> int | None:
+        """Of the first row that holds an event."""
+        for position, row in enumerate(self.rows):
+            for step in row.sides:
+                if step.run.key == place.run and any(event.id == place.event for event in step.events):
+                    return position
+        return None
 
     def path(self, position: int) -> list[Row]:
         """A row, after those that lead to it."""

@@ -6,6 +6,7 @@ from markupsafe import Markup
 
 from runtree.analysis.compare import figures
 from runtree.analysis.compare.alignment import Stage
+from runtree.analysis.compare.folding import Fold
 from runtree.analysis.compare.passages import Section
 from runtree.analysis.compare.suggestions import Suggestion
 from runtree.model import Run
@@ -18,13 +19,18 @@ from runtree.views.rendering import render
 SHOWN_CHARACTERS = 4_000  # of a text that there is nothing to mark in
 
 
-def comparing(hrefs: Hrefs, a: Run, b: Run) -> Address:
-    run_id, key = hrefs.names(b.key)
+def comparing(hrefs: Hrefs, a: str, b: str) -> Address:
+    """The address that compares the runs with these keys."""
+    run_id, key = hrefs.names(b)
     return hrefs.run(a, compare=run_id, compare_key=key)
 
 
-def draw(board: Board, hrefs: Hrefs, opened: Markup) -> Markup:
-    """`opened` is what `open_row` drew."""
+def element_id(item: int | Fold) -> str:
+    return f"compare-fold-{item.start}" if isinstance(item, Fold) else f"compare-pair-{item}"
+
+
+def draw(board: Board, hrefs: Hrefs, opened: Markup, *, has_gaps: bool = False) -> Markup:
+    """`opened` is what `open_row` drew. `has_gaps` means that some descendants could not be loaded."""
     comparison = board.comparison
     a, b = comparison.a.runs[0], comparison.b.runs[0]
     return render(
@@ -33,10 +39,11 @@ def draw(board: Board, hrefs: Hrefs, opened: Markup) -> Markup:
         hrefs=hrefs,
         a=a,
         b=b,
-        swapped=comparing(hrefs, b, a),
+        swapped=comparing(hrefs, b.key, a.key),
         verdict=wording.verdict(comparison),
         totals=[each for each in figures.overall(comparison.a, comparison.b) if wording.is_telling(each)],
         opened=opened,
+        has_gaps=has_gaps,
         of_step=figures.of_step,
         most_calls=CALLS_PER_PAGE,
         wording=wording,
@@ -60,5 +67,5 @@ def open_row(board: Board, hrefs: Hrefs, sections: Sequence[Section]) -> Markup:
 
 
 def menu(hrefs: Hrefs, run: Run, suggestions: Sequence[Suggestion]) -> Markup:
-    offers = [(relation, other, comparing(hrefs, run, other)) for relation, other in suggestions]
+    offers = [(relation, other, comparing(hrefs, run.key, other.key)) for relation, other in suggestions]
     return render("compare/menu.html", offers=offers)

@@ -7,6 +7,7 @@ from runtree.model import Block, Part, Run
 from runtree.store.database import StoreError
 from runtree.tab.inspector import Inspector
 from runtree.tab.panel import Panel
+from runtree.tab.panels.compare import Compare
 from runtree.tab.panels.timeline import Timeline
 from runtree.tab.panels.trajectory import Trajectory
 from runtree.tab.selection import Selection
@@ -17,6 +18,7 @@ from runtree.views.subject import Subject, find_event
 
 # In the order of their tabs. The one named "compare" has no tab, and is shown while the address names a second run.
 PANELS: list[type[Panel]] = [
+    Compare,
     Timeline,
     Trajectory,
 ]

@@ -41,15 +41,18 @@ def wanted(row: Row, step: Step | None, calls: slice) -> list[Event]:
 
 
 def sections(row: Row, a: Contents, b: Contents, calls: slice) -> list[Section]:
-    speaking_a, speaking_b = _speaking(row, row.a), _speaking(row, row.b)
-    # A final answer often shares its event with the thinking before it, which its step shows.
-    parts = {part: label for part, label in _WORDS.items() if row.stage is Stage.STEP or part is not Part.THINKING}
-    words = _passages(parts, _blocks(speaking_a, a), _blocks(speaking_b, b))
-    found = [Section("", next(iter(speaking_a), None), next(iter(speaking_b), None), words)] if words else []
+    """The calls come first, because they are what differs."""
+    found = []
     for pair in row.calls[calls]:
         event_a, event_b = pair.a and pair.a.event, pair.b and pair.b.event
         tool = " / ".join({event.name: None for event in (event_a, event_b) if event})
         found.append(Section(tool, event_a, event_b, _passages(_CALL, _blocks([event_a], a), _blocks([event_b], b))))
+
+    speaking_a, speaking_b = _speaking(row, row.a), _speaking(row, row.b)
+    # A final answer often shares its event with the thinking before it, which its step shows.
+    parts = {part: label for part, label in _WORDS.items() if row.stage is Stage.STEP or part is not Part.THINKING}
+    if words := _passages(parts, _blocks(speaking_a, a), _blocks(speaking_b, b)):
+        found.append(Section("", next(iter(speaking_a), None), next(iter(speaking_b), None), words))
     return found
 
 

@@ -34,6 +34,10 @@ def test_an_orphan_is_delegated_work_to_its_session_and_own_work_to_itself():
     assert (summarize(orphan, "b").own.tokens, summarize(orphan, "b").delegated) == (5, None)
 
 
+def test_a_fork_is_own_work_even_where_its_origin_is_absent():
+    assert summarize(family(run("b", parent="gone", parent_session="other"))).delegated is None
+
+
 def test_unknown_is_not_zero():
     summary = summarize(family(run("a", model("m"))))
     assert (summary.total.tokens, summary.total.dollars, summary.cache_hit_rate) == (None, None, None)

@@ -1,5 +1,6 @@
 import re
 
+from runtree.analysis.statistics.measures import measure
 from runtree.analysis.statistics.summary import summarize
 from runtree.model import Event, Flag, Kind, Totals
 from runtree.views import statistics
@@ -10,7 +11,7 @@ from tests.unit.families import family, model, run, tool
 def drawn(*members, **options):
     whole = family(*members, **options)
     summary, hrefs = summarize(whole, "a"), Hrefs(Address(run="a", view="statistics"), whole.forest, "a", whole.by_key)
-    return statistics.overview(summary, hrefs) + statistics.charts(whole, summary, hrefs)
+    return statistics.overview(summary, hrefs) + statistics.charts(measure(whole), summary, hrefs)
 
 
 def text(*members, **options):

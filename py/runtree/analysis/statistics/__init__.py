@@ -1,1 +1,1 @@
-"""Where the tokens and the time went. `summary` needs only run records; the other modules need outlines."""
+"""Where the tokens and the time went. `summary` needs only run records; `measures` needs outlines."""

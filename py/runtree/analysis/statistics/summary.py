@@ -8,7 +8,6 @@ from typing import NamedTuple
 from runtree.analysis.family import Family
 from runtree.model import Lineage, Run, Status, Totals
 
-# Launched by another run of the session, whether or not that run can be shown. A fork is its session's own work.
 _LAUNCHED = (Lineage.ATTACHED, Lineage.MISSING_PARENT, Lineage.AMBIGUOUS_PARENT, Lineage.PARENT_NOT_LOADED)
 
 
@@ -37,8 +36,7 @@ class Summary:
 def summarize(family: Family, subject: str | None = None) -> Summary:
     """`subject` is the key of the run that is looked at, if any: its work is its own, whoever launched it."""
     runs = sorted(family.runs, key=lambda run: -(run.totals.tokens or 0))
-    nodes = family.forest.nodes
-    delegated = {run.key for run in runs if run.key != subject and nodes[run.key].state in _LAUNCHED}
+    delegated = {run.key for run in runs if run.key != subject and _was_launched(run, family)}
     by_agent = _by_agent(runs, delegated)
     inherited = [run.inherited for run in runs if run.inherited]
     return Summary(
@@ -54,6 +52,11 @@ def summarize(family: Family, subject: str | None = None) -> Summary:
         unmetered_runs=sum(run.totals.tokens is None and not run.is_copy for run in runs),
         prices_dates=sorted({run.prices_date for run in runs if run.totals.estimate is not None} - {""}),
     )
+
+
+def _was_launched(run: Run, family: Family) -> bool:
+    """By another run of its session, whether or not that run can be shown. A fork is its session's own work."""
+    return family.forest.nodes[run.key].state in _LAUNCHED and run.parent_session in (None, run.session)
 
 
 def _by_agent(runs: list[Run], delegated: set[str]) -> list[AgentShare]:

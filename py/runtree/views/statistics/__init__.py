@@ -1,33 +1,73 @@
 """The Statistics view. Its overview needs only run records, so it can be drawn while the outlines are being read."""
 
+from enum import StrEnum
+
 from markupsafe import Markup
 
-from runtree.analysis.family import Family
-from runtree.analysis.statistics.calls import gather
+from runtree.analysis.statistics.measures import Measures
 from runtree.analysis.statistics.summary import Summary
 from runtree.views.address import Hrefs
 from runtree.views.rendering import render
 from runtree.views.statistics import rankings
 from runtree.views.statistics.bars import token_bar
 from runtree.views.statistics.context_chart import context_chart
+from runtree.views.subject import Subject
+
+
+class Scope(StrEnum):
+    RUN = "run"
+    SESSION = "session"
+    FILTER = "filter"
+
+
+def scope_of(subject: Subject) -> Scope:
+    offered = _offered(subject)
+    return next((scope for scope in offered if scope == subject.hrefs.address.scope), offered[0])
+
+
+def frame() -> Markup:
+    return render("statistics/frame.html")
+
+
+def switch(subject: Subject, summary: Summary, *, is_whole: bool) -> Markup:
+    """The choice of scope, and what the chosen one covers."""
+    return render(
+        "statistics/switch.html",
+        offered=_offered(subject),
+        current=scope_of(subject),
+        address=subject.hrefs.address,
+        runs=len(summary.runs),
+        is_whole=is_whole,
+    )
 
 
 def overview(summary: Summary, hrefs: Hrefs) -> Markup:
+    if not summary.runs:
+        return Markup()
     tables = rankings.by_run(summary, hrefs), rankings.by_agent(summary, hrefs)
     mix = token_bar(summary.total.usage)
     return render("statistics/overview.html", summary=summary, mix=mix, rankings=filter(None, tables))
 
 
-def charts(family: Family, summary: Summary, hrefs: Hrefs) -> Markup:
-    calls = gather(family)
-    of_calls = rankings.CallRankings(family, calls, hrefs)
+def charts(measures: Measures, summary: Summary, hrefs: Hrefs) -> Markup:
+    # In the order in which they pair up: tokens and time, tools, then single calls.
     tables = (
-        of_calls.by_model(summary),
-        of_calls.time(),
-        of_calls.by_tool(),
-        of_calls.largest_results(),
-        of_calls.cache_misses(summary),
-        of_calls.slowest(),
+        rankings.by_model(measures, hrefs),
+        rankings.time(measures, hrefs),
+        rankings.by_tool(measures, hrefs),
+        rankings.largest_results(measures, hrefs),
+        rankings.cache_misses(measures, summary, hrefs),
+        rankings.slowest(measures, hrefs),
     )
-    context = context_chart(calls, summary, hrefs)
-    return render("statistics/charts.html", family=family, context=context, rankings=list(filter(None, tables)))
+    return render(
+        "statistics/charts.html",
+        runs=len(summary.runs),
+        runs_read=measures.runs_read,
+        context=context_chart(measures.context, summary, hrefs),
+        rankings=filter(None, tables),
+    )
+
+
+def _offered(subject: Subject) -> list[Scope]:
+    possible = {Scope.RUN: subject.run is not None, Scope.SESSION: subject.group.session is not None}
+    return [scope for scope in Scope if possible.get(scope, True)]

@@ -8,8 +8,6 @@ from typing import NamedTuple
 from runtree.model import Totals, Usage
 from runtree.views.address import Address
 
-MOST_ROWS = 8
-
 
 class Segment(NamedTuple):
     colour: str  # a class in statistics.css
@@ -31,7 +29,7 @@ class Ranking:
     lead: str  # what the bars measure
     headings: Sequence[str]
     rows: Sequence[Row]
-    notes: Sequence[str] = ()  # empty ones are left out
+    note: str = ""
 
     @cached_property
     def longest(self) -> float:

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from math import ceil, floor, log10
 from typing import NamedTuple
 
-from runtree.analysis.statistics.calls import Call, Calls
-from runtree.analysis.statistics.context import Column, Cut, context_series
+from runtree.analysis.statistics.calls import Call
+from runtree.analysis.statistics.context import Column, ContextSeries, Cut
 from runtree.analysis.statistics.summary import Summary
 from runtree.model import Usage
 from runtree.views import figures
@@ -13,7 +13,6 @@ from runtree.views.address import Address, Hrefs
 from runtree.views.names import event_name, run_title
 from runtree.views.statistics.bars import Segment, token_bar
 
-MOST_COLUMNS = 60
 WIDEST_BAR = 4
 TIME_TICKS = 5
 CLOCK_FROM_MS = 600_000
@@ -46,8 +45,7 @@ class ContextChart:
     calls_per_column: int
 
 
-def context_chart(calls: Calls, summary: Summary, hrefs: Hrefs) -> ContextChart | None:
-    series = context_series(calls, MOST_COLUMNS)
+def context_chart(series: ContextSeries, summary: Summary, hrefs: Hrefs) -> ContextChart | None:
     if not series.columns:
         return None
     slot, peak = 100 / len(series.columns), max(column.size for column in series.columns)

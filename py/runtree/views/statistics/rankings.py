@@ -1,20 +1,19 @@
 """What each ranking of the Statistics view says. Each is None where it would say nothing."""
 
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
 
-from runtree.analysis.family import Family
-from runtree.analysis.statistics import breakdowns
-from runtree.analysis.statistics.calls import Call, Calls
+from runtree.analysis.statistics.breakdowns import ToolShare, missed
+from runtree.analysis.statistics.calls import Call
+from runtree.analysis.statistics.measures import MOST_ROWS, Measures
 from runtree.analysis.statistics.summary import Summary
-from runtree.analysis.statistics.time_use import Activity, time_use
-from runtree.model import Flag, Kind, Status, Totals, Usage
+from runtree.analysis.statistics.time_use import Activity
+from runtree.model import Kind, Status, Totals, Usage
 from runtree.model.totals import sum_known
 from runtree.views.address import Address, Hrefs
 from runtree.views.figures import compact, counted, duration, number, percent
 from runtree.views.names import event_name, run_title
-from runtree.views.statistics.bars import MOST_ROWS, Ranking, Row, Segment, token_bar
+from runtree.views.statistics.bars import Ranking, Row, Segment, token_bar
 
 _ACTIVITIES = {
     Activity.MODELS: ("In models", "model"),
@@ -34,7 +33,7 @@ def by_run(summary: Summary, hrefs: Hrefs) -> Ranking | None:
     for run in summary.runs[:MOST_ROWS]:
         delegated = run.key in summary.delegated_keys
         name, detail = (run.agent or "Subagent", run_title(run)) if delegated else (run_title(run), "")
-        rows.append(_spending(name, detail, hrefs.run(run), run.totals))
+        rows.append(_spending(name, detail, hrefs.run(run, view="statistics"), run.totals))
     rows += _others([run.totals for run in summary.runs[MOST_ROWS:]], "run")
     return Ranking("By run and subagent", "each one’s own tokens", _SPENDING, rows)
 
@@ -44,110 +43,98 @@ def by_agent(summary: Summary, hrefs: Hrefs) -> Ranking | None:
     if len(shares) in (1, len(summary.runs)) or not any(share.agent for share in shares):
         return None
     rows = []
-    for share in shares[:MOST_ROWS]:
-        name = share.agent or ("Unnamed subagents" if share.delegated else "Main agent")
-        rows.append(_spending(name, counted(len(share.runs), "run"), hrefs.run(share.runs[0]), share.totals))
+    for agent, delegated, runs, totals in shares[:MOST_ROWS]:
+        name = agent or ("Unnamed subagents" if delegated else "Main agent")
+        rows.append(_spending(name, counted(len(runs), "run"), hrefs.run(runs[0], view="statistics"), totals))
     rows += _others([share.totals for share in shares[MOST_ROWS:]], "agent")
     return Ranking("By kind of agent", "each leads to its largest run", _SPENDING, rows)
 
 
-@dataclass
-class CallRankings:
-    family: Family
-    calls: Calls
-    hrefs: Hrefs
+def by_model(measures: Measures, hrefs: Hrefs) -> Ranking | None:
+    shares, loose, unfinished = measures.by_model, measures.loose_tokens, measures.unfinished_counts
+    rows = [
+        _spending(share.model or "Unnamed model", "", hrefs.place(share.largest.place), share.totals)
+        for share in shares[:MOST_ROWS]
+    ]
+    rows += _others([share.totals for share in shares[MOST_ROWS:]], "model")
+    notes = {
+        f"The source states {counted(loose, 'more token')} for whole runs, not for any call.": loose,
+        f"Output is a lower bound: {counted(unfinished, 'call')} recorded no final count.": unfinished,
+    }
+    return Ranking("By model", "each leads to its largest call", _SPENDING, rows, _due(notes)) if rows else None
 
-    def by_model(self, summary: Summary) -> Ranking | None:
-        shares = breakdowns.by_model(self.calls)
-        if not shares:
-            return None
-        rows = [
-            _spending(share.model or "Unnamed model", "", self._href(share.largest), share.totals)
-            for share in shares[:MOST_ROWS]
-        ]
-        rows += _others([share.totals for share in shares[MOST_ROWS:]], "model")
-        stated = sum(run.totals.tokens or 0 for run in summary.runs if run.key in self.family.outlines)
-        loose = stated - sum(share.totals.tokens or 0 for share in shares)
-        unfinished = sum(1 for call in self.calls.models if call.event.flags & Flag.OUTPUT_LOWER_BOUND)
-        notes = [
-            f"The source states {counted(loose, 'more token')} for whole runs, not for any call." * (loose > 0),
-            f"Output is a lower bound: {counted(unfinished, 'call')} recorded no final count." * bool(unfinished),
-        ]
-        return Ranking("By model", "each leads to its largest call", _SPENDING, rows, notes)
 
-    def by_tool(self) -> Ranking | None:
-        shares = breakdowns.by_tool(self.calls)
-        if not shares:
-            return None
-        sized = any(share.size for share in shares)
+def by_tool(measures: Measures, hrefs: Hrefs) -> Ranking | None:
+    shares = measures.by_tool
+    sized = any(share.size for share in shares)
 
-        def row(name: str, href: Address | None, group: Sequence[breakdowns.ToolShare]) -> Row:
-            calls, failed = sum(share.calls for share in group), sum(share.failed for share in group)
-            size, time = sum_known(share.size for share in group), sum_known(share.duration for share in group)
-            bar = [Segment("tool", (size or 0) if sized else calls)]
-            detail = f"{number(failed)} failed" if failed else ""
-            return Row(name, detail, href, bar, (number(calls), duration(time), compact(size)))
+    def row(name: str, href: Address | None, group: Sequence[ToolShare]) -> Row:
+        calls, failed = sum(share.calls for share in group), sum(share.failed for share in group)
+        size, spent = sum_known(share.size for share in group), sum_known(share.duration for share in group)
+        bar = [Segment("tool", (size or 0) if sized else calls)]
+        detail = f"{number(failed)} failed" if failed else ""
+        return Row(name, detail, href, bar, (compact(size), number(calls), duration(spent)))
 
-        rows = [row(share.tool or "Unnamed tool", self._href(share.largest), [share]) for share in shares[:MOST_ROWS]]
-        if rest := shares[MOST_ROWS:]:
-            rows.append(row(counted(len(rest), "other tool"), None, rest))
-        lead = "characters returned to the model" if sized else "number of calls"
-        return Ranking("By tool", lead, ("Calls", "Time", "Size"), rows)
+    rows = [row(each.tool or "Unnamed tool", hrefs.place(each.largest.place), [each]) for each in shares[:MOST_ROWS]]
+    if rest := shares[MOST_ROWS:]:
+        rows.append(row(counted(len(rest), "other tool"), None, rest))
+    lead = "characters returned to the model" if sized else "number of calls"
+    return Ranking("By tool", lead, ("Size", "Calls", "Time"), rows) if rows else None
 
-    def largest_results(self) -> Ranking | None:
-        rows = [
-            self._row(call, [Segment(_colour(call), call.event.size or 0)], compact(call.event.size))
-            for call in breakdowns.largest_results(self.calls, MOST_ROWS)
-        ]
-        lead = f"in characters, of {counted(len(self.calls.tools), 'tool call')}"
-        return Ranking("Largest results", lead, ("Size",), rows) if rows else None
 
-    def cache_misses(self, summary: Summary) -> Ranking | None:
-        rows = []
-        for call in breakdowns.cache_misses(self.calls, MOST_ROWS):
-            usage = call.event.usage or Usage()
-            bar = token_bar(Usage(input=usage.input, cache_write=usage.cache_write))
-            hit_rate = (usage.cache_read or 0) / (usage.context or 1)
-            rows.append(self._row(call, bar, percent(hit_rate), compact(breakdowns.missed(usage))))
-        lead = f"the cache served {percent(summary.cache_hit_rate)} of all input"
-        return Ranking("Largest cache misses", lead, ("Hit rate", "Missed"), rows) if rows else None
+def time(measures: Measures, hrefs: Hrefs) -> Ranking | None:
+    use = measures.time
+    if not use or not use.total:
+        return None
+    rows = []
+    for activity, spent in use.spent.items():
+        name, colour = _ACTIVITIES[activity]
+        href = hrefs.place(spent.call.place) if spent.call else None
+        cells = duration(spent.total), percent(spent.total / use.total), duration(spent.longest)
+        if spent.total:
+            rows.append(Row(name, "", href, [Segment(colour, spent.total)], cells))
+    notes = {
+        "Calls that overlap count once. Each row leads to its longest stretch.": True,
+        f"{duration(use.between_runs)} between runs is left out.": use.between_runs,
+        f"The times of {counted(use.inferred_calls, 'call')} are inferred.": use.inferred_calls,
+        f"Idle time includes {counted(use.untimed_calls, 'call')} of unknown length.": use.untimed_calls,
+    }
+    return Ranking("Time", f"{duration(use.total)} in all", ("Total", "Share", "Longest"), rows, _due(notes))
 
-    def time(self) -> Ranking | None:
-        use = time_use(self.family, self.calls)
-        if not use or not use.total:
-            return None
-        rows = []
-        for activity, spent in use.spent.items():
-            name, colour = _ACTIVITIES[activity]
-            href = self._href(spent.call) if spent.call else None
-            cells = duration(spent.total), percent(spent.total / use.total), duration(spent.longest)
-            if spent.total:
-                rows.append(Row(name, "", href, [Segment(colour, spent.total)], cells))
-        notes = [
-            "Calls that overlap count once. Each row leads to its longest stretch.",
-            f"{duration(use.between_runs)} between runs is left out." * bool(use.between_runs),
-            f"The times of {counted(use.inferred_calls, 'call')} are inferred." * bool(use.inferred_calls),
-            f"Idle time includes {counted(use.untimed_calls, 'call')} of unknown length." * bool(use.untimed_calls),
-        ]
-        return Ranking("Time", f"{duration(use.total)} in all", ("Total", "Share", "Longest"), rows, notes)
 
-    def slowest(self) -> Ranking | None:
-        rows = [
-            self._row(call, [Segment(_colour(call), call.event.duration or 0)], duration(call.event.duration))
-            for call in breakdowns.slowest(self.calls, MOST_ROWS)
-        ]
-        lead = f"of {counted(len(self.calls.models) + len(self.calls.working_tools), 'model or tool call')}"
-        return Ranking("Slowest calls", lead, ("Time",), rows) if rows else None
+def largest_results(measures: Measures, hrefs: Hrefs) -> Ranking | None:
+    rows = [
+        _call(call, hrefs, [Segment(_colour(call), call.event.size or 0)], compact(call.event.size))
+        for call in measures.largest_results
+    ]
+    return Ranking("Largest results", "in characters", ("Size",), rows) if rows else None
 
-    def _href(self, call: Call) -> Address:
-        return self.hrefs.place(call.place)
 
-    def _row(self, call: Call, bar: list[Segment], *cells: str) -> Row:
-        # A step's number means little without its run.
-        elsewhere = call.event.kind is Kind.MODEL and call.run.key != self.hrefs.selected
-        detail = f"of {run_title(call.run)}" if elsewhere else _LONG_PATH.sub(r"…\1", call.event.preview)
-        failed = "failed" if call.event.status is Status.FAILED else ""
-        return Row(event_name(call.event), " · ".join(filter(None, (failed, detail))), self._href(call), bar, cells)
+def cache_misses(measures: Measures, summary: Summary, hrefs: Hrefs) -> Ranking | None:
+    rows = []
+    for call in measures.cache_misses:
+        usage = call.event.usage or Usage()
+        bar = token_bar(Usage(input=usage.input, cache_write=usage.cache_write))
+        hit_rate = (usage.cache_read or 0) / (usage.context or 1)
+        rows.append(_call(call, hrefs, bar, compact(missed(usage)), percent(hit_rate)))
+    lead = f"the cache served {percent(summary.cache_hit_rate)} of all input"
+    return Ranking("Largest cache misses", lead, ("Missed", "Hit rate"), rows) if rows else None
+
+
+def slowest(measures: Measures, hrefs: Hrefs) -> Ranking | None:
+    rows = [
+        _call(call, hrefs, [Segment(_colour(call), call.event.duration or 0)], duration(call.event.duration))
+        for call in measures.slowest
+    ]
+    return Ranking("Slowest calls", "of models and tools", ("Time",), rows) if rows else None
+
+
+def _call(call: Call, hrefs: Hrefs, bar: list[Segment], *cells: str) -> Row:
+    # A step's number means little without its run.
+    elsewhere = call.event.kind is Kind.MODEL and call.run.key != hrefs.selected
+    detail = f"of {run_title(call.run)}" if elsewhere else _LONG_PATH.sub(r"…\1", call.event.preview)
+    failed = "failed" if call.event.status is Status.FAILED else ""
+    return Row(event_name(call.event), " · ".join(filter(None, (failed, detail))), hrefs.place(call.place), bar, cells)
 
 
 def _spending(name: str, detail: str, href: Address | None, totals: Totals) -> Row:
@@ -157,6 +144,10 @@ def _spending(name: str, detail: str, href: Address | None, totals: Totals) -> R
 
 def _others(rest: list[Totals], noun: str) -> list[Row]:
     return [_spending(counted(len(rest), f"other {noun}"), "", None, Totals.sum(rest))] if rest else []
+
+
+def _due(notes: Mapping[str, float]) -> str:
+    return " ".join(note for note, applies in notes.items() if applies)
 
 
 def _colour(call: Call) -> str:

@@ -1,0 +1,92 @@
+"""Statistics: where the tokens and the time went, in a run, its session or all that the filter admits."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from runtree.analysis.family import Family
+from runtree.analysis.statistics.measures import Measures, measure
+from runtree.analysis.statistics.summary import Summary, summarize
+from runtree.model import Run
+from runtree.store.reading import lineage_of
+from runtree.tab.panel import Panel
+from runtree.tab.selection import session_family
+from runtree.tab.state import State
+from runtree.views import statistics
+from runtree.views.statistics import Scope
+from runtree.views.subject import Subject
+
+# How many of a filter's runs are counted before the user asks for more.
+RUNS_AT_ONCE = 5000
+
+
+@dataclass
+class Counted:
+    basis: tuple[object, ...]
+    family: Family
+    is_whole: bool
+    summary: Summary
+    measures: Measures | None = None
+
+
+class Statistics(Panel):
+    name = "statistics"
+    shows_sessions = True
+    has_inspector = False
+
+    def __init__(self, state: State) -> None:
+        super().__init__(state)
+        self._most_runs = RUNS_AT_ONCE
+        self._counted: Counted | None = None
+        self._drawn: object = None
+        self._scope: Scope | None = None
+        self.page.handle({"count-more": self._count_more})
+
+    async def show(self, subject: Subject, *, is_new: bool) -> None:
+        hrefs, scope = subject.hrefs, statistics.scope_of(subject)
+        if is_new:
+            self.page.replace("view", statistics.frame())
+        elif scope is not self._scope:
+            self.page.paint("statistics-charts", "")
+        self._scope = scope
+
+        counted = await self._count(subject, scope)
+        if not is_new and self._drawn == (counted.basis, hrefs.address):
+            return
+        self.page.paint("statistics-scope", statistics.switch(subject, counted.summary, is_whole=counted.is_whole))
+        self.page.paint("statistics-overview", statistics.overview(counted.summary, hrefs))
+        # The browser draws the totals while the outlines are read.
+        if counted.measures is None:
+            counted.measures = measure(await self.state.outlines.family(counted.family.runs, counted.family.forest))
+        self.page.paint("statistics-charts", statistics.charts(counted.measures, counted.summary, hrefs))
+        self._drawn = counted.basis, hrefs.address
+
+    async def _count(self, subject: Subject, scope: Scope) -> Counted:
+        """Counts again only when the store, the scope or what it covers has changed."""
+        state = self.state
+        covers = {Scope.RUN: state.selected, Scope.SESSION: subject.group.id, Scope.FILTER: self._most_runs}
+        basis = state.generation, scope, covers[scope]
+        if self._counted is None or self._counted.basis != basis:
+            family, is_whole = await self._family(subject, scope)
+            summary = summarize(family, state.selected if scope is Scope.RUN else None)
+            self._counted = Counted(basis, family, is_whole, summary)
+        return self._counted
+
+    async def _family(self, subject: Subject, scope: Scope) -> tuple[Family, bool]:
+        if scope is Scope.FILTER:
+            return await self._filtered()
+        if scope is Scope.SESSION and subject.run:
+            return await session_family(self.state, subject.run), True
+        return subject.family, subject.is_whole
+
+    async def _filtered(self) -> tuple[Family, bool]:
+        found: list[Run] = []
+        async for page in self.state.stored.pages(self.state.catalog.wanted):
+            found += page
+            if len(found) > self._most_runs:
+                break
+        runs = found[: self._most_runs]
+        return Family(runs, await lineage_of(self.state.database, runs)), len(runs) == len(found)
+
+    async def _count_more(self, *_: Any) -> None:
+        self._most_runs *= 4
+        await self.state.update()

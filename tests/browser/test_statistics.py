@@ -1,0 +1,95 @@
+"""Why did it fail, and where did the tokens go?"""
+
+import pytest
+
+from tests.browser.tab import Tab
+from tests.generate import webbrain
+from tests.generate.webbrain import START, call, error, run, tool
+
+
+@pytest.fixture
+def tab(extension, tmp_path):
+    stuck = [each for step in (1, 2, 3) for each in (*call(step, input=3000 * step), tool("pay", step, ok=False))]
+    runs = [
+        run("order", events=[*call(1), tool("search"), *call(2), error("Out of credit")], status="error"),
+        run("checkout", parent="order", started=START + 500, events=[*stuck, *call(4)], userMessage="Check out"),
+        run("thanks", started=START + 60_000, events=call(1, input=490, cost=0.25, model="unlisted")),
+    ]
+    elsewhere = run("priced", "other", started=START + 90_000, events=call(1, input=10**6, output=0, model="gpt-4o"))
+    files = webbrain.write(tmp_path / "a.json", runs), webbrain.write(tmp_path / "b.json", [elsewhere])
+    return Tab(extension).import_files(*files)
+
+
+def card(tab, title):
+    return tab.page.locator(f'[data-card="{title}"]')
+
+
+def tile(tab, name):
+    return tab.text(f'.tiles > div:has(dt:text-is("{name}")) dd')
+
+
+def test_why_did_it_fail(tab):
+    tab.open_run("order")
+    assert tab.text(".findings > p").startswith("An error ended the run. Out of credit")
+    tab.click(".findings > p a")
+    assert "Out of credit" in tab.text("#inspector")
+
+    tab.click(".findings summary")
+    assert "The same call 3 times in a loop. It begins in “Check out”, step 1: pay" in tab.text(".findings details")
+    tab.click(tab.page.get_by_role("link", name="Jump to it: 3 failed tool calls"))
+    assert (tab.shown_run, "pay failed" in tab.text("#inspector")) == ("order", True)
+
+
+def test_a_recovered_run_says_so_and_a_clean_one_has_no_strip(tab):
+    assert tab.open_run("checkout").text(".findings > p").endswith("recovered")
+    assert tab.page.locator(".findings.fatal").count() == 0
+    assert tab.open_run("thanks").page.locator(".findings").count() == 0
+
+
+def test_where_did_the_tokens_go(tab):
+    tab.open_run("order").view("Statistics")
+    assert tab.text(".ledger .own") == "Own – – 200 20 220 –"
+    assert tab.text(".ledger .delegated") == "Delegated – – 18,100 40 18,140 –"
+
+    tab.click(card(tab, "By run and subagent").locator("tbody .track a").first)
+    assert (tab.shown_run, tile(tab, "Tokens")) == ("checkout", "18k")
+
+    tab.click(card(tab, "Context size").locator("a.column").nth(2))
+    assert tab.text("[role=tab][aria-selected=true]") == "Timeline"
+    assert "Step 3" in tab.text("#inspector")
+
+
+def test_the_context_chart_has_a_table_for_the_keyboard(tab):
+    tab.open_run("checkout").view("Statistics").click(card(tab, "Context size").locator("summary"))
+    assert "Step 2 6,000 tokens Step 3 9,000 tokens" in tab.text('table[aria-label="Context size"]')
+    tab.press("Tab", "Enter")
+    assert "Step 1" in tab.text("#inspector")
+
+
+def test_the_scope_is_the_run_its_session_or_the_filter(tab):
+    tab.open_run("order").view("Statistics").click("#scope-session")
+    assert tab.text(".ledger .total") == "Total – – 18,790 70 18,860 $0.25+"
+    assert "The cost of 6 calls is unknown" in tab.text('[data-card="Tokens"]')
+
+    tab.click("#scope-filter").reload()
+    assert (tile(tab, "Runs")[0], tile(tab, "Cost")) == ("4", "~$2.75+ partly estimated · partial")
+    assert "list prices of 20" in tab.text('[data-card="Tokens"]')
+
+    tab.press_button("Has failures")
+    assert (tab.text("#scope-filter"), tile(tab, "Runs")[0]) == ("Current filter", "2")
+    tab.go("#run=order&view=statistics&scope=filter&status=running")
+    assert "No run passes the filter." in tab.text("#statistics")
+
+
+def test_a_session_opens_on_its_statistics_and_follows_an_import(tab, tmp_path):
+    tab.click(tab.session("s"))
+    assert (tile(tab, "Model calls")[0], tab.page.locator("#scope-run").count()) == ("7", 0)
+    tab.import_runs(tmp_path, [run("later", started=START + 70_000, events=call())])
+    assert tile(tab.go("#session=s"), "Model calls")[0] == "8"
+    assert card(tab, "Context size").locator("a.column").count() == 8
+
+
+def test_a_long_run_is_reduced_and_says_so(extension, tmp_path):
+    tab = Tab(extension).import_runs(tmp_path, [webbrain.long_run(3000)]).open_run("long").view("Statistics")
+    assert "Reduced: each column is the largest of" in tab.text("#statistics")
+    assert tab.page.locator("#statistics *").count() < 1500

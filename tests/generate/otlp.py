@@ -5,9 +5,15 @@ write(path, [agent(1), chat(2, parent=1, tokens=(100, 20)), tool(3, parent=1, na
 
 import json
 import random
+import re
+from base64 import b64encode
 from itertools import count, islice
 from pathlib import Path
 
+from google.protobuf.json_format import Parse
+from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
+
+ID = re.compile(r'(?<=Id": ")\w+')
 START = 1_790_000_000_000
 WORDS = ("invoice", "parser", "release", "schema", "timeout", "weekly", "ledger", "cache", "review", "branch")
 TOOLS = ("search", "read_file", "run_tests", "fetch")
@@ -85,6 +91,12 @@ def point(name, attributes, at=0):
 def request(spans, service="shop"):
     resource = {"attributes": key_values({"service.name": service})}
     return {"resourceSpans": [{"resource": resource, "scopeSpans": [{"scope": {"name": "test"}, "spans": spans}]}]}
+
+
+def message(spans):
+    """The same request as an official protobuf message, whose own JSON has base64 ids."""
+    text = ID.sub(lambda found: b64encode(bytes.fromhex(found[0])).decode(), json.dumps(request(spans)))
+    return Parse(text, ExportTraceServiceRequest())
 
 
 def write(path, *requests):

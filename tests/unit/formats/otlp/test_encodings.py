@@ -5,18 +5,16 @@ import json
 import re
 import subprocess
 import sys
-from base64 import b64encode
 
 import pytest
-from google.protobuf.json_format import MessageToDict, ParseDict
+from google.protobuf.json_format import MessageToDict
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
 
 from runtree.formats.files import zstd
 from runtree.formats.otlp import write_json
 from runtree.formats.otlp.fields import value_of
-from tests.generate.otlp import agent, any_value, chat, point, request, tool, write
+from tests.generate.otlp import ID, agent, any_value, chat, message, point, request, tool, write
 from tests.library import Library
 
 SPANS = [
@@ -25,12 +23,6 @@ SPANS = [
     tool(0xAB3, 0xAB1, arguments={"q": 1}, status={"code": 2}, events=[point("exception", {"exception.type": "E"})]),
 ]
 TEXT = json.dumps(request(SPANS))
-ID = re.compile(r'(?<=Id": ")\w+')
-
-
-def message(spans=SPANS):
-    text = ID.sub(lambda found: b64encode(bytes.fromhex(found[0])).decode(), json.dumps(request(spans)))
-    return ParseDict(json.loads(text), ExportTraceServiceRequest())
 
 
 def framed(parts):
@@ -54,12 +46,12 @@ VARIANTS = {
     "numbers": lambda: re.sub(r'(Nano|intValue)": "(\d+)"', r'\1": \2', TEXT),
     "null parent": lambda: json.dumps(request([SPANS[0] | {"parentSpanId": None}, *SPANS[1:]])),
     "zero parent": lambda: json.dumps(request([SPANS[0] | {"parentSpanId": "0" * 16}, *SPANS[1:]])),
-    "base64 and enum names": lambda: json.dumps(MessageToDict(message())),
-    "snake case": lambda: json.dumps(MessageToDict(message(), preserving_proto_field_name=True)),
+    "base64 and enum names": lambda: json.dumps(MessageToDict(message(SPANS))),
+    "snake case": lambda: json.dumps(MessageToDict(message(SPANS), preserving_proto_field_name=True)),
     "tempo": tempo,
     "utf-16": lambda: TEXT.encode("utf-16-be"),
-    "protobuf": lambda: message().SerializeToString(),
-    "gzipped protobuf": lambda: gzip.compress(message().SerializeToString()),
+    "protobuf": lambda: message(SPANS).SerializeToString(),
+    "gzipped protobuf": lambda: gzip.compress(message(SPANS).SerializeToString()),
     "framed protobuf": lambda: framed(one_by_one()),
     "framed zstd protobuf": lambda: framed(map(zstd.compress, one_by_one())),
     "framed zstd json": lambda: framed([zstd.compress(TEXT.encode())]),
@@ -96,7 +88,7 @@ def test_a_record_holds_its_span_unchanged_with_its_resource_and_scope(tmp_path)
 @pytest.mark.parametrize(
     ("data", "cause", "runs"),
     [
-        (message().SerializeToString()[:-9], "not a valid OTLP protobuf message", 0),
+        (message(SPANS).SerializeToString()[:-9], "not a valid OTLP protobuf message", 0),
         (framed(one_by_one())[:-9], "message 3 (the last, perhaps still being written) is cut short", 1),
         (framed([*one_by_one(), b"\x28\xb5\x2f\xfd broken"]), "message 4: could not be unpacked", 1),
         (framed(one_by_one()) + b"\x7f\xff\xff\xff", "larger than the limit of 256 MiB", 1),
@@ -133,7 +125,7 @@ def test_json_needs_no_protobuf_library(tmp_path):
 
 def test_an_unloaded_library_is_a_module_not_found_error(tmp_path, monkeypatch):
     """The worker loads the library on this error, and tries again."""
-    data = message().SerializeToString()
+    data = message(SPANS).SerializeToString()
     monkeypatch.setitem(sys.modules, "runtree.formats.otlp.messages", None)
     with pytest.raises(ModuleNotFoundError):
         imported(tmp_path, data)

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from runtree.cli.extension import browsers
 from runtree.cli.extension.firefox import receive_packet, send_packet
-from runtree.cli.extension.identity import FIREFOX_ORIGIN_PREFERENCES
+from runtree.cli.extension.identity import FIREFOX_ID, FIREFOX_ORIGIN_PREFERENCES
 
 # Runs in Firefox's main process. It answers the next file dialog with a folder, and accepts the question that follows.
 _FOLDER_DIALOG = """path => {
@@ -25,6 +25,11 @@ _FOLDER_DIALOG = """path => {
         Services.obs.removeObserver(accept, "common-dialog-loaded");
         Services.tm.dispatchToMainThread(() => { window.Dialog.onButton0(); window.close(); });
     }, "common-dialog-loaded");
+}"""
+
+_TOOLBAR_BUTTON = """id => {
+    const {extension} = WebExtensionPolicy.getByID(id);
+    extension.apiManager.global.browserActionFor(extension).triggerAction(Services.wm.getMostRecentBrowserWindow());
 }"""
 
 _CLICK_AND_WAIT = """input => new Promise((resolve, reject) => {
@@ -72,12 +77,23 @@ def launch_firefox(playwright, profile, downloads, folder, **options):
 
 def choose_folder_in_firefox(context, page, selector, folder):
     """BiDi cannot choose a folder. So stand in for the system's dialog, and let Firefox do all the rest itself."""
+    _call_in_firefox(context, _FOLDER_DIALOG, str(Path(folder).resolve()))
+    page.eval_on_selector(selector, _CLICK_AND_WAIT)
+
+
+def press_toolbar_button(browser, context):
+    if browser == "firefox":
+        _call_in_firefox(context, _TOOLBAR_BUTTON, FIREFOX_ID)
+    else:
+        background = context.service_workers[0] if context.service_workers else context.wait_for_event("serviceworker")
+        background.evaluate("chrome.action.onClicked.dispatch({})")
+
+
+def _call_in_firefox(context, function, argument):
     with _debugger(context.debugger_port) as ask:
         process = ask("root", "getProcess", id=0)["processDescriptor"]["actor"]
         console = ask(process, "getTarget")["process"]["consoleActor"]
-        script = f"({_FOLDER_DIALOG})({json.dumps(str(Path(folder).resolve()))})"
-        ask(console, "evaluateJSAsync", answer="evaluationResult", text=script)
-        page.eval_on_selector(selector, _CLICK_AND_WAIT)
+        ask(console, "evaluateJSAsync", answer="evaluationResult", text=f"({function})({json.dumps(argument)})")
 
 
 LAUNCHERS = {"chrome": launch_chrome, "firefox": launch_firefox}

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from typing import NamedTuple, Self
 
 from runtree.analysis.family import Family
+from runtree.model import Kind
 
 SHORTEST_GAP_MS = 30_000
 # A gap is squeezed when it is longer than this share of the busy time, and then takes up the second share.
@@ -56,10 +57,15 @@ class Scale:
         self._times.append(end)
 
     @classmethod
-    def of(cls, family: Family, *, squeeze: bool = True) -> Self | None:
-        """None where no time was recorded."""
-        events = [event for outline in family.outlines.values() for event in outline]
-        timed = [(event.started_at, event.ended_at or event.started_at) for event in events if event.started_at]
+    def of(cls, family: Family, *, squeeze: bool = True, with_marks: bool = False) -> Self | None:
+        """None where no time was recorded. Bookkeeping may be written long after the work, so it counts only if shown."""
+        hidden = None if with_marks else Kind.MARK
+        timed = [
+            (event.started_at, event.ended_at or event.started_at)
+            for outline in family.outlines.values()
+            for event in outline
+            if event.started_at and event.kind is not hidden
+        ]
         timed += [(time, time) for run in family.runs for time in (run.started_at, run.ended_at) if time]
         if not timed:
             return None

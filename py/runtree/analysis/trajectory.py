@@ -29,7 +29,7 @@ class Step(NamedTuple):
             number=number,
             lead=min(events, key=lambda event: (event.kind is not Kind.MODEL, event.kind is Kind.MARK)),
             status=next(status for status in _PRECEDENCE if status in statuses),
-            duration=max(times) - min(times) if len(times) > 1 else None,
+            duration=max(times) - min(times) if number is not None and len(times) > 1 else None,
             totals=Totals.of(events),
             tools=[event for event in events if event.is_tool_call],
             failures=sorted((each for each in events if each.status is Status.FAILED), key=lambda each: not each.error),

@@ -19,6 +19,8 @@ SESSION_PAGE = 2000
 LONGEST_STRIDE = 20_000
 # How far up and down from a run its relatives are fetched, outside the pages of its session.
 MOST_RELATIVES = 2000
+# How many of the runs that were opened or found stay loaded through a refresh.
+MOST_PINS = 500
 
 
 @dataclass
@@ -27,7 +29,7 @@ class Extent:
 
     pages: int = 1
     session_pages: dict[str, int] = field(default_factory=dict)
-    pinned: set[str] = field(default_factory=set)
+    pinned: list[str] = field(default_factory=list)  # the latest last
 
 
 class Catalog:
@@ -172,14 +174,12 @@ class Catalog:
     async def _add_pinned(self, run_keys: Iterable[str]) -> bool:
         before, wanted = len(self.runs), list(run_keys)
         # Loaded runs may drop off the pages when newer ones arrive; the pinned ones never do.
-        self._extent.pinned.update(wanted)
+        again = set(wanted)
+        self._extent.pinned = [*(key for key in self._extent.pinned[-MOST_PINS:] if key not in again), *wanted]
         runs = await self._add(wanted)
         await self._meet_sessions_of(runs)
         await self._add_ancestors(runs)
         return len(self.runs) > before
-
-    def keep_only_pins(self, run_keys: Iterable[str]) -> None:
-        self._extent.pinned.intersection_update(run_keys)
 
     async def _add_ancestors(self, generation: list[Run]) -> None:
         seen = {run.key for run in generation}
@@ -205,7 +205,16 @@ class Catalog:
         unknown = [run_id for run_id in ids if run_id is not None and run_id not in self._holders]
         self._holders |= await self._stored.holders(unknown, self.runs)
 
+    async def _add_strays(self) -> None:
+        """A record so damaged that no index leads to it is found by its key alone."""
+        after = ""
+        while page := await self._stored.newest_keys(after, LONGEST_STRIDE):
+            await self._add(page)
+            after = page[-1]
+
     async def _rebuild(self) -> None:
+        if self.is_complete and not self.wanted and len(self.runs) < self.total:
+            await self._add_strays()
         runs = list(self.runs.values())
         if len(runs) < self.total:
             await self._ask_holders({run.id for run in runs} | {run.parent_id for run in runs})

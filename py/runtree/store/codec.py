@@ -18,6 +18,13 @@ DAMAGE = (ValueError, TypeError, KeyError, AttributeError)
 
 _RUN_DEFAULTS = {field.name: field.default for field in fields(Run)}
 _EVENT_DEFAULTS = {field.name: field.default for field in fields(Event)}
+_JSON_TYPES: dict[object, set[type]] = {
+    **dict.fromkeys((str, str | None, Status), {str}),
+    **dict.fromkeys((int, float | None), {int, float}),
+    bool: {bool},
+}
+_RUN_TYPES = {field.name: _JSON_TYPES.get(field.type, {list}) for field in fields(Run)}
+_FIGURE_TYPES = {int, float, type(None)}
 _KINDS = {kind.value: kind for kind in Kind}
 _STATUSES = {status.value: status for status in Status}
 _encode = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
@@ -34,7 +41,9 @@ def encode_run(run: Run) -> bytes:
 def decode_run(key: str, stored: bytes) -> Run:
     """A record that cannot be read still gets its row, which says why."""
     try:
-        run = Run(**json.loads(stored.decode()))
+        values = json.loads(stored.decode())
+        _check_types(values)
+        run = Run(**values)
         run.status = _STATUSES[run.status]
         run.totals = Totals(*run.totals)
         run.inherited = run.inherited and Totals(*run.inherited)
@@ -64,6 +73,15 @@ def decode_outline(stored: bytes) -> list[Event]:
         for name, usual in _EVENT_DEFAULTS.items()
     ]
     return list(map(Event, *cells))
+
+
+def _check_types(values: dict[str, Any]) -> None:
+    """A value of another type would otherwise fail later, while sorting or summing its neighbours."""
+    for name, value in values.items():
+        if type(value) not in _RUN_TYPES[name]:
+            raise TypeError(f"its {name} is of the wrong type")
+    if not _FIGURE_TYPES.issuperset(map(type, (*values.get("totals", ()), *values.get("inherited", ())))):
+        raise TypeError("its totals are not numbers")
 
 
 def _is_needed(name: str, cells: list[Any]) -> bool:

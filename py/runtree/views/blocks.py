@@ -14,6 +14,7 @@ from runtree.views.rendering import render
 
 SHOWN_CHARACTERS = 12_000
 SHOWN_DIFF_LINES = 300
+GIST_CHARACTERS = 240
 HEADINGS = {Part.ARGUMENTS: "Input", Part.RESULT: "Output", Part.CONTEXT: "Request", Part.PATCH: "Edit"}
 
 _PICTURE = re.compile(r"data:image/(png|jpe?g|gif|webp|avif|bmp);base64,", re.IGNORECASE)
@@ -60,6 +61,16 @@ def draw(block: Block, *, whole: bool = False, markdown: bool = False) -> Markup
         html = _markdown.render(shown.text).replace("<a href=", '<a target="_blank" rel="noreferrer" href=')
         return render("block.html", form="markdown", html=Markup(html), shown=shown)
     return render("block.html", form="text", shown=shown)
+
+
+def gist(text: str) -> str:
+    """The beginning of some Markdown, as one line of plain words."""
+    tokens = (
+        inner for token in _markdown.parse(text[:GIST_CHARACTERS]) for inner in (*(token.children or [token]), None)
+    )
+    return " ".join(
+        "".join(" " if token is None or "break" in token.type else token.content for token in tokens).split()
+    )
 
 
 def is_long(block: Block) -> bool:

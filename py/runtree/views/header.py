@@ -37,7 +37,7 @@ def run_header(
         delegated=Totals.sum(each.totals for each in family.runs[1:]),
         task=task if is_long else (),
         answer=answer,
-        draw=blocks.draw,
+        blocks=blocks,
         findings=findings.strip(family, subject.hrefs),
     )
 

@@ -82,7 +82,8 @@ class Timeline(Panel):
         is_same_run = old is not None and old.runs[0].key == family.runs[0].key
         if not is_same_run:
             self._folded, self._rows.focused = set(), 0
-        tree, scale = SpanTree(family, with_marks=self._with_marks), Scale.of(family, squeeze=self._squeeze)
+        tree = SpanTree(family, with_marks=self._with_marks)
+        scale = Scale.of(family, squeeze=self._squeeze, with_marks=self._with_marks)
         self._waterfall = Waterfall(
             tree, scale, self._waterfall.view if is_same_run else View(), self._subject.is_whole
         )

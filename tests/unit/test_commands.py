@@ -1,0 +1,61 @@
+"""`runtree tree` and `runtree stats`."""
+
+import json
+
+import pytest
+
+from runtree.cli.main import main
+from tests.generate.webbrain import START, call, run, tool, write
+
+
+@pytest.fixture
+def runs(tmp_path):
+    top = run("a", events=[*call(1, input=100, output=10), tool()], userMessage="Red \x1b[31m")
+    return str(write(tmp_path / "runs.json", [top, run("b", parent="a"), run("c", parent="x", started=START + 1)]))
+
+
+def test_tree_as_json(runs, capsys):
+    assert main(["tree", "--json", runs]) == 0
+    assert json.loads(capsys.readouterr().out)["runs"] == [
+        {"id": "a", "session": "s", "parent": None, "lineage": "root", "depth": 0},
+        {"id": "b", "session": "s", "parent": "a", "lineage": "attached", "depth": 1},
+        {"id": "c", "session": "s", "parent": "x", "lineage": "missing-parent", "depth": 0},
+    ]
+
+
+def test_tree_prints_no_control_codes(runs, capsys):
+    main(["tree", runs])
+    assert capsys.readouterr().out.splitlines() == [
+        "Session s",
+        r"  a  done  Red \x1b[31m",
+        "    b  done  Task b",
+        "  c  done  Task c  [missing-parent: x]",
+    ]
+
+
+def test_stats_sum_what_is_known_and_count_the_rest(runs, capsys):
+    main(["stats", "--json", runs])
+    total = {"runs": 3, "modelCalls": 1, "toolCalls": 1, "input": 100, "output": 10}
+    total |= {"cacheRead": 0, "cacheWrite": 0, "usageUnknown": 2}
+    assert json.loads(capsys.readouterr().out) == {"total": total, "sessions": [{"id": "s", **total}]}
+    main(["stats", runs])
+    assert capsys.readouterr().out.splitlines()[-1].split()[-3:] == ["unknown", "unknown", "2"]
+
+
+@pytest.mark.parametrize(("content", "cause"), [(None, "no such file"), ("", "empty"), ('{"a": 1}', "not a trace")])
+def test_unusable_input_fails_with_one_line(tmp_path, capsys, content, cause):
+    path = tmp_path / "odd.json"
+    if content is not None:
+        path.write_text(content)
+    assert main(["stats", str(path)]) == 1
+    out, err = capsys.readouterr()
+    [line] = err.splitlines()
+    assert (out, str(path) in line, cause in line) == ("", True, True)
+
+
+def test_a_bad_file_beside_a_good_one_is_a_warning(runs, tmp_path, capsys):
+    (tmp_path / "cut.json").write_text('{"schema": "webbrain-trace/1", "runs": [')
+    assert main(["tree", "--json", str(tmp_path)]) == 0
+    out, err = capsys.readouterr()
+    assert len(json.loads(out)["runs"]) == 3
+    assert "cut.json" in err

@@ -1,0 +1,143 @@
+"""Paging, filtering, searching and deleting, on the terminal's database."""
+
+import json
+from asyncio import run as wait
+
+import pytest
+
+from runtree.analysis.filters import Filter
+from runtree.model import Lineage
+from runtree.store import catalog as paging
+from runtree.store.catalog import Catalog
+from runtree.store.database import Put, Range, StoreError, Table
+from runtree.store.deletion import clear
+from runtree.store.layout import Piece
+from runtree.store.runs import Runs
+from runtree.store.search import search
+from tests.generate.webbrain import START, call, run, store, tool, write
+from tests.library import Library
+
+
+@pytest.fixture
+def stored(tmp_path):
+    return lambda runs: Library(write(tmp_path / "runs.json", runs))
+
+
+@pytest.fixture(autouse=True)
+def small_pages(monkeypatch):
+    for name, size in {"PAGE_RUNS": 10, "PAGE_SESSIONS": 3, "PAGE_BUDGET": 12, "SESSION_PAGE": 10}.items():
+        monkeypatch.setattr(paging, name, size)
+
+
+def first_page(library, wanted=None):
+    return wait(Catalog(Runs(library.database)).reloaded(wanted or Filter()))
+
+
+def load_all(catalog):
+    while not catalog.is_complete:
+        wait(catalog.load_more())
+    return catalog
+
+
+def states(catalog):
+    return {node.id: node.state for node in catalog.forest.in_order()}
+
+
+def found(library, text, wanted=None, limit=50):
+    async def gather():
+        return [hit async for hits in search(library.database, text, wanted or Filter(), limit) for hit in hits]
+
+    return wait(gather())
+
+
+def test_paging_to_the_end_gives_the_tree_of_the_whole_store(stored):
+    library = stored(store(200, session_size=15))
+    catalog = first_page(library)
+    assert len(catalog.runs) < 40
+    assert load_all(catalog).forest == library.everything().forest
+
+
+@pytest.mark.parametrize("session", ["one", None, "each"])
+def test_equal_start_times_are_neither_skipped_nor_repeated(stored, session):
+    runs = [run(f"r{number}", f"s{number}" if session == "each" else session) for number in range(55)]
+    assert len(states(load_all(first_page(stored(runs))))) == 55
+
+
+def test_runs_written_between_pages_skip_none(stored, tmp_path):
+    library = stored([run(f"r{number}", f"s{number}", started=START + number) for number in range(40)])
+    catalog = first_page(library)
+    library.add(write(tmp_path / "newer.json", [run(f"n{number}", "n", started=START + 99) for number in range(5)]))
+    assert {f"r{number}" for number in range(40)} <= states(load_all(catalog)).keys()
+
+
+def test_one_huge_session_does_not_hide_the_others(stored):
+    huge = [run(f"h{number}", "huge", started=START + 1 + number) for number in range(300)]
+    catalog = first_page(stored([run("small", "small"), *huge]))
+    assert [group.session for group in catalog.forest.groups.values()] == ["huge", "small"]
+    assert (catalog.stored_size("huge"), catalog.stored_size("small"), catalog.is_complete) == (300, None, False)
+
+
+def test_a_parent_beyond_the_page_is_not_called_missing_and_can_be_loaded(stored):
+    filler = [run(f"f{number}", started=START + 1 + number) for number in range(40)]
+    catalog = first_page(stored([run("child", parent="late"), *filler, run("late", started=START + 20)]))
+    assert states(catalog)["child"] is Lineage.PARENT_NOT_LOADED
+    wait(catalog.load(node.parent for node in catalog.forest.in_order() if node.parent))
+    assert states(catalog)["child"] is Lineage.ATTACHED
+    assert states(wait(catalog.reloaded(Filter())))["child"] is Lineage.ATTACHED
+
+
+def test_a_filter_reaches_the_whole_store_and_brings_ancestors(stored):
+    old = [run("top", "old"), run("odd", "old", "top", START + 1, model="rare")]
+    newer = [run(f"r{number}", f"s{number}", started=START + 10 + number) for number in range(50)]
+    library = stored(old + newer)
+    assert states(first_page(library, Filter(model="rare"))) == {"top": "root", "odd": "attached"}
+    assert states(first_page(library, Filter(since=START + 10, before=START + 12))).keys() == {"r0", "r1"}
+
+
+def test_search_ignores_case_and_escapes_and_matches_content_only(stored):
+    events = [*call(1, "Die STRASSE"), tool(args={"selector": '東京 "quoted"'})]
+    library = stored([run("a", events=events)])
+    assert [hit.match for hit in found(library, "straße")] == ["STRASSE"]
+    assert [hit.label for hit in found(library, '東京 "QUOTED"')] == ["click"]
+    assert found(library, "selector") == found(library, "latencyMs") == []
+
+
+def test_hits_come_newest_first_within_the_filter_and_the_limit(stored):
+    runs = [run(f"r{at}", started=START + at, model=f"m{at % 2}", events=call(1, f"needle {at}")) for at in range(6)]
+    assert [hit.after for hit in found(stored(runs), "needle", Filter(model="m0"), limit=2)] == [" 4", " 2"]
+
+
+def test_deleting_a_run_leaves_its_child_an_orphan_and_importing_again_brings_it_back(stored, tmp_path):
+    library = stored([run("a", events=call(1, "needle")), run("b", parent="a")])
+    library.delete(library.run("a"))
+    assert [(row["id"], row["lineage"]) for row in library.tree()] == [("b", "missing-parent")]
+    assert found(library, "needle") == []
+    assert library.add(tmp_path / "runs.json").added == 1
+
+
+def test_clearing_leaves_nothing(stored):
+    library = stored(store(5))
+    wait(clear(library.database))
+    assert [wait(library.database.keys(table, Range.under("", 1))) for table in Table] == [[]] * len(Table)
+
+
+@pytest.mark.parametrize(
+    "change",
+    [b"\xff{", b"[]", b"{}", {"started_at": "noon"}, {"title": 5}, {"totals": ["many"]}, {"status": "odd"}],
+    ids=repr,
+)
+def test_a_damaged_record_spoils_only_its_own_row(stored, change):
+    library = stored([run("a"), run("b", started=START + 1)])
+    key = library.run("a").key
+    [sound] = wait(library.database.get(Table.RUNS, [key]))
+    damaged = change if isinstance(change, bytes) else json.dumps(json.loads(sound) | change).encode()
+    wait(library.database.write([Put(Table.RUNS, key, damaged)]))
+    assert {run.id: bool(run.damage) for run in first_page(library).runs.values()} == {None: True, "b": False}
+
+
+def test_a_damaged_outline_names_its_run(stored):
+    library = stored([run("a", events=call(1, "needle"))])
+    wait(library.database.write([Put(Table.PARTS, library.run("a").key + Piece.OUTLINE, b"{")]))
+    with pytest.raises(StoreError, match="run a is damaged"):
+        library.outline(library.run("a"))
+    assert [hit.label for hit in found(library, "needle")] == ["Unreadable"]

@@ -1,0 +1,79 @@
+"""What `build.py test` runs, side by side."""
+
+import os
+import subprocess
+import sysconfig
+import time
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from dataclasses import dataclass
+from pathlib import Path
+
+from runtree.cli.extension import CHECKOUT, pins
+from runtree.cli.extension.build import store_zip
+from runtree.cli.extension.cache import cached
+from runtree.cli.extension.downloads import node_tool, run
+
+Command = Sequence[str | Path]
+
+
+@dataclass(frozen=True)
+class _Outcome:
+    name: str
+    passed: bool
+    seconds: float
+    output: str
+
+
+def everything() -> dict[str, Command]:
+    """Longest first: a core that comes free takes the next, so all finish at about the same time."""
+    pytest = [_tool("pytest"), "--quiet"]
+    return {
+        "Firefox tests": [*pytest, "tests/browser", "-k", "firefox"],
+        # Not `-k chrome`: a test that names neither browser must run too.
+        "Chrome tests": [*pytest, "tests/browser", "-k", "not firefox"],
+        "unit tests": [*pytest, "tests/unit"],
+        "mypy": [_tool("mypy")],
+        "addons-linter": [node_tool("node"), _addons_linter(), store_zip(CHECKOUT, "firefox")],
+        "import-linter": [_tool("lint-imports"), "--no-logo"],
+        "ruff check": [_tool("ruff"), "check"],
+        "ruff format": [_tool("ruff"), "format", "--check"],
+    }
+
+
+def run_all(checks: dict[str, Command]) -> int:
+    """A failed check does not stop the others, so that one run shows everything that is wrong."""
+    print(f"Running {', '.join(checks)}. Each is reported when it ends.", flush=True)
+    failed = []
+    pool = ThreadPoolExecutor(os.cpu_count())
+    try:
+        for future in as_completed([pool.submit(_perform, *check) for check in checks.items()]):
+            outcome = future.result()
+            verdict = "passed" if outcome.passed else "FAILED"
+            print(f"\n== {outcome.name}: {verdict} in {outcome.seconds:.0f} s\n{outcome.output}", flush=True)
+            if not outcome.passed:
+                failed.append(outcome.name)
+    finally:
+        pool.shutdown(cancel_futures=True)  # After Ctrl-C, the checks that are waiting must not start.
+    print(f"\nFailed: {', '.join(failed)}" if failed else "\nAll checks passed.")
+    return 1 if failed else 0
+
+
+def _perform(name: str, command: Command) -> _Outcome:
+    start = time.monotonic()
+    result = subprocess.run(command, cwd=CHECKOUT, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, check=False)
+    output = result.stdout.decode(errors="replace").strip()
+    return _Outcome(name, result.returncode == 0, time.monotonic() - start, output)
+
+
+def _tool(name: str) -> Path:
+    return Path(sysconfig.get_path("scripts"), name)
+
+
+def _addons_linter() -> Path:
+    def install(folder: Path) -> None:
+        package = f"addons-linter@{pins.ADDONS_LINTER_VERSION}"
+        run(node_tool("npm"), "install", "--prefix", folder, "--ignore-scripts", "--no-audit", package, cwd=folder)
+
+    folder = cached(f"addons-linter-{pins.ADDONS_LINTER_VERSION}", install)
+    return folder / "node_modules/addons-linter/bin/addons-linter"

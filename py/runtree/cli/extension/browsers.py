@@ -14,6 +14,7 @@ _COMMANDS: dict[Browser, list[str]] = {
     "chrome": ["chromium", "google-chrome", "google-chrome-stable", "chromium-browser", "chrome"],
     "firefox": ["firefox-esr", "firefox"],
 }
+_MACOS_APPLICATIONS = Path("/Applications")
 _MACOS_APPS: dict[Browser, list[str]] = {
     "chrome": ["Google Chrome.app/Contents/MacOS/Google Chrome", "Chromium.app/Contents/MacOS/Chromium"],
     "firefox": ["Firefox.app/Contents/MacOS/firefox"],
@@ -32,10 +33,10 @@ _INSTALL_COMMANDS = {
 }
 
 
-def find(browser: Browser) -> str | None:
+def find(browser: Browser, system: str = sys.platform) -> str | None:
     if given := os.environ.get(_variable(browser)):
         return executable(given)
-    return next(filter(None, map(shutil.which, usual_places(browser))), None)
+    return next(filter(None, map(shutil.which, usual_places(browser, system))), None)
 
 
 def executable(given: str) -> str:
@@ -44,10 +45,10 @@ def executable(given: str) -> str:
     raise SetupError(f"{given}: there is no such program")
 
 
-def usual_places(browser: Browser, system: str = sys.platform) -> list[str]:
+def usual_places(browser: Browser, system: str) -> list[str]:
     """Command names and full paths, the most likely first."""
     if system == "darwin":
-        folders, programs = [Path("/Applications"), Path.home() / "Applications"], _MACOS_APPS[browser]
+        folders, programs = [_MACOS_APPLICATIONS, Path.home() / "Applications"], _MACOS_APPS[browser]
     elif system == "win32":
         names = ["PROGRAMFILES", "PROGRAMFILES(X86)", "LOCALAPPDATA"]
         folders, programs = [Path(os.environ[name]) for name in names if name in os.environ], _WINDOWS_PROGRAMS[browser]

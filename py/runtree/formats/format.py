@@ -19,5 +19,7 @@ class Format:
     content: Callable[[Event, Sequence[Any]], list[Block]]
     # Builds a pool's runs anew from the records of all its copies, old and new; repeats are its to drop.
     merge: Callable[[list[bytes]], list[Recording]] | None = None
+    # The side files that a run's records hold, by their bare names, as `Source.sibling` would return them.
+    side_files: Callable[[list[bytes]], dict[str, bytes]] = lambda _: {}
     # The words of the command that resumes a run's session.
     resume: Callable[[Run], list[str] | None] | None = None

@@ -7,6 +7,9 @@ from runtree.model.event import Event
 from runtree.model.lineage import Lineage
 from runtree.model.run import Run
 
+# Added to the mark of a record that holds a side file. Such a file may change or go, and the run is still the same.
+SIDE_MARK = 2**40
+
 
 @dataclass(slots=True)
 class Recording:

@@ -3,12 +3,12 @@
 import asyncio
 import posixpath
 from collections import Counter
-from collections.abc import Awaitable, Callable, Iterable, Iterator
+from collections.abc import Awaitable, Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from runtree import formats
 from runtree.formats.files import File, expand, open_source, read_whole
-from runtree.formats.source import Checkpoint, InputError
+from runtree.formats.source import InputError
 from runtree.model import Problem, Recording, Report
 from runtree.store import bookmarks
 from runtree.store.bookmarks import Bookmark
@@ -30,14 +30,16 @@ class _Siblings:
 
     files: dict[str, File]
     folder: str
-    absent: list[str] = field(default_factory=list)
+    asked: dict[str, str | None]  # the stamp of each; None where there is no such file
+    kept: dict[str, bytes] = field(default_factory=dict)  # from the store, by bare name
 
     def __call__(self, name: str) -> bytes | None:
         path = posixpath.normpath(posixpath.join(self.folder, name))
-        if path not in self.files:
-            self.absent.append(path)
-            return None
-        return read_whole(self.files[path])
+        file = self.files.get(path)
+        self.asked[path] = bookmarks.stamp(file) if file else None
+        if (kept := self.kept.get(posixpath.basename(path))) is not None:
+            return kept
+        return read_whole(file) if file else None
 
 
 class Importer:
@@ -55,49 +57,55 @@ class Importer:
         self._database = database
         self._on_progress = on_progress
         self._files: dict[str, File] = {}
+        self._side_files: set[str] = set()
         self._writing: asyncio.Future[None] | None = None
 
     def cancel(self) -> None:
         self.report.cancelled = True
 
-    async def run(self, given: Iterable[File]) -> Report:
+    async def run(self, given: Iterable[File], beside: Iterable[File] = ()) -> Report:
+        """`beside` are files of the same folder that are known not to have changed since they were imported."""
         report = self.report
         files = expand(given, lambda path, cause: report.problems.append(Problem(path, cause)))
-        self._files = {file.path: file for file in files}
-        report.files, report.size = len(files), sum(file.size for file in files)
+        unchanged = list(beside)
+        self._files = {file.path: file for file in (*unchanged, *files)}
         try:
             async with self._database.exclusive():
-                await self._import_all(files)
-                await self._written()
-                await link(self._database)
+                try:
+                    await self._import_all(files, await bookmarks.load(self._database, files))
+                    # A changed file that gave no run may be a side file of one that has not changed.
+                    if unchanged and (report.other_files or report.problems):
+                        await self._import_dependants(unchanged)
+                    await self._written()
+                finally:
+                    await link(self._database)
         except StoreError as error:
             report.stopped_by = str(error)
+        # The reader that asked for a side file has said all there is to say of it.
+        report.other_files = [path for path in report.other_files if path not in self._side_files]
+        report.problems = [each for each in report.problems if each.path not in self._side_files]
         return report
 
-    async def store(self, path: str, recordings: Iterable[Recording]) -> Counter[Outcome]:
-        writer, outcomes = Writer(self._database, path), Counter[Outcome]()
-        for batch in _batches(recordings):
-            # The last batch was being written while this one was read.
-            await self._written()
-            plan = await writer.plan(batch)
-            await self._write(plan.changes, plan.outcomes)
-            outcomes += plan.outcomes
-            self.report.size_done += sum(len(record) for each in batch for record in each.records)
-            self._check_in()
-        return outcomes
-
-    async def _import_all(self, files: list[File]) -> None:
+    async def _import_all(self, files: list[File], remembered: Sequence[Bookmark | None]) -> None:
         report = self.report
-        for file, bookmark in zip(files, await bookmarks.load(self._database, files), strict=True):
+        report.files, report.size = report.files + len(files), report.size + sum(file.size for file in files)
+        for file, bookmark in zip(files, remembered, strict=True):
             size_done = report.size_done + file.size
             try:
                 self._check_in()
                 await self._import_with_libraries(file, bookmark)
             except _CancelledError:
                 return
-            except InputError as error:
-                report.problems.append(Problem(file.path, str(error)))
+            except StoreError:
+                raise
+            except Exception as error:  # noqa: BLE001 (a fault of ours in one file must not cost the user the others)
+                report.problems.append(Problem(file.path, _cause(error)))
             report.files_done, report.size_done = report.files_done + 1, size_done
+
+    async def _import_dependants(self, files: list[File]) -> None:
+        remembered = zip(files, await bookmarks.load(self._database, files), strict=True)
+        due = {file: bookmark for file, bookmark in remembered if bookmark and bookmark.has_new_side_file(self._files)}
+        await self._import_all(list(due), list(due.values()))
 
     async def _import_with_libraries(self, file: File, bookmark: Bookmark | None) -> None:
         try:
@@ -109,7 +117,7 @@ class Importer:
             await self._import(file, bookmark)
 
     async def _import(self, file: File, bookmark: Bookmark | None) -> None:
-        if bookmark and any(path in self._files for path in bookmark.absent_siblings):
+        if bookmark and bookmark.has_new_side_file(self._files):
             bookmark = None
         if bookmark and bookmark.is_current(file):
             self.report.unchanged += bookmark.runs
@@ -119,26 +127,46 @@ class Importer:
             await self._write([bookmarks.row(file, bookmark)], Counter())
         if not bookmark.is_trace:
             self.report.other_files.append(file.path)
+        self._side_files.update(bookmark.side_files)
         self.report.problems += [Problem(file.path, cause, whole_file=False) for cause in bookmark.problems]
 
     async def _read(self, file: File, earlier: Bookmark | None) -> Bookmark:
-        siblings = _Siblings(self._files, posixpath.dirname(file.path), earlier.absent_siblings if earlier else [])
-        with open_source(file, siblings, earlier and earlier.checkpoint) as source:
+        siblings = _Siblings(self._files, posixpath.dirname(file.path), dict(earlier.side_files) if earlier else {})
+        writer, start = Writer(self._database, file.path), earlier.checkpoint if earlier else None
+        with open_source(file, siblings, start) as source:
             known = formats.detect(source)
-            outcomes = await self.store(file.path, known.read(source)) if known else Counter()
-            checkpoint: Checkpoint | None = source.checkpoint
+            outcomes = await self._store(writer, known.read(source)) if known else Counter()
+        if known and writer.deferred:
+            siblings.kept = writer.kept_side_files
+            with open_source(file, siblings, start) as again:
+                deferred = (each for each in known.read(again) if each.run.identity in writer.deferred)
+                outcomes += await self._store(Writer(self._database, file.path, may_defer=False), deferred)
+
         runs = earlier.runs + outcomes[Outcome.ADDED] if earlier else outcomes.total()
         self.report.unchanged += max(runs - outcomes.total(), 0)
+        is_sampled = source.checkpoint or bookmarks.has_coarse_time(file)
         return Bookmark(
             size=file.size,
             modified=file.modified,
             is_trace=known is not None,
             runs=runs,
-            problems=source.problems,
-            absent_siblings=sorted(set(siblings.absent)),
-            checkpoint=checkpoint,
-            ends_digest=bookmarks.ends_digest(file, file.size) if checkpoint else 0,
+            problems=list(dict.fromkeys([*(earlier.settled_problems() if earlier else ()), *source.problems])),
+            side_files=siblings.asked,
+            checkpoint=source.checkpoint,
+            ends_digest=bookmarks.ends_digest(file, file.size) if is_sampled else 0,
         )
+
+    async def _store(self, writer: Writer, recordings: Iterable[Recording]) -> Counter[Outcome]:
+        outcomes = Counter[Outcome]()
+        for batch in _batches(recordings):
+            # The last batch was being written while this one was read.
+            await self._written()
+            plan = await writer.plan(batch)
+            await self._write(plan.changes, plan.outcomes)
+            outcomes += plan.outcomes
+            self.report.size_done += sum(len(record) for each in batch for record in each.records)
+            self._check_in()
+        return outcomes
 
     async def _write(self, changes: list[Put | Delete], outcomes: Counter[Outcome]) -> None:
         async def write() -> None:
@@ -162,6 +190,12 @@ class Importer:
             raise _CancelledError
 
 
+def _cause(error: Exception) -> str:
+    if isinstance(error, InputError):
+        return str(error)
+    return f"Runtree itself failed on this file, and the rest of it was not read ({type(error).__name__}: {error})"
+
+
 def _batches(recordings: Iterable[Recording]) -> Iterator[list[Recording]]:
     """A pool is not split, and what was read before a fault in the file is kept.
 
@@ -180,7 +214,7 @@ def _batches(recordings: Iterable[Recording]) -> Iterator[list[Recording]]:
             pools.add(pool)
             batch.append(recording)
             size += sum(map(len, recording.records))
-    except InputError:
+    except Exception:
         yield batch
         raise
     yield batch

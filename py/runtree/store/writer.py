@@ -1,7 +1,7 @@
 """Deciding what a newly read run means for the store: an addition, an update, or nothing."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from enum import StrEnum
 from itertools import count
 from typing import NamedTuple
@@ -11,6 +11,7 @@ from runtree.analysis import cost
 from runtree.analysis.inheritance import Inheritance, apply_inheritance
 from runtree.analysis.linking import unsettle
 from runtree.model import Kind, Recording, Run
+from runtree.model.recording import SIDE_MARK
 from runtree.store import keys, layout
 from runtree.store.bodies import Bodies
 from runtree.store.database import Database, Delete, Put
@@ -33,9 +34,12 @@ class Plan(NamedTuple):
 class Writer:
     """Plans the writes for one file, a batch of runs at a time. Each plan is to be written before the next is made."""
 
-    def __init__(self, database: Database, path: str) -> None:
+    def __init__(self, database: Database, path: str, *, may_defer: bool = True) -> None:
         self._runs, self._bodies = Runs(database), Bodies(database)
-        self._path = path
+        self._path, self._may_defer = path, may_defer
+        # The identities of runs left unwritten because their stored copies hold side files that they lack, and those.
+        self.deferred: set[str] = set()
+        self.kept_side_files: dict[str, bytes] = {}
         # Stored copies that a record of this file has matched. Two records of one file are never the same run.
         self._claimed: set[str] = set()
 
@@ -61,6 +65,9 @@ class Writer:
             outcome, match = _judge(set(layout.marks(recording)), free)
             if match and stored[match].damage:
                 outcome = Outcome.UPDATED
+            elif match and outcome is Outcome.UPDATED and await self._defers(recording, stored[match], free[match]):
+                self._claimed.add(match)
+                continue
             plan.outcomes[outcome] += 1
             if match and outcome is Outcome.UNCHANGED:
                 self._claimed.add(match)
@@ -72,6 +79,17 @@ class Writer:
             self._add(recording, plan, taken=set(its_copies) - {match})
             written.append(recording.run)
         plan.changes.extend(owe_linking(written))
+
+    async def _defers(self, recording: Recording, stored: Run, stored_marks: set[int]) -> bool:
+        if not self._may_defer or stored_marks.issubset(layout.marks(recording)):
+            return False
+        side_files = formats.FORMATS[stored.source].side_files
+        held, come = side_files(await self._bodies.all_records(stored)), side_files(recording.records)
+        lacking = {name: data for name, data in held.items() if _is_cut_short(come.get(name), data)}
+        if lacking:
+            self.deferred.add(recording.run.identity)
+            self.kept_side_files |= lacking
+        return bool(lacking)
 
     async def _plan_pool(self, recordings: list[Recording], stored: list[Run], plan: Plan) -> None:
         stored_marks = await self._bodies.marks([run.key for run in stored])
@@ -110,11 +128,23 @@ class Writer:
 
 def _judge(marks: set[int], copies: dict[str, set[int]]) -> tuple[Outcome, str | None]:
     """An equal copy is the best match, then one that the new run extends, then one that is richer."""
-    tests = ((Outcome.UNCHANGED, marks.__eq__), (Outcome.UPDATED, marks.__gt__), (Outcome.UNCHANGED, marks.__lt__))
-    matches: Iterable[tuple[Outcome, str | None]] = (
-        (outcome, key) for outcome, test in tests for key, stored in copies.items() if test(stored)
-    )
-    return next(iter(matches), (Outcome.ADDED, None))
+    own = _without_side_files(marks) if copies else marks
+    stored = {key: _without_side_files(each) for key, each in copies.items()}
+    if equal := [key for key in stored if own == stored[key]]:
+        return Outcome.UNCHANGED if marks <= copies[equal[0]] else Outcome.UPDATED, equal[0]
+    if extended := [key for key in stored if own > stored[key]]:
+        return Outcome.UPDATED, extended[0]
+    if richer := [key for key in stored if own < stored[key]]:
+        return Outcome.UNCHANGED, richer[0]
+    return Outcome.ADDED, None
+
+
+def _without_side_files(marks: set[int]) -> set[int]:
+    return {mark for mark in marks if mark < SIDE_MARK}
+
+
+def _is_cut_short(copy: bytes | None, whole: bytes) -> bool:
+    return copy is None or (len(copy) < len(whole) and whole.startswith(copy))
 
 
 def _estimate_costs(recording: Recording) -> None:

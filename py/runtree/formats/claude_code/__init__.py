@@ -5,8 +5,8 @@ relatives in other files. `content` decodes one event when someone looks at it.
 """
 
 from runtree.formats.claude_code.content import content
-from runtree.formats.claude_code.origin import recognises, resume
+from runtree.formats.claude_code.origin import recognises, resume, side_files
 from runtree.formats.claude_code.transcript import NAME, read
 from runtree.formats.format import Format
 
-FORMAT = Format(NAME, "Claude Code", recognises, read, content, resume=resume)
+FORMAT = Format(NAME, "Claude Code", recognises, read, content, side_files=side_files, resume=resume)

@@ -5,7 +5,7 @@ from zlib import crc32
 from runtree.formats.claude_code import notes
 from runtree.formats.claude_code.calls import ModelCall, call_key, record_key
 from runtree.formats.claude_code.chain import Chain
-from runtree.formats.claude_code.origin import Origin
+from runtree.formats.claude_code.origin import SIDECAR_START, Origin
 from runtree.formats.claude_code.records import (
     BOOKKEEPING,
     SYNTHETIC_MODEL,
@@ -20,6 +20,7 @@ from runtree.formats.claude_code.tools import ToolCalls
 from runtree.formats.source import Line
 from runtree.formats.values import as_dict, as_text, as_time
 from runtree.model import Event, Flag, Kind, Recording, Run, Status
+from runtree.model.recording import SIDE_MARK
 
 _OPEN = (Status.RUNNING, "")
 
@@ -115,7 +116,8 @@ class Draft:
         run.ended_at = self._ended_at or run.started_at
         texts = [self._texts.get(event.id, "") for event in self.events]
         _separate_ids(self.events)
-        return Recording(run, self.events, self._records, texts, list(map(crc32, self._records)))
+        marks = [crc32(record) + SIDE_MARK * record.startswith(SIDECAR_START) for record in self._records]
+        return Recording(run, self.events, self._records, texts, marks)
 
     def _status(self, followed: bool) -> tuple[Status, str]:
         status, word = self._ending.ending() if isinstance(self._ending, ModelCall) else self._ending

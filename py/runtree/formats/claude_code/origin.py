@@ -12,6 +12,7 @@ from runtree.formats.values import as_dict, as_record, as_text
 from runtree.model import Run
 
 SIDECAR = "runtree-sidecar"  # the type of a record that holds a file from beside the transcript
+SIDECAR_START = as_record({"type": SIDECAR}).removesuffix(b"}")
 
 _UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
 _SAVED_OUTPUT = re.compile(r"tool-results[/\\](\w[\w.-]*\w)")
@@ -33,6 +34,14 @@ def _is_ours(record: Record) -> bool:
 def resume(run: Run) -> list[str] | None:
     # An id that begins with a hyphen would be taken for an option, however well it is quoted.
     return ["claude", "--resume", run.session] if run.session and _PLAIN_WORD.fullmatch(run.session) else None
+
+
+def side_files(records: list[bytes]) -> dict[str, bytes]:
+    found = {}
+    for sidecar in (json.loads(record) for record in records if record.startswith(SIDECAR_START)):
+        text = json.dumps(sidecar["meta"]) if "meta" in sidecar else as_text(sidecar.get("text"))
+        found[PurePosixPath(as_text(sidecar.get("file"))).name] = text.encode(errors="replace")
+    return found
 
 
 @dataclass

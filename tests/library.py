@@ -1,6 +1,7 @@
 """A store for tests, behind plain calls with no `await`."""
 
 import asyncio
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from runtree.cli import stats, tree
@@ -10,6 +11,12 @@ from runtree.store.bodies import Bodies
 from runtree.store.deletion import delete_runs
 from runtree.store.importer import Importer
 from runtree.store.sqlite import ScratchDatabase
+
+
+def aside(work):
+    """What `work()` returns in a thread of its own. Browser tests need this: Playwright holds their event loop."""
+    with ThreadPoolExecutor(1) as thread:
+        return thread.submit(work).result()
 
 
 class Library:

@@ -6,6 +6,7 @@ from playwright.sync_api import sync_playwright
 from runtree.cli.extension import BROWSERS, pins
 from runtree.cli.extension.downloads import npm_package
 from tests.browser.extension import launch
+from tests.browser.tab import Tab
 
 
 @pytest.fixture(scope="session")
@@ -40,6 +41,12 @@ def extension(_running):
 def page(extension):
     """The Traces tab, empty and ready."""
     return extension.new_tab()
+
+
+@pytest.fixture
+def tab(extension):
+    """The same, behind the actions of a user."""
+    return Tab(extension)
 
 
 @pytest.fixture(scope="session")

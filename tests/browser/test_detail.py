@@ -1,7 +1,5 @@
 """The detail pane, the address, refreshing and searching."""
 
-import pytest
-
 from tests.browser.drivers import wait_until
 from tests.browser.tab import Tab
 from tests.generate.webbrain import START, call, event, long_run, run, screenshot, store, tool
@@ -17,11 +15,6 @@ FAMILY = [
     run("top", events=WORK, finalContent="It is **bought**"),
     run("child", parent="top", started=START + 500, events=call(1, "Reading the Straße in 東京", cost=0.5)),
 ]
-
-
-@pytest.fixture
-def tab(extension):
-    return Tab(extension)
 
 
 def row(tab, words):

@@ -1,17 +1,9 @@
 """The session tree: markers, paging, keys, filters and deleting."""
 
-import pytest
-
 from runtree.store.catalog import PAGE_BUDGET, PAGE_RUNS, SESSION_PAGE
-from tests.browser.tab import Tab
 from tests.generate.webbrain import START, call, run, tool
 
 DAY = 86_400_000
-
-
-@pytest.fixture
-def tab(extension):
-    return Tab(extension)
 
 
 def focused(tab):

@@ -14,6 +14,7 @@ from runtree.store.deletion import clear
 from runtree.store.layout import Piece
 from runtree.store.runs import Runs
 from runtree.store.search import search
+from tests import stored as released
 from tests.generate.webbrain import START, call, run, store, tool, write
 from tests.library import Library
 
@@ -141,3 +142,18 @@ def test_a_damaged_outline_names_its_run(stored):
     with pytest.raises(StoreError, match="run a is damaged"):
         library.outline(library.run("a"))
     assert [hit.label for hit in found(library, "needle")] == ["Unreadable"]
+
+
+@pytest.mark.parametrize("version", released.VERSIONS)
+def test_a_store_of_each_version_opens_whole(version):
+    library, fixture = Library(), released.fixture(version)
+    tables = fixture["tables"].items()
+    wait(
+        library.database.write(
+            [Put(Table(name), row[0], row[1].encode(), row[2]) for name, rows in tables for row in rows]
+        )
+    )
+    assert (library.tree(), library.stats()) == (fixture["tree"], fixture["stats"])
+    full_runs = library.full_runs()
+    assert [len(full.events) for full in full_runs] == [full.run.event_count for full in full_runs]
+    assert len({library.everything().by_key[hit.run].source for hit in found(library, "do it")}) == 4

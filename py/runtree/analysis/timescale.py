@@ -58,7 +58,7 @@ class Scale:
 
     @classmethod
     def of(cls, family: Family, *, squeeze: bool = True, with_marks: bool = False) -> Self | None:
-        """None where no time was recorded. Bookkeeping may be written long after the work, so it counts only if shown."""
+        """None where no time was recorded. Bookkeeping may come long after the work, so it counts only if shown."""
         hidden = None if with_marks else Kind.MARK
         timed = [
             (event.started_at, event.ended_at or event.started_at)

@@ -18,12 +18,12 @@ DAMAGE = (ValueError, TypeError, KeyError, AttributeError)
 
 _RUN_DEFAULTS = {field.name: field.default for field in fields(Run)}
 _EVENT_DEFAULTS = {field.name: field.default for field in fields(Event)}
-_JSON_TYPES: dict[object, set[type]] = {
-    **dict.fromkeys((str, str | None, Status), {str}),
-    **dict.fromkeys((int, float | None), {int, float}),
-    bool: {bool},
+_JSON_TYPES: dict[object, tuple[type, ...]] = {
+    **dict.fromkeys((str, str | None, Status), (str,)),
+    **dict.fromkeys((int, float | None), (int, float)),
+    bool: (bool,),
 }
-_RUN_TYPES = {field.name: _JSON_TYPES.get(field.type, {list}) for field in fields(Run)}
+_RUN_TYPES = {field.name: _JSON_TYPES.get(field.type, (list,)) for field in fields(Run)}
 _FIGURE_TYPES = {int, float, type(None)}
 _KINDS = {kind.value: kind for kind in Kind}
 _STATUSES = {status.value: status for status in Status}

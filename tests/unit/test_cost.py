@@ -8,6 +8,8 @@ from genai_prices.data import providers
 from runtree.analysis.cost import PRICES_DATE, estimate
 from runtree.cli import price_table
 from runtree.model import Usage
+from tests.generate import webbrain
+from tests.library import Library
 
 SMALL = Usage(input=1_200, output=340, cache_read=15_000, cache_write=800)
 USAGES = [SMALL, Usage(input=200_000, output=9), Usage(input=200_001, output=9), Usage(7, 4_000, 900_000, 60_000)]
@@ -91,3 +93,32 @@ def test_a_release_with_no_date_is_refused(tmp_path, monkeypatch):
     monkeypatch.setattr(genai_prices, "__version__", "99.0")
     with pytest.raises(LookupError, match=r"99\.0 has no date"):
         price_table.write(tmp_path / "prices.json")
+
+
+def stating(tmp_path, model, events=(), **totals):
+    """A run of ten calls, of which only `events` were kept."""
+    totals = {"llmResponseCount": 10, "totalInputTokens": 1_000_000, "totalOutputTokens": 1_000} | totals
+    stored = webbrain.run("a", events=events, model=model, **totals)
+    return Library(webbrain.write(tmp_path / "a.json", [stored])).run("a")
+
+
+def test_stated_totals_are_priced_as_calls_of_equal_size(tmp_path):
+    run = stating(tmp_path, "gemini-2.5-pro")
+    each = estimate("gemini-2.5-pro", Usage(100_000, 100), webbrain.START)
+    assert (run.totals.estimate, run.totals.unpriced_calls) == (pytest.approx(10 * each), 0)
+    assert run.totals.estimate < estimate("gemini-2.5-pro", run.totals.usage, webbrain.START)
+    assert run.prices_date == PRICES_DATE
+
+
+def test_the_calls_that_were_kept_are_priced_by_their_own_model(tmp_path):
+    kept = webbrain.call(input=100_000, output=100, model="gpt-4o")
+    own, other = (estimate(model, Usage(100_000, 100), webbrain.START) for model in ("gpt-4o", "gpt-4o-mini"))
+    assert stating(tmp_path, "gpt-4o-mini", kept).totals.estimate == pytest.approx(own + 9 * other)
+    partial = stating(tmp_path, "unlisted", kept).totals
+    assert (partial.estimate, partial.unpriced_calls) == (pytest.approx(own), 9)
+
+
+def test_a_stated_cost_or_an_unknown_model_gets_no_estimate(tmp_path):
+    assert stating(tmp_path, "gpt-4o", totalCost=0.5).totals.dollars == 0.5
+    unknown = stating(tmp_path, "unlisted").totals
+    assert (unknown.dollars, unknown.unpriced_calls) == (None, 10)

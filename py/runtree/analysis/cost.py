@@ -3,13 +3,14 @@
 import json
 import operator
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from datetime import UTC, datetime
 from functools import lru_cache
 from importlib.resources import files
 from typing import TypedDict
 
-from runtree.model import Usage
+from runtree.model import Event, Flag, Kind, Run, Totals, Usage
+from runtree.model.totals import sum_known
 
 Rule = list[list[tuple[str, str]]]  # alternatives, each a list of tests that must all pass
 # A prompt size above which it applies; dollars for a million input, output, cache read and cache write tokens; and
@@ -42,6 +43,17 @@ _TESTS: dict[str, Callable[[str, str], object]] = {
 }
 
 
+def add_estimates(run: Run, events: Sequence[Event]) -> None:
+    """Price, in place, whatever has tokens and no recorded cost."""
+    for event in events:
+        if (usage := event.usage) and usage.cost is None and usage.estimate is None:
+            model = event.name if event.kind is Kind.MODEL and event.name else run.model
+            if (dollars := estimate(model, usage, event.started_at or run.started_at)) is not None:
+                event.usage, run.prices_date = usage._replace(estimate=dollars), PRICES_DATE
+    if run.totals_stated and run.totals.estimate is None and (run.totals.cost is None or run.totals.unpriced_calls):
+        _estimate_stated(run, Totals.of(event for event in events if not event.flags & Flag.COPIED))
+
+
 def estimate(model: str, usage: Usage, at: float | None) -> float | None:
     """US dollars, or None for an unknown model or unknown usage. A call with no time is priced on the table's date."""
     prices = _prices_of(model)
@@ -58,6 +70,27 @@ def estimate(model: str, usage: Usage, at: float | None) -> float | None:
             )
             return per_million / 1e6 + requests / 1e3
     return None
+
+
+def _estimate_stated(run: Run, listed: Totals) -> None:
+    """Tokens that the source states beyond those of the `listed` calls are shared evenly among the other calls.
+
+    Priced as one call, a long run would reach a tier that none of its prompts did.
+    """
+    stated = run.totals
+    if stated.cost != listed.cost:  # nothing says which calls that cost covers
+        return
+    others = max(stated.model_calls - listed.model_calls + listed.unmetered_calls, 0)
+    rest = [max((whole or 0) - (part or 0), 0) for whole, part in zip(stated.usage[:4], listed.usage[:4], strict=True)]
+    dollars = None
+    if any(rest):
+        others = max(others, 1)
+        fresh, output, cache_read, cache_write = (round(count / others) for count in rest)
+        if (each := estimate(run.model, Usage(fresh, output, cache_read, cache_write), run.started_at)) is not None:
+            dollars, others = each * others, 0
+    if (total := sum_known((listed.estimate, dollars))) is not None:
+        unpriced = listed.unpriced_calls - listed.unmetered_calls + others
+        run.totals, run.prices_date = stated._replace(estimate=total, unpriced_calls=unpriced), PRICES_DATE
 
 
 def _tiers_at(prices: Prices, at: float | None) -> list[Tier]:

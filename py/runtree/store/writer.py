@@ -10,7 +10,7 @@ from runtree import formats
 from runtree.analysis import cost
 from runtree.analysis.inheritance import Inheritance, apply_inheritance
 from runtree.analysis.linking import unsettle
-from runtree.model import Kind, Recording, Run
+from runtree.model import Recording, Run
 from runtree.model.recording import SIDE_MARK
 from runtree.store import keys, layout
 from runtree.store.bodies import Bodies
@@ -120,7 +120,7 @@ class Writer:
         run.path = run.path or self._path
         run.event_count = len(recording.events)
         self._claimed.add(run.key)
-        _estimate_costs(recording)
+        cost.add_estimates(run, recording.events)
         apply_inheritance(run, recording.events, Inheritance())
         unsettle(run)
         plan.changes.extend(layout.rows(recording))
@@ -145,13 +145,3 @@ def _without_side_files(marks: set[int]) -> set[int]:
 
 def _is_cut_short(copy: bytes | None, whole: bytes) -> bool:
     return copy is None or (len(copy) < len(whole) and whole.startswith(copy))
-
-
-def _estimate_costs(recording: Recording) -> None:
-    run = recording.run
-    for event in recording.events:
-        if (usage := event.usage) and usage.cost is None and usage.estimate is None:
-            model = event.name if event.kind is Kind.MODEL and event.name else run.model
-            if (estimate := cost.estimate(model, usage, event.started_at or run.started_at)) is not None:
-                event.usage = usage._replace(estimate=estimate)
-                run.prices_date = cost.PRICES_DATE

@@ -129,3 +129,5 @@ def test_failures_go_in_time_order_across_runs():
     children = run("b", error("e", 3), parent="a"), run("c", parent="a", status=Status.FAILED, ended_at=4)
     expected = [Place("a", "t1"), Place("b", "e"), Place("c"), Place("a", "untimed")]
     assert failures(family(parent, *children)) == expected
+    assert failures(family(parent, *children), also=Place("a", "m")) == [*expected[:3], Place("a", "m"), expected[3]]
+    assert failures(family(parent, *children), also=Place("b", "e")) == expected

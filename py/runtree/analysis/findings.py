@@ -89,16 +89,18 @@ def findings(family: Family) -> list[Finding]:
     return ending + others if ending and ending[0].event else others + ending
 
 
-def failures(family: Family) -> list[Place]:
-    """Every failed event, oldest first. A failed run that has none stands for itself."""
+def failures(family: Family, also: Place | None = None) -> list[Place]:
+    """Every failed event, and `also`, oldest first. A failed run that has none stands for itself."""
     found: list[tuple[float, Place]] = []
     for run in family.runs:
-        before, at = len(found), run.started_at or 0
+        at, is_told = run.started_at or 0, False
+        also_here = also.event if also and also.run == run.key else None
         for event in _own_events(family, run):
             at = event.started_at or at
-            if event.status is Status.FAILED:
+            if event.status is Status.FAILED or event.id == also_here:
                 found.append((at, Place(run.key, event.id)))
-        if len(found) == before and run.status is Status.FAILED and not run.is_copy:
+                is_told |= event.status is Status.FAILED
+        if not is_told and run.status is Status.FAILED and not run.is_copy:
             found.append((run.ended_at or at, Place(run.key)))
     return [place for _, place in sorted(found, key=operator.itemgetter(0))]
 

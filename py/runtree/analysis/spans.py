@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Sequence
+from itertools import islice
 from typing import NamedTuple
 
 from runtree.analysis.family import Family
@@ -38,6 +39,15 @@ class SpanTree:
 
     def has_children(self, position: int) -> bool:
         return position + 1 < len(self.rows) and self.rows[position + 1][2] > self.rows[position][2]
+
+    def fails_below(self, position: int) -> bool:
+        depth = self.rows[position][2]
+        for run, event, below in islice(self.rows, position + 1, None):
+            if below <= depth:
+                break
+            if event.status is Status.FAILED if event else run.has_failures:
+                return True
+        return False
 
     def position(self, run_key: str, event_id: str | None) -> int | None:
         found = (

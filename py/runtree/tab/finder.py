@@ -25,8 +25,11 @@ class Finder:
 
     def step_to_error(self, direction: int) -> None:
         subject = self._selection.subject
-        if subject and subject.run and not self._step(failures(subject.family), direction):
-            self._page.tell("Nothing failed in this run.")
+        if subject and subject.run:
+            if failures(subject.family):
+                self._step(failures(subject.family, also=subject.selection), direction)
+            else:
+                self._page.tell("Nothing failed in this run.")
 
     def _key(self, _: Any, event: Any) -> Any:
         if event.key == "Enter":

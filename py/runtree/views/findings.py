@@ -73,7 +73,8 @@ def _detail(finding: Finding, subject: Run) -> str:
         return "There are too many events to read them all here."
     if event is None and run is subject:
         word = f"The source says “{run.status_word}”. " if run.status_word else ""
-        return word + "No recorded event gives the cause."
+        lack = "shows any work" if finding.topic is Topic.NEVER_ENDED else "gives the cause"
+        return f"{word}No recorded event {lack}."
 
     where = [f"“{_shortened(run_title(run))}”"] if run is not subject else []
     if event and event.step:
@@ -92,7 +93,7 @@ def _what(event: Event) -> str:
     if event.kind is Kind.PROMPT:
         return "Nothing answered the prompt."
     if not event.is_tool_call:
-        return event.error or event.preview or event.name
+        return event.error or event.preview or ("a model call" if event.kind is Kind.MODEL else event.name)
     said = event.error or event.preview if event.status is Status.FAILED else event.preview
     return " · ".join(filter(None, (event_name(event), said)))
 

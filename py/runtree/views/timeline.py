@@ -67,7 +67,9 @@ class Waterfall:
             row = (
                 self._event_row(span.run, span.event, span.depth) if span.event else self._run_row(span.run, span.depth)
             )
-            rows.append((at, row, expanded, position == selected))
+            rows.append(
+                (at, row, expanded, position == selected, span.id in folded and self.tree.fails_below(position))
+            )
         return render("timeline_rows.html", rows=rows, focused=focused, height=ROW_HEIGHT, deepest=DEEPEST_INDENT)
 
     def _run_row(self, run: Run, depth: int) -> Row:

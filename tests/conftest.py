@@ -4,13 +4,15 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from runtree.cli import price_table
+from runtree.cli.extension.build import write_token_table
 
 settings.register_profile("seeded", derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
 settings.load_profile("seeded")
 
 
 def pytest_configure():
-    """The build writes the price table, and tests should not need a build."""
+    """The build writes the tables of prices and of token shapes, and tests should not need a build."""
+    write_token_table(Path(__file__).parents[1])
     table = Path(__file__).parents[1] / "py" / "runtree" / "analysis" / "prices.json"
     if not table.exists():
         price_table.write(table)

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from runtree import __version__
+from runtree.cli import token_table
 from runtree.cli.extension import BROWSERS, Browser, pins
 from runtree.cli.extension.cache import fingerprint
 from runtree.cli.extension.downloads import npm_package, wheel
@@ -19,6 +20,7 @@ _PYODIDE_FILES = ("pyodide.mjs", "pyodide.asm.mjs", "pyodide.asm.wasm", "pyodide
 def build(checkout: Path) -> None:
     """Brings dist/chrome and dist/firefox up to date."""
     write_price_table(checkout)
+    write_token_table(checkout)
     files = (
         read_folder(checkout / "static")
         | under("vendor", _runtime())
@@ -54,6 +56,12 @@ def write_price_table(checkout: Path) -> None:
         from runtree.cli import price_table  # Slow to import, and its library is installed only for building.
 
         price_table.write(table)
+
+
+def write_token_table(checkout: Path) -> None:
+    table = checkout / "py" / "runtree" / "analysis" / "masking" / "tokens.json"
+    if _outdated(table, [Path(pins.__file__), Path(token_table.__file__)]):
+        token_table.write(table)
 
 
 def _outdated(target: Path, inputs: Iterable[Path]) -> bool:

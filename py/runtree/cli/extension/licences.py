@@ -10,7 +10,8 @@ from runtree.cli.extension.files import Files
 
 def licences() -> Files:
     files = {
-        f"{_label(pin)}/LICENSE": (npm_package(pin) / "LICENSE").read_bytes() for pin in (pins.PYSCRIPT, pins.IDIOMORPH)
+        f"{_label(pin)}/LICENSE": (npm_package(pin) / "LICENSE").read_bytes()
+        for pin in (pins.PYSCRIPT, pins.IDIOMORPH, pins.SECRETLINT)
     }
     for pin in (*pins.SNAPSHOT_LIBRARIES, *pins.ON_DEMAND_LIBRARIES):
         texts = {

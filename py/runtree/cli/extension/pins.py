@@ -14,6 +14,12 @@ PYSCRIPT = Pin("@pyscript/core", "0.7.31", "b2ca1a0c0956aebd990a7c8524cca1eb0614
 # Memory snapshots are a private feature of Pyodide: run the browser tests before moving this version.
 PYODIDE = Pin("pyodide", "314.0.8", "9a52704e0ae5b07aaacb8e4fed9f1658e8024694a078695ea45ac79dee4cefcb")
 IDIOMORPH = Pin("idiomorph", "0.8.0", "c2b48584153f0167b5c98cb815576338ccd82a97378e53fbf29d139dfd67207e")
+# Only its patterns are taken; see cli/token_table.py.
+SECRETLINT = Pin(
+    "@secretlint/secretlint-rule-preset-recommend",
+    "13.0.6",
+    "20912c1703f38365f00744ae83ad202b59d20e6e85222c5cfd3fa367fbd6f5c0",
+)
 # For tests only.
 AXE = Pin("axe-core", "4.14.1", "e6b0ce02b84d892e2e33e403485e7f3d6c29e2be6df65daf44d89ba564139745")
 ADDONS_LINTER_VERSION = "10.16.0"

@@ -15,6 +15,7 @@ class ExtensionHook(BuildHookInterface[Any]):
 
         if version == "editable":
             build.write_price_table(checkout)
+            build.write_token_table(checkout)
             return
         build.build(checkout)
         build.pack(checkout)

@@ -1,0 +1,1 @@
+"""What an export keeps back: credentials, or all content."""

@@ -1,0 +1,118 @@
+"""Runs as they may leave: without their credentials, or without any content. Neither keeps the source's records."""
+
+import json
+import re
+import zlib
+from collections.abc import Iterator
+from dataclasses import fields, replace
+from operator import attrgetter
+from typing import NamedTuple, TypeVar
+
+from runtree.analysis.masking.secrets import Eraser, Secret, Secrets
+from runtree.model import Block, Event, FullRun, Part, Run
+
+Record = TypeVar("Record", Run, Event)
+
+_EMBEDDED_IMAGE = re.compile(r"data:image/(?:png|jpe?g|gif|webp|avif|bmp);base64,[A-Za-z0-9+/=]*", re.IGNORECASE)
+_SUMMARIES = ("title", "session_title", "preview", "error")
+# Taken from the model, so that a new field is masked with no word here. No writer writes the store's key.
+_TEXT_FIELDS = {
+    kind: [each.name for each in fields(kind) if each.type in (str, str | None) and each.name != "key"]
+    for kind in (Run, Event)
+}
+_ID_LISTS = {Run: "rewinds", Event: "kept"}
+_TEXTS_OF = {kind: attrgetter(*names) for kind, names in _TEXT_FIELDS.items()}
+_spelled = json.JSONEncoder(ensure_ascii=False).encode
+
+
+class Sighting(NamedTuple):
+    """One mask, and where it was put. The run and the event are the masked ones."""
+
+    secret: Secret
+    run: Run
+    event: Event | None
+    part: str  # a field's name, or a part of the event's content
+
+
+def without_content(full: FullRun) -> FullRun:
+    """Ids, times, numbers, and the names of agents, models, tools and spans."""
+    events = [replace(event, preview="", error="") for event in full.events]
+    parent = full.parent and _bare(full.parent)
+    return FullRun(_bare(full.run), full.lineage, parent, full.depth, events, [[] for _ in events], [])
+
+
+def texts_of(full: FullRun) -> Iterator[str]:
+    """Every text of a run that a writer could write."""
+    records: list[Run | Event] = [full.run, *([full.parent] if full.parent else []), *full.events]
+    for record in records:
+        yield from filter(None, _TEXTS_OF[type(record)](record))
+        yield from getattr(record, _ID_LISTS[type(record)])
+    for blocks in full.contents:
+        for block in blocks:
+            yield from (_text_of(block), block.label, block.before)
+
+
+def masked(full: FullRun, secrets: Secrets) -> tuple[FullRun, list[Sighting]]:
+    """`secrets` must have learnt the texts of every run that leaves with this one."""
+    eraser = secrets.eraser(texts_of(full))
+    if eraser is None:
+        return replace(full, records=[]), []
+    run, erased = _masked_record(full.run, eraser)
+    sightings = [Sighting(secret, run, None, part) for secret, part in erased]
+    events, contents = [], []
+    for original, blocks in zip(full.events, full.contents, strict=True):
+        event, erased = _masked_record(original, eraser)
+        results = [_masked_block(block, eraser) for block in blocks]
+        erased += [(secret, block.part.value) for block, found in results for secret in found]
+        sightings += [Sighting(secret, run, event, part) for secret, part in erased]
+        contents.append([block for block, _ in results])
+        events.append(_with_new_digest(event, contents[-1]) if erased else event)
+    parent = full.parent and _masked_record(full.parent, eraser)[0]
+    return FullRun(run, full.lineage, parent, full.depth, events, contents, []), sightings
+
+
+def _bare(run: Run) -> Run:
+    return replace(run, title="", session_title="", project="", path="")
+
+
+def _text_of(block: Block) -> str:
+    """Pixels are not searched. A structure is spelled anew, because the source's own escapes could hide a secret."""
+    if block.part is Part.IMAGE and _EMBEDDED_IMAGE.fullmatch(block.text):
+        return ""
+    return block.text if block.value is None else _spelled(block.value)
+
+
+def _masked_record(record: Record, eraser: Eraser) -> tuple[Record, list[tuple[Secret, str]]]:
+    changes: dict[str, object] = {}
+    erased = []
+    for name in _TEXT_FIELDS[type(record)]:
+        text, found = eraser.erase(getattr(record, name) or "", is_summary=name in _SUMMARIES)
+        if found:
+            changes[name] = text
+            erased += [(secret, name) for secret in found]
+    if ids := getattr(record, _ID_LISTS[type(record)]):
+        changes[_ID_LISTS[type(record)]] = [eraser.erase(each)[0] for each in ids]
+    return replace(record, **changes) if changes else record, erased  # type: ignore[arg-type]
+
+
+def _masked_block(block: Block, eraser: Eraser) -> tuple[Block, list[Secret]]:
+    (text, in_text), (label, in_label), (before, in_before) = map(
+        eraser.erase, (_text_of(block), block.label, block.before)
+    )
+    if in_text:
+        block = block._replace(text=text, value=None if block.value is None else _structure(text))
+    return block._replace(label=label, before=before), in_text + in_label + in_before
+
+
+def _structure(text: str) -> object:
+    """A mask in place of a number is no longer JSON. The block is then plain text."""
+    try:
+        return json.loads(text)
+    except ValueError:
+        return None
+
+
+def _with_new_digest(event: Event, blocks: list[Block]) -> Event:
+    """A checksum of the text as it was would let a short password be guessed."""
+    said = "".join(block.text for block in blocks if block.part is Part.ARGUMENTS or not event.is_tool_call)
+    return replace(event, digest=event.digest and zlib.crc32(said.encode(errors="surrogatepass")))

@@ -1,37 +1,16 @@
 """`runtree send`, against a small receiver on the loopback interface."""
 
-import json
-import threading
-from http.server import BaseHTTPRequestHandler, HTTPServer
+from contextlib import ExitStack
 
 import pytest
 
 from runtree.cli.main import main
+from tests.generate.leaks import GITHUB, leaky_runs
 from tests.generate.webbrain import call, run, write
 from tests.library import Library
+from tests.receiver import HANG_UP, receiver
 
 SECRET = "sk-0123456789"
-HANG_UP = None
-
-
-class Handler(BaseHTTPRequestHandler):
-    def do_POST(self):
-        self.server.received.append(
-            (self.path, self.headers, self.rfile.read(int(self.headers.get("content-length", 0))))
-        )
-        answer = self.server.answers.pop(0) if self.server.answers else (200, {}, {})
-        if answer is not HANG_UP:
-            status, headers, body = answer
-            self.send_response(status)
-            for name, value in {"Content-Type": "application/json", **headers}.items():
-                self.send_header(name, value)
-            self.end_headers()
-            self.wfile.write(json.dumps(body).encode())
-
-    do_GET = do_POST  # noqa: N815
-
-    def log_message(self, *_):
-        pass
 
 
 @pytest.fixture
@@ -39,19 +18,8 @@ def serve(monkeypatch):
     """Starts a receiver that gives these answers, and after them success."""
     monkeypatch.setenv("no_proxy", "*")
     monkeypatch.delenv("OTEL_EXPORTER_OTLP_HEADERS", raising=False)
-    servers = []
-
-    def start(*answers):
-        server = HTTPServer(("127.0.0.1", 0), Handler)
-        server.answers, server.received, server.url = list(answers), [], f"http://127.0.0.1:{server.server_port}"
-        threading.Thread(target=server.serve_forever, args=[0.01]).start()
-        servers.append(server)
-        return server
-
-    yield start
-    for server in servers:
-        server.shutdown()
-        server.server_close()
+    with ExitStack() as servers:
+        yield lambda *answers: servers.enter_context(receiver(*answers))
 
 
 @pytest.fixture
@@ -116,3 +84,12 @@ def test_there_is_no_default_endpoint(file, capsys):
     with pytest.raises(SystemExit):
         main(["send", str(file)])
     assert "--endpoint" in capsys.readouterr().err
+
+
+def test_content_stays_behind_unless_asked_for_and_is_then_masked(serve, tmp_path, capsys):
+    server, file = serve(), write(tmp_path / "leaky.json", leaky_runs())
+    for options in ([], ["--content"], ["--content", "--no-mask"]):
+        send(server, file, *options)
+    held = [(b"Deploy with" in body, GITHUB.encode() in body) for _, _, body in server.received]
+    assert held == [(False, False), (True, False), (True, True)]
+    assert capsys.readouterr().err.count("runtree: masked GitHub token, 1 value") == 1

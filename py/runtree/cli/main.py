@@ -5,11 +5,11 @@ import sys
 from collections.abc import Sequence
 from importlib.metadata import version
 
-from runtree.cli import compare, send, stats, tree
+from runtree.cli import compare, export, send, stats, tree
 from runtree.cli import open as open_command
 from runtree.cli.inputs import CommandError, printable
 
-COMMANDS = [open_command, tree, stats, compare, send]
+COMMANDS = [open_command, tree, stats, compare, export, send]
 
 
 def main(words: Sequence[str] | None = None) -> int:

@@ -9,11 +9,12 @@ from http.client import HTTPException, HTTPResponse
 from pathlib import Path
 from urllib.error import URLError
 
-from runtree.cli.inputs import CommandError, imported
+from runtree.cli.export import add_options, options_of, prepared_runs
+from runtree.cli.inputs import CommandError
 from runtree.formats.otlp.endpoint import Endpoint, EndpointError, header_lines_of
 from runtree.formats.otlp.export import BATCH_SPANS, JSON, PROTOBUF, write_batches
 from runtree.formats.otlp.sending import REPLY_LIMIT, TIMEOUT_SECONDS, Delivery, Reply, Request, send
-from runtree.store.reading import everything, full_runs
+from runtree.views.export.targets import OTLP
 
 HEADERS_VARIABLE = "OTEL_EXPORTER_OTLP_HEADERS"
 _ENCODINGS = {"protobuf": PROTOBUF, "json": JSON}
@@ -32,8 +33,7 @@ def add_command(commands: "argparse._SubParsersAction[argparse.ArgumentParser]")
     )
     parser.add_argument("--encoding", choices=_ENCODINGS, default="protobuf", help="default: %(default)s")
     parser.add_argument("--batch-size", type=_positive, default=BATCH_SPANS, metavar="N", help="spans in a request")
-    parser.add_argument("--content", action="store_true", help="include prompts, answers, arguments and results")
-    parser.add_argument("--call-spans", action="store_true", help="write model and tool calls as child spans")
+    add_options(parser, OTLP.choices)
     parser.add_argument("paths", nargs="+", type=Path, metavar="PATH", help="a file or a folder")
     parser.set_defaults(run=lambda arguments: asyncio.run(_run(arguments)))
 
@@ -75,13 +75,11 @@ def _endpoint(arguments: argparse.Namespace) -> Endpoint:
 
 
 async def _run(arguments: argparse.Namespace) -> int:
-    endpoint = _endpoint(arguments)
-    async with imported(arguments.paths) as database:
-        runs = await full_runs(database, (await everything(database)).runs, with_content=arguments.content)
+    endpoint, options = _endpoint(arguments), options_of(arguments, OTLP)
     batches = write_batches(
-        runs,
-        content=arguments.content,
-        call_spans=arguments.call_spans,
+        await prepared_runs(arguments.paths, options),
+        content=options.content,
+        call_spans=options.call_spans,
         content_type=_ENCODINGS[arguments.encoding],
         size=arguments.batch_size,
     )
@@ -89,8 +87,8 @@ async def _run(arguments: argparse.Namespace) -> int:
     for warning in delivery.warnings:
         print(f"runtree: warning: {warning}", file=sys.stderr)
     if delivery.error:
-        raise CommandError(f"{delivery.error}; {_summary(delivery)}")
-    print(_summary(delivery))
+        raise CommandError(f"{delivery.error}; {delivery.summary}")
+    print(delivery.summary)
     return 1 if delivery.rejected else 0
 
 
@@ -99,9 +97,3 @@ def _show_progress(delivery: Delivery) -> None:
         print(f"runtree: {delivery.waiting}", file=sys.stderr)
     elif delivery.unsent and sys.stderr.isatty():
         print(f"{delivery.total - delivery.unsent:,} of {delivery.total:,}", end="\r", file=sys.stderr, flush=True)
-
-
-def _summary(delivery: Delivery) -> str:
-    rest = {"rejected": delivery.rejected, "not sent": delivery.unsent}
-    accepted = f"{delivery.accepted:,} of {delivery.total:,} spans accepted"
-    return ", ".join([accepted, *(f"{count:,} {fate}" for fate, count in rest.items() if count)])

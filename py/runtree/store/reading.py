@@ -1,6 +1,6 @@
 """Reading runs whole: as a family for analysis, or with all their content for export."""
 
-from collections.abc import Sequence
+from collections.abc import AsyncIterator, Sequence
 
 from runtree.analysis.family import Family
 from runtree.analysis.lineage import Forest, build_lineage
@@ -30,17 +30,19 @@ async def family_of(database: Database, among: Family, run: Run) -> Family:
 
 
 async def full_runs(database: Database, runs: Sequence[Run], *, with_content: bool = True) -> list[FullRun]:
+    return [full async for full in each_full_run(database, runs, with_content=with_content)]
+
+
+async def each_full_run(database: Database, runs: Sequence[Run], *, with_content: bool) -> AsyncIterator[FullRun]:
     """In display order, with lineage as it stands in the whole store."""
     forest, bodies = await lineage_of(database, runs), Bodies(database)
     known = {run.key: run for run in runs}
     outside = {node.parent for node in forest.nodes.values() if node.parent} - known.keys()
     known |= {run.key: run for run in await Runs(database).get(outside)}
-    found = []
     for node in forest.in_order():
         run = known[node.key]
         events, records = await bodies.outline(run), await bodies.all_records(run)
         contents = [
             content(run, event, [records[at] for at in event.records]) if with_content else [] for event in events
         ]
-        found.append(FullRun(run, node.state, known.get(node.parent or ""), node.depth, events, contents, records))
-    return found
+        yield FullRun(run, node.state, known.get(node.parent or ""), node.depth, events, contents, records)

@@ -6,6 +6,7 @@ from runtree.store.database import StoreError
 from runtree.store.indexeddb import LET_GO, IndexedDatabase
 from runtree.store.linker import is_linking_owed
 from runtree.tab.detail import Detail
+from runtree.tab.exports import Exports
 from runtree.tab.filters import FilterBar
 from runtree.tab.finder import Finder
 from runtree.tab.housekeeping import Housekeeping
@@ -34,6 +35,7 @@ async def start(window: Any) -> None:
     detail, finder = Detail(state, selection), Finder(state, selection)
     Imports(state)
     Housekeeping(state, selection)
+    Exports(state, selection)
     Splitters(state)
     Shortcuts(state, detail, finder)
     parts = selection, search, TreePane(state, search), FilterBar(state), finder, detail

@@ -50,7 +50,7 @@ def plain(block: Block) -> str:
 def draw(block: Block, *, whole: bool = False, markdown: bool = False) -> Markup:
     """Unless `whole`, a long block is cut, and says by how much."""
     if block.part is Part.IMAGE:
-        return render("block.html", form="image" if _PICTURE.match(block.text) else "unsafe image", block=block)
+        return render("block.html", form="image" if is_bitmap(block) else "unsafe image", block=block)
     text = plain(block)
     if block.part in (Part.EDIT, Part.PATCH):
         shown = _cut(text, len(text) if whole else len("\n".join(text.split("\n")[:SHOWN_DIFF_LINES])))
@@ -71,6 +71,11 @@ def gist(text: str) -> str:
     return " ".join(
         "".join(" " if token is None or "break" in token.type else token.content for token in tokens).split()
     )
+
+
+def is_bitmap(block: Block) -> bool:
+    """Only such an image is shown: any other could load or run something."""
+    return bool(_PICTURE.match(block.text))
 
 
 def is_long(block: Block) -> bool:

@@ -42,16 +42,15 @@ def strip(family: Family, hrefs: Hrefs) -> Markup:
     """Empty for a clean run."""
     subject = family.runs[0]
     lines = [
-        Line(
-            _headline(finding, subject),
-            _detail(finding, subject),
-            _VERDICTS.get(finding.outcome, ""),
-            hrefs.place(finding.place) if finding.event or finding.run is not subject else None,
-            fatal=finding.outcome is Outcome.ENDED and finding.topic is not Topic.INTERRUPTED,
-        )
+        worded(finding, subject, hrefs.place(finding.place) if finding.event or finding.run is not subject else None)
         for finding in findings(family)
     ]
     return render("findings.html", lines=lines) if lines else Markup()
+
+
+def worded(finding: Finding, subject: Run, href: Address | None = None) -> Line:
+    fatal = finding.outcome is Outcome.ENDED and finding.topic is not Topic.INTERRUPTED
+    return Line(_headline(finding, subject), _detail(finding, subject), _VERDICTS.get(finding.outcome, ""), href, fatal)
 
 
 def _headline(finding: Finding, subject: Run) -> str:

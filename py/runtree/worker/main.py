@@ -8,7 +8,7 @@ from typing import Any
 
 from runtree.store.database import StoreError
 from runtree.store.indexeddb import IndexedDatabase
-from runtree.worker import imports, searches
+from runtree.worker import exports, imports, searches
 from runtree.worker.job import Job
 
 JOBS: dict[str, Callable[[Job], Awaitable[object]]] = {
@@ -16,6 +16,8 @@ JOBS: dict[str, Callable[[Job], Awaitable[object]]] = {
     "example": imports.import_example,
     "link": imports.finish_linking,
     "search": searches.search_store,
+    "export": exports.export,
+    "send": exports.send_spans,
 }
 
 

@@ -10,8 +10,13 @@ TRACES_PATH = "/v1/traces"
 
 _DEFAULT_PORTS = {"http": 80, "https": 443}
 _URL = re.compile(r"[!-~]+")
+_HOST = re.compile(r"[\w.:-]+", re.ASCII)  # never *, which would ask for permission to reach every host
 _HEADER = re.compile(r"\s*([\w!#$%&'*+.^`|~-]+)\s*[:=]\s*([ -~]*?)\s*", re.ASCII)
 _OUR_HEADERS = {"content-type", "content-length", "content-encoding", "transfer-encoding", "host"}
+_BROWSERS_OWN = re.compile(
+    r"(?:proxy|sec|access-control-request)-.*|accept-(?:charset|encoding)|(?:set-)?cookie2?"
+    r"|connection|date|dnt|expect|keep-alive|origin|referer|te|trailer|upgrade|via"
+)
 # Shorter words of a value, such as "Bearer", are no secret, and hiding them would garble a message.
 _SHORTEST_SECRET_WORD = 7
 
@@ -38,6 +43,17 @@ class Endpoint:
         lines = (line for line in header_lines if line.strip())
         headers = dict(_header(line, number) for number, line in enumerate(lines, 1))
         return cls(parts._replace(path=path, fragment="").geturl(), headers)
+
+    @property
+    def host_pattern(self) -> str:
+        """What an extension asks permission for. Such a pattern names no port."""
+        parts = urlsplit(self.url)
+        return f"{parts.scheme}://{re.sub(r':[0-9]*$', '', parts.netloc.lower())}/*"
+
+    def check_for_browser(self) -> None:
+        """A browser would drop these headers without a word."""
+        if name := next(filter(_BROWSERS_OWN.fullmatch, self.headers), None):
+            raise EndpointError(f"a browser does not let a page set the header {name}; `runtree send` can")
 
     def shares_origin(self, url: str) -> bool:
         return bool(_URL.fullmatch(url)) and _origin(url) == _origin(self.url)
@@ -72,6 +88,6 @@ def _origin(url: str) -> tuple[str, str, int] | None:
         port = parts.port
     except ValueError:
         return None
-    if parts.scheme not in _DEFAULT_PORTS or not parts.hostname:
+    if parts.scheme not in _DEFAULT_PORTS or not _HOST.fullmatch(parts.hostname or ""):
         return None
-    return parts.scheme, parts.hostname, port or _DEFAULT_PORTS[parts.scheme]
+    return parts.scheme, parts.hostname or "", port or _DEFAULT_PORTS[parts.scheme]

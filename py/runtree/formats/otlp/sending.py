@@ -61,6 +61,12 @@ class Delivery:
     def unsent(self) -> int:
         return self.total - self.accepted - self.rejected
 
+    @property
+    def summary(self) -> str:
+        rest = {"rejected": self.rejected, "not sent": self.unsent}
+        accepted = f"{self.accepted:,} of {self.total:,} spans accepted"
+        return ", ".join([accepted, *(f"{count:,} {fate}" for fate, count in rest.items() if count)])
+
 
 class _StoppedError(Exception):
     """Trying again would not help."""

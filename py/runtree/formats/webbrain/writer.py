@@ -9,13 +9,21 @@ from runtree.formats.webbrain.fields import ENVELOPE_RECORD, FIRST_EVENT_RECORD,
 from runtree.formats.webbrain.reader import NAME, SCHEMA
 from runtree.model import FullRun
 
+# A bundle has one envelope. Where it mixes sessions that came in different ones, each entry keeps its own under this.
+OWN_ENVELOPE = "exportedIn"
+
 
 def write(runs: Sequence[FullRun]) -> Iterator[bytes]:
     """A bundle, unless there is one run and it came alone or has no session."""
     envelopes: list[Data] = [
         json.loads(full.records[ENVELOPE_RECORD]) if full.run.source == NAME else {} for full in runs
     ]
-    file = _merged([envelope.get("bundle") or envelope.get("standalone") or {} for envelope in envelopes])
+    entries = [as_dict(envelope.get("entry")) for envelope in envelopes]
+    files = [
+        as_dict(entry.pop(OWN_ENVELOPE, None)) or envelope.get("bundle") or envelope.get("standalone") or {}
+        for entry, envelope in zip(entries, envelopes, strict=True)
+    ]
+    file = _merged(files)
     if len(runs) == 1 and ("standalone" in envelopes[0] or not (envelopes[0] or runs[0].run.session)):
         yield from _entry(runs[0], file)
         yield b"\n"
@@ -27,9 +35,10 @@ def write(runs: Sequence[FullRun]) -> Iterator[bytes]:
         file["session"] = {**session, "sessionId": named}
     file.pop("runs", None)
     yield _opened(file) + b'"runs":['
-    for number, (full, envelope) in enumerate(zip(runs, envelopes, strict=True)):
+    is_mixed = len({full.run.session for full in runs}) > 1 and any(own != files[0] for own in files)
+    for number, (full, entry, own) in enumerate(zip(runs, entries, files, strict=True)):
         yield b",\n" if number else b"\n"
-        yield from _entry(full, envelope.get("entry", {}))
+        yield from _entry(full, entry | {OWN_ENVELOPE: own} if is_mixed and own else entry)
     yield b"\n]}\n"
 
 

@@ -172,3 +172,10 @@ def test_a_bad_endpoint_or_header_is_refused_without_quoting_it(url, line):
     with pytest.raises(EndpointError) as refusal:
         Endpoint.parse(url, [line])
     assert SECRET not in str(refusal.value)
+
+
+def test_permission_is_wanted_for_one_host_and_never_for_a_wildcard():
+    assert Endpoint.parse("https://Traces.example:4318/a?b").host_pattern == "https://traces.example/*"
+    assert Endpoint.parse("http://[::1]").host_pattern == "http://[::1]/*"
+    with pytest.raises(EndpointError):
+        Endpoint.parse("https://*.example")

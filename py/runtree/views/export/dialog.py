@@ -1,0 +1,63 @@
+"""The Export dialog: what it offers, and how it tells of the work."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from enum import StrEnum
+from typing import Any
+
+from markupsafe import Markup
+
+from runtree.formats.otlp.export import JSON, PROTOBUF
+from runtree.formats.otlp.sending import Delivery
+from runtree.views.export.preparation import Masked
+from runtree.views.export.targets import OTLP, TARGETS, Options, Target
+from runtree.views.rendering import render
+
+SEND = replace(OTLP, name="send", label="Send to a backend", purpose="Spans to an OTLP/HTTP endpoint")
+DESTINATIONS = {**TARGETS, SEND.name: SEND}
+
+
+class Scope(StrEnum):
+    RUN = "run"
+    FAMILY = "family"  # a run and its descendants
+    SESSION = "session"
+
+
+@dataclass
+class Course:
+    """How far one export has come. The worker's messages name these fields."""
+
+    options: Options
+    stage: str = "Starting"
+    done: int = 0
+    total: int = 0  # unknown, if 0
+    runs: int = 0
+    masked: list[Masked] | None = None  # until masking is over
+    delivery: Delivery | None = None
+    saved: str = ""
+    size: int = 0
+    error: str = ""
+    is_over: bool = False
+    is_cancelled: bool = False
+
+    def hear(self, message: Mapping[str, Any]) -> None:
+        vars(self).update(message)
+        if "masked" in message:
+            self.masked = [Masked(*kind) for kind in message["masked"]]
+        if "delivery" in message:
+            self.delivery = Delivery(**message["delivery"])
+
+
+def draw(scopes: Mapping[Scope, str], scope: Scope, target: Target, url: str) -> Markup:
+    """`scopes` tells how many runs each one holds."""
+    encodings = {PROTOBUF: "Protobuf", JSON: "JSON"}
+    values = {"scopes": scopes, "scope": scope, "url": url, "encodings": encodings}
+    return render("export/dialog.html", destinations=DESTINATIONS.values(), target=target, **values)
+
+
+def draw_options(target: Target, options: Options) -> Markup:
+    return render("export/dialog_options.html", target=target, options=options)
+
+
+def draw_course(course: Course) -> Markup:
+    return render("export/dialog_course.html", course=course, delivery=course.delivery)

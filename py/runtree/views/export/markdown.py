@@ -1,0 +1,162 @@
+"""Runs as Markdown for a bug report.
+
+Trace text stands only in code spans and fenced blocks. Escapes would not do: an issue tracker still makes links of
+addresses, @names and #numbers in escaped text.
+"""
+
+import re
+from collections.abc import Iterable, Iterator
+
+from runtree.analysis.trajectory import Step
+from runtree.model import Block, Part, Status, Totals
+from runtree.views import blocks, findings
+from runtree.views.export.document import Chapter, Document, Section
+from runtree.views.export.text import encoded, visible
+from runtree.views.figures import counted, duration, moment, money, number
+from runtree.views.names import STATUS_SIGNS, event_name, run_title, source_name
+
+LONGEST_QUOTE = 4000
+MOST_FAILURES = 5  # quoted for each run
+DEEPEST_INDENT = 20
+
+_CALL_PARTS = (Part.ARGUMENTS, Part.RESULT, Part.ERROR)
+_TOKEN_HEADINGS = ("Input", "Cache read", "Cache write", "Output", "Cost")
+_LEGEND = "Input leaves out cached tokens. – is unknown, ~ an estimate, and + a cost that omits some calls."
+
+
+def write(document: Document) -> Iterator[bytes]:
+    for section in document.sections:
+        yield _joined(_opening(section))
+        for chapter in section.chapters:
+            yield _joined(_chapter(chapter))
+    yield encoded(f"---\n\n{document.caveat} {_LEGEND}\n")
+
+
+def _joined(paragraphs: Iterable[str]) -> bytes:
+    return encoded("".join(f"{paragraph}\n\n" for paragraph in paragraphs if paragraph))
+
+
+def _opening(section: Section) -> Iterator[str]:
+    first, (runs, totals, usage_unknown) = section.runs[0], section.summary
+    yield f"# {_code(section.title)}"
+    session = first.session and f"session {_code(first.session)}"
+    yield _facts(source_name(first.source), session, _code(first.project), moment(section.started_at))
+    if found := [line for chapter in section.chapters for line in _findings(chapter)]:
+        yield from ("## Findings", "\n".join(found))
+    yield "## Totals"
+    counts = map(number, (runs, totals.steps, totals.model_calls, totals.tool_calls))
+    headings = ("Runs", "Steps", "Model calls", "Tool calls", "Duration", *_TOKEN_HEADINGS)
+    yield _table(headings, [(*counts, duration(section.duration), *_spent(totals))])
+    if usage_unknown or totals.unmetered_calls:
+        yield "The tokens are partial: some runs or calls recorded no usage."
+    if runs > 1:
+        yield from ("## Tree", _fenced("\n".join(map(_branch, section.chapters))))
+
+
+def _findings(chapter: Chapter) -> Iterator[str]:
+    for finding in chapter.findings:
+        line = findings.worded(finding, chapter.run)
+        verdict = f" ({line.verdict})" if line.verdict else ""
+        yield f"- Run {chapter.number}: **{line.headline}**{verdict}. {_code(line.detail)}".rstrip()
+
+
+def _branch(chapter: Chapter) -> str:
+    run, depth = chapter.run, chapter.full.depth
+    notes = [run.status.value, *chapter.markers, *([f"depth {depth}"] if depth > DEEPEST_INDENT else [])]
+    title = " ".join(run_title(run).split())
+    return f"{'  ' * min(depth, DEEPEST_INDENT)}{chapter.number}. {title} ({', '.join(notes)})"
+
+
+def _chapter(chapter: Chapter) -> Iterator[str]:
+    run = chapter.run
+    yield f"## Run {chapter.number}: {_code(run_title(run))}"
+    ids = [f"{name} {_code(value)}" for name, value in (("id", run.id), ("parent", run.parent_id)) if value]
+    times = moment(run.started_at), "" if run.duration is None else duration(run.duration)
+    yield _facts(f"**{_status(run.status)}**", *chapter.markers, _code(run.agent), _code(run.model), *times, *ids)
+    for name, said in (("Task", chapter.task), ("Answer", chapter.answer)):
+        if any(block.text.strip() != run.title for block in said):
+            yield from (f"### {name}", *map(_quoted, said))
+    if steps := [step for step in chapter.steps if step.number is not None or _did_work(step)]:
+        yield "### Steps"
+        yield _table(("Step", "Status", "What happened", "Duration", *_TOKEN_HEADINGS), map(_step, steps), words=3)
+    yield from _failures(chapter)
+
+
+def _did_work(step: Step) -> bool:
+    return bool(step.tools or step.failures or step.totals.model_calls or step.totals.tokens)
+
+
+def _step(step: Step) -> tuple[str, ...]:
+    # A model call that said nothing is previewed by the names of its tools, which follow anyway.
+    only_names = set(step.lead.preview.split(", ")) <= {tool.name for tool in step.tools}
+    said = [] if step.number is None or step.lead.is_tool_call or only_names else [_code(step.lead.preview)]
+    said += [_code(f"{tool.name} {tool.preview}") for tool in step.tools]
+    said += [f"✕ {_code(failure.error or event_name(failure))}" for failure in step.failures]
+    status = _status(step.status) + (", inherited" if step.inherited else "")
+    return number(step.number), status, _facts(*said), duration(step.duration), *_spent(step.totals)
+
+
+def _failures(chapter: Chapter) -> Iterator[str]:
+    """The first ones, and the last, which is the likeliest to have ended the run."""
+    quotes = [
+        (event, parts)
+        for event in chapter.full.events
+        if event.status is Status.FAILED
+        and (parts := [block for block in chapter.contents[event.id] if block.part in _CALL_PARTS])
+    ]
+    left_out = len(quotes[MOST_FAILURES - 1 : -1])
+    del quotes[MOST_FAILURES - 1 : -1]
+    for event, parts in quotes:
+        yield f"### Failure{f' in step {event.step}' if event.step else ''}: {_code(event_name(event))}"
+        for block in parts:
+            yield from (f"{blocks.HEADINGS.get(block.part, 'Error')}:", _quoted(block))
+    if left_out:
+        yield f"Not quoted: {counted(left_out, 'failure')} before the last one."
+
+
+def _quoted(block: Block) -> str:
+    """Of a long text both ends, since a log tells its error last."""
+    text, half = blocks.plain(block), LONGEST_QUOTE // 2
+    if len(text) > LONGEST_QUOTE:
+        text = f"{text[:half]}\n[… {counted(len(text) - LONGEST_QUOTE, 'character')} left out …]\n{text[-half:]}"
+    return _fenced(text)
+
+
+def _spent(totals: Totals) -> tuple[str, ...]:
+    is_partial = totals.unpriced_calls and totals.dollars is not None
+    cost = ("" if totals.estimate is None else "\\~") + money(totals.dollars) + ("+" if is_partial else "")
+    return *map(number, (totals.input, totals.cache_read, totals.cache_write, totals.output)), cost
+
+
+def _status(status: Status) -> str:
+    return f"{STATUS_SIGNS[status]} {status.capitalize()}"
+
+
+def _facts(*facts: str | None) -> str:
+    return " · ".join(filter(None, facts))
+
+
+def _table(headings: tuple[str, ...], rows: Iterable[tuple[str, ...]], words: int = 0) -> str:
+    """The first columns hold words, and the rest figures."""
+    rule = tuple("---" if at < words else "--:" for at in range(len(headings)))
+    return "\n".join(f"| {' | '.join(map(_cell, row))} |" for row in (headings, rule, *rows))
+
+
+def _cell(text: str) -> str:
+    """Parsers differ on a backslash before the escape of a bar, so a word joiner keeps the two apart."""
+    return text.replace("\\|", "\\\u2060|").replace("|", "\\|")
+
+
+def _code(text: str) -> str:
+    line = visible(" ".join(text.split()))
+    ticks = "`" * (_longest_ticks(line) + 1)
+    return f"{ticks} {line} {ticks}" if len(ticks) > 1 else line and f"`{line}`"
+
+
+def _fenced(text: str) -> str:
+    fence = "`" * max(_longest_ticks(text) + 1, 3)
+    return f"{fence}text\n{visible(text)}\n{fence}"
+
+
+def _longest_ticks(text: str) -> int:
+    return max(map(len, re.findall("`+", text)), default=0)

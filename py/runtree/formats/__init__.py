@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from runtree.formats import atif, claude_code, codex, harness, otlp, webbrain
+from runtree.formats import atif, backup, claude_code, codex, harness, otlp, webbrain
 from runtree.formats.format import Format
 from runtree.formats.source import InputError, Source
 from runtree.model import Block, Event, Run
@@ -17,11 +17,12 @@ _KNOWN: list[Format] = [
     otlp.FORMAT,
 ]
 FORMATS = {known.name: known for known in _KNOWN}
+_READABLE = [backup.carrying(FORMATS), *_KNOWN]
 
 
 def detect(source: Source) -> Format | None:
     """None for a file that is no transcript. Raises InputError for one that is empty or broken JSON."""
-    found = next((known for known in _KNOWN if known.recognises(source)), None)
+    found = next((known for known in _READABLE if known.recognises(source)), None)
     if found is None and source.fault:
         raise InputError(source.fault)
     return found

@@ -5,6 +5,7 @@ from typing import Any
 from runtree.store.database import StoreError
 from runtree.store.indexeddb import LET_GO, IndexedDatabase
 from runtree.store.linker import is_linking_owed
+from runtree.tab.backup import Backup
 from runtree.tab.detail import Detail
 from runtree.tab.exports import Exports
 from runtree.tab.filters import FilterBar
@@ -36,6 +37,7 @@ async def start(window: Any) -> None:
     Imports(state)
     Housekeeping(state, selection)
     Exports(state, selection)
+    Backup(state)
     Splitters(state)
     Shortcuts(state, detail, finder)
     parts = selection, search, TreePane(state, search), FilterBar(state), finder, detail

@@ -8,13 +8,14 @@ from typing import Any
 
 from runtree.store.database import StoreError
 from runtree.store.indexeddb import IndexedDatabase
-from runtree.worker import exports, imports, searches
+from runtree.worker import backups, exports, imports, searches
 from runtree.worker.job import Job
 
 JOBS: dict[str, Callable[[Job], Awaitable[object]]] = {
     "import": imports.import_files,
     "example": imports.import_example,
     "link": imports.finish_linking,
+    "backup": backups.make_backup,
     "search": searches.search_store,
     "export": exports.export,
     "send": exports.send_spans,

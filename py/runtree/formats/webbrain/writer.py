@@ -20,7 +20,7 @@ def write(runs: Sequence[FullRun]) -> Iterator[bytes]:
     ]
     entries = [as_dict(envelope.get("entry")) for envelope in envelopes]
     files = [
-        as_dict(entry.pop(OWN_ENVELOPE, None)) or envelope.get("bundle") or envelope.get("standalone") or {}
+        as_dict(entry.pop(OWN_ENVELOPE, None)) or as_dict(envelope.get("bundle") or envelope.get("standalone"))
         for entry, envelope in zip(entries, envelopes, strict=True)
     ]
     file = _merged(files)

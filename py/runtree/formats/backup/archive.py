@@ -1,0 +1,121 @@
+"""The lines of a backup: a heading, each run behind a frame that gives its size and checksum, and an ending."""
+
+import sys
+import zlib
+from collections.abc import Iterator, Mapping
+from typing import IO, Any
+
+from runtree import __version__
+from runtree.formats import limits
+from runtree.formats.backup import entry
+from runtree.formats.format import Format
+from runtree.formats.limits import InputError, load_json, too_large
+from runtree.formats.source import LISTED_LINES, Source
+from runtree.formats.values import as_dict, as_record
+from runtree.model import Recording
+
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
+
+VERSION = 1
+SUFFIX = ".jsonl.zst"
+_OPENING = b'{"format":"runtree-backup"'
+_SHORT_LINE = 4096
+
+
+class Archive:
+    """A backup being written. Each call returns the file's next bytes."""
+
+    def __init__(self) -> None:
+        self.runs = 0
+        self._size = 0
+        self._compressor = zstd.ZstdCompressor(options={zstd.CompressionParameter.checksum_flag: 1})
+
+    def begin(self) -> bytes:
+        return self._pack(as_record({"format": "runtree-backup", "version": VERSION, "runtree": __version__}) + b"\n")
+
+    def add(self, recording: Recording) -> bytes:
+        lines = entry.to_lines(recording)
+        if max(map(len, lines)) >= limits.DOCUMENT_BYTES:
+            raise too_large(f"one document (run {recording.run.id})", limits.DOCUMENT_BYTES)
+        body = b"\n".join([*lines, b""])
+        self.runs += 1
+        return self._pack(as_record({"bytes": len(body), "crc32": zlib.crc32(body)}) + b"\n") + self._pack(body)
+
+    def end(self) -> bytes:
+        return self._pack(as_record({"runs": self.runs}) + b"\n") + self._compressor.flush()
+
+    def _pack(self, data: bytes) -> bytes:
+        self._size += len(data)
+        # A backup that could not be restored would be worse than none.
+        if self._size > limits.FILE_BYTES:
+            raise too_large("a file, once unpacked", limits.FILE_BYTES)
+        return self._compressor.compress(data)
+
+
+def recognises(source: Source) -> bool:
+    return source.head.startswith(_OPENING)
+
+
+def read(formats: Mapping[str, Format], source: Source) -> Iterator[Recording]:
+    source.stream.seek(0)
+    _check_version(_short_line(source.stream).get("version"))
+    runs = spoiled = 0
+    try:
+        while "runs" not in (frame := _short_line(source.stream)):
+            lines = _lines(source.stream, frame)
+            runs += 1
+            try:
+                if lines is None:
+                    raise ValueError("its checksum does not match")
+                recording = entry.from_lines(lines, formats)
+            except ValueError as error:
+                if (spoiled := spoiled + 1) <= LISTED_LINES:
+                    source.problems.append(f"run {runs:,} of the backup was left out: {error}")
+            else:
+                yield recording
+        if frame["runs"] != runs or source.stream.read(1):
+            raise InputError("its last line does not agree with what it holds")
+    except InputError as error:
+        kept = f"runs read whole before that, and kept: {runs - spoiled:,} of {runs:,}"
+        raise InputError(f"the backup is damaged or incomplete: {error}; {kept}") from error
+    if spoiled > LISTED_LINES:
+        source.problems.append(f"{spoiled - LISTED_LINES:,} more runs were left out")
+
+
+def _check_version(version: object) -> None:
+    if type(version) is not int or version < 1:
+        raise InputError("the backup is damaged: its first line gives no version")
+    if version > VERSION:
+        raise InputError(
+            f"a newer Runtree wrote this backup, in version {version} of the format; "
+            f"this one reads up to version {VERSION}. Update Runtree to restore it"
+        )
+
+
+def _short_line(stream: IO[bytes]) -> dict[str, Any]:
+    line = stream.readline(_SHORT_LINE)
+    if len(line) < _SHORT_LINE and not line.endswith(b"\n"):
+        raise InputError("it ends too soon")
+    try:
+        return as_dict(load_json(line))
+    except ValueError as error:
+        raise InputError("a line that frames its runs cannot be read") from error
+
+
+def _lines(stream: IO[bytes], frame: dict[str, Any]) -> list[bytes] | None:
+    """None for a run that has changed since it was written. No more is allocated than the file really holds."""
+    left, checksum, lines = frame.get("bytes"), 0, []
+    if type(left) is not int or not 0 < left <= limits.FILE_BYTES:
+        raise InputError("a run's frame gives no size")
+    while left:
+        line = stream.readline(min(left, limits.DOCUMENT_BYTES + 1))
+        if not line:
+            raise InputError("it ends too soon")
+        if len(line) > limits.DOCUMENT_BYTES:
+            raise too_large("one document", limits.DOCUMENT_BYTES)
+        left, checksum = left - len(line), zlib.crc32(line, checksum)
+        lines.append(line.removesuffix(b"\n"))
+    return lines if checksum == frame.get("crc32") else None

@@ -1,0 +1,54 @@
+"""Backing up the store to a file. Restoring is an import, so here it is only explained and begun."""
+
+from datetime import date
+from typing import Any
+
+from runtree.formats.backup import SUFFIX
+from runtree.tab.jobs import Started
+from runtree.tab.state import State
+from runtree.views.rendering import render
+
+
+class Backup:
+    def __init__(self, state: State) -> None:
+        self._state, self._page = state, state.page
+        self._job: Started | None = None
+        self._page.handle(
+            {
+                "offer-backup": self._offer,
+                "offer-restore": lambda *_: self._page.show_dialog(render("backup/restore.html")),
+                "back-up": self._back_up,
+                "cancel-backup": self._cancel,
+            }
+        )
+
+    async def _offer(self, *_: Any) -> None:
+        runs = await self._state.stored.count()
+        self._page.show_dialog(render("backup/offer.html", runs=runs, is_running=self._job is not None))
+
+    async def _back_up(self, *_: Any) -> None:
+        page = self._page
+        pieces = page.window.Array.new()
+
+        def heard(progress: list[int], piece: Any) -> None:
+            if piece:
+                pieces.push(piece)
+            page.paint("report", render("backup/progress.html", written=progress[0], total=progress[1]))
+
+        page.close_dialog()
+        heard([0, 0], None)
+        page["cancel-backup"].focus()
+        self._job = self._state.jobs.start("backup", {}, on_progress=heard)
+        try:
+            tally = await self._job.result
+        finally:
+            self._job = None
+            page.paint("report", "")
+        name, file = f"runtree-backup-{date.today()}{SUFFIX}", page.window.Blob.new(pieces)
+        if tally:
+            page.save(name, file)
+        page.paint("report", render("backup/report.html", tally=tally, name=name, size=file.size))
+
+    def _cancel(self, *_: Any) -> None:
+        if self._job:
+            self._job.cancel()

@@ -1,12 +1,15 @@
 """Every test that uses `page` or `extension` runs once in each browser. `-k chrome` or `-k firefox` picks one."""
 
 import pytest
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import expect, sync_playwright
 
 from runtree.cli.extension import BROWSERS, pins
 from runtree.cli.extension.downloads import npm_package
 from tests.browser.extension import launch
 from tests.browser.tab import Tab
+
+# The two suites run at once, and a busy machine must not fail a test.
+expect.set_options(timeout=30_000)
 
 
 @pytest.fixture(scope="session")

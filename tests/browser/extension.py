@@ -20,6 +20,7 @@ from runtree.cli.extension.build import build
 from runtree.cli.extension.identity import ORIGINS
 from tests.browser.drivers import LAUNCHERS, choose_folder_in_firefox, wait_until
 
+_WITHOUT_PYTHON = "/icons/16.png"
 _CLEAR_STORAGE = """async () => {
     localStorage.clear();
     for (const {name} of await indexedDB.databases()) await new Promise((onsuccess, onerror) =>
@@ -73,7 +74,7 @@ class Extension:
 
     def blank_tab(self):
         """A page at the extension's origin in which Python does not run, for preparing or inspecting storage."""
-        return self._load(self.context.new_page(), f"{self.origin}/icons/16.png", wait=False)
+        return self._load(self.context.new_page(), self.origin + _WITHOUT_PYTHON, wait=False)
 
     def close(self, page):
         self._leave(page)
@@ -128,9 +129,10 @@ class Extension:
     def reset(self):
         """Closes every tab and empties IndexedDB and localStorage."""
         self._close_tabs()
-        page = self.blank_tab()
+        # The first tab does it, because a new one is a whole window in Firefox.
+        page = self._load(self._first_tabs[0], self.origin + _WITHOUT_PYTHON, wait=False)
         page.evaluate(_CLEAR_STORAGE)
-        self.close(page)
+        self._leave(page)
         for leftover in self._downloads.iterdir():
             leftover.unlink()
 

@@ -1,17 +1,20 @@
-"""`runtree open`, as a separate process."""
+"""`runtree open`, as a separate process, and the builds that people load."""
 
+import json
 import os
 import shlex
+import shutil
 import subprocess
 import sys
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
-from runtree.cli.extension import CHECKOUT, browsers
+import psutil
+
+from runtree.cli.extension import BROWSERS, CHECKOUT, browsers
+from runtree.cli.extension.build import build, pack, store_zip
 from runtree.cli.extension.identity import tab_address
 from tests.browser.extension import launch
-
-KEEP = "() => new Promise(resolve => { indexedDB.open('kept').onsuccess = event => resolve(event.target.result.close()); })"
-KEPT = "async () => (await indexedDB.databases()).some(({name}) => name === 'kept')"
+from tests.browser.tab import Tab
 
 
 @contextmanager
@@ -37,16 +40,44 @@ def like_branded_chrome(program, folder):
     return wrapper
 
 
-def test_open_prints_the_address_and_keeps_the_data(playwright, browser_name, tmp_path):
+def older_build_elsewhere(browser, folder):
+    build(CHECKOUT)
+    manifest = shutil.copytree(CHECKOUT / "dist" / browser, folder) / "manifest.json"
+    manifest.write_text(json.dumps(json.loads(manifest.read_bytes()) | {"version": "0.0.1"}))
+    return folder
+
+
+def listening(processes):
+    ports = []
+    for process in processes:
+        with suppress(psutil.NoSuchProcess):
+            ports += [each.laddr.port for each in process.net_connections() if each.status == psutil.CONN_LISTEN]
+    return ports
+
+
+def test_open_leaves_no_port_open_and_runs_outlive_a_rebuild_and_a_move(playwright, browser_name, tmp_path):
     profile = tmp_path / browser_name
-    program = browsers.require(browser_name)
-    with launch(browser_name, playwright=playwright, profile=profile) as extension:
-        extension.blank_tab().evaluate(KEEP)
+    folder = older_build_elsewhere(browser_name, tmp_path / "older")
+    with launch(browser_name, playwright=playwright, profile=profile, folder=folder) as extension:
+        rows = Tab(extension).load_example().rows()
+    assert rows
+    shutil.rmtree(folder)
 
-    for each in (like_branded_chrome(program, tmp_path),) * 2:
-        with runtree_open(browser_name, tmp_path, each) as process:
-            assert process.stdout.readline() == tab_address(browser_name) + "\n"
-        assert process.returncode == 0
+    program = like_branded_chrome(browsers.require(browser_name), tmp_path)
+    with runtree_open(browser_name, tmp_path, program) as process:
+        assert process.stdout.readline() == tab_address(browser_name) + "\n"
+        family = psutil.Process(process.pid).children(recursive=True)
+        assert str(profile) in " ".join(family[0].cmdline())
+        assert listening(family) == []
+    assert process.returncode == 0
+    assert not family[0].is_running()
 
     with launch(browser_name, playwright=playwright, profile=profile) as extension:
-        assert extension.blank_tab().evaluate(KEPT)
+        sessions = Tab(extension).rows()
+    assert sessions == [row for row in rows if not row.startswith(" ")]
+
+
+def test_the_zips_stay_under_15_mb():
+    build(CHECKOUT)
+    pack(CHECKOUT)
+    assert max(store_zip(CHECKOUT, browser).stat().st_size for browser in BROWSERS) < 15_000_000

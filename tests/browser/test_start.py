@@ -34,6 +34,10 @@ ASK_WORKER = """messages => new Promise(resolve => {
     for (const message of messages) worker.postMessage(message);
 })"""
 
+COVER = "async () => { await chrome.tabs.create({url: 'about:blank', windowId: chrome.windows.WINDOW_ID_CURRENT}); }"
+IS_SHOWN = "async () => (await chrome.tabs.getCurrent()).active"
+COUNT_TABS = "async () => (await chrome.tabs.query({})).length"
+
 
 def python(page, code):
     """The value of the code's last line, in the page's own interpreter."""
@@ -61,19 +65,13 @@ def replaced(extension, name, content):
         path.write_bytes(original)
 
 
-def test_pyscript_runs_python_from_the_snapshot(page):
-    """Our modules are loaded though no file holds them."""
+def test_python_starts_from_the_snapshot(extension, page):
     assert python(page, "import sys; 'pyscript' in sys.modules")
+    # Our modules are loaded though no file holds them, and a standard module outside the snapshot can be imported.
     assert not python(page, "import os, runtree.tab.main as main; os.path.exists(main.__file__)")
-
-
-def test_each_start_has_its_own_random_numbers(extension, page):
+    assert python(page, "b'\\x80'.decode('cp1252')") == "€"
     draw = "import random; random.random()"
     assert python(page, draw) != python(extension.reload(page), draw)
-
-
-def test_a_standard_module_outside_the_snapshot_can_be_imported(page):
-    assert python(page, "b'\\x80'.decode('cp1252')") == "€"
 
 
 def test_local_time_is_the_users(copy):
@@ -111,21 +109,16 @@ def test_a_worker_that_cannot_start_tells_the_page(copy):
         assert "RangeError" in page.evaluate(ASK_WORKER, ["anything"])["error"]
 
 
-def test_the_policy_blocks_requests_and_the_page_records_it(extension, page):
+def test_blocked_requests_and_unhandled_errors_are_recorded(extension, page):
     with socket.create_server(("127.0.0.1", 0)) as server:
         address = f"http://127.0.0.1:{server.getsockname()[1]}/"
         page.evaluate("address => { new Image().src = address; fetch(address).catch(() => {}); }", address)
-        wait_until(lambda: page.evaluate("pageErrors.length") >= 2, "two violations")
-    assert {error.split()[0] for error in extension.take_errors()} == {"img-src", "connect-src"}
+        python(page, "import js; js.setTimeout(js.Promise.reject.bind(js.Promise), 0, 'unhandled')")
+        wait_until(lambda: page.evaluate("pageErrors.length") >= 3, "three errors")
+    assert {error.split()[0] for error in extension.take_errors()} == {"img-src", "connect-src", "unhandled"}
 
 
-def test_unhandled_errors_are_recorded(extension, page):
-    python(page, "import js; js.Promise.reject('unhandled'); None")
-    wait_until(lambda: page.evaluate("pageErrors.length"), "the error")
-    assert extension.take_errors() == ["unhandled"]
-
-
-def test_the_toolbar_button_opens_the_tab(extension):
+def test_the_toolbar_button_opens_the_tab_and_then_returns_to_it(extension):
     with extension.context.expect_page() as opened:
         press_toolbar_button(extension.browser, extension.context)
     page = opened.value
@@ -133,12 +126,11 @@ def test_the_toolbar_button_opens_the_tab(extension):
     page.mouse.move(0, 0)
     extension.wait_until_ready(page)
 
-
-def test_the_toolbar_button_returns_to_an_open_tab(extension, page):
-    shown = "async () => (await chrome.tabs.getCurrent()).active"
-    extension.context.new_page().bring_to_front()
-    tabs = len(extension.context.pages)
-    assert not page.evaluate(shown)
+    # Playwright's new pages are windows in Firefox, and would not cover ours.
+    with extension.context.expect_page():
+        page.evaluate(COVER)
+    assert not page.evaluate(IS_SHOWN)
+    tabs = page.evaluate(COUNT_TABS)
     press_toolbar_button(extension.browser, extension.context)
-    wait_until(lambda: page.evaluate(shown), "the tab to be shown")
-    assert len(extension.context.pages) == tabs
+    wait_until(lambda: page.evaluate(IS_SHOWN), "the tab to be shown")
+    assert page.evaluate(COUNT_TABS) == tabs

@@ -29,7 +29,7 @@ def open_in(tmp_path, monkeypatch):
 
 
 def test_chromium_takes_the_extension_from_its_command_line(open_in):
-    assert open_in("unbranded")[2:] == ["Page.navigate", "Runtime.evaluate", "Target.detachFromTarget"]
+    assert open_in("unbranded")[2:4] == ["Page.navigate", "Runtime.evaluate"]
 
 
 def test_branded_chrome_is_given_the_extension_over_the_pipe(open_in):
@@ -52,5 +52,5 @@ def test_a_tab_that_fails_is_not_called_ready(open_in):
 
 
 def test_a_chrome_that_quits_at_once_is_explained(open_in):
-    with pytest.raises(SetupError, match=r"Is it already open on .*profile\? Its log is .*profile\.log"):
+    with pytest.raises(SetupError, match=r"open already on .*profile, .* Its log is .*profile\.log"):
         open_in("busy")

@@ -29,7 +29,7 @@ _FLAGS = [
     "--disable-sync",
 ]
 
-_MANUAL_STEPS = """Chrome did not load the extension ({cause}). Load it by hand:
+_MANUAL_STEPS = """Chrome did not load the extension ({cause}). Load it by hand, in your own Chrome:
 1. Open chrome://extensions and switch on Developer mode.
 2. Press "Load unpacked" and choose {folder}
 3. Open {address}"""
@@ -106,6 +106,7 @@ def _show_tab(pipe: _Pipe, folder: Path) -> None:
             raise SetupError(_MANUAL_STEPS.format(cause=cause, folder=folder, address=tab_address("chrome"))) from cause
         navigate()
     wait_for_tab(evaluate)
+    pipe.ask("Page.bringToFront", session)  # Otherwise keys would go to the address bar.
     pipe.ask("Target.detachFromTarget", sessionId=session)
 
 

@@ -27,7 +27,8 @@ def running(command: Sequence[str], profile: Path, **options: Any) -> Iterator[s
         yield process
     except (EOFError, ConnectionError) as error:
         raise SetupError(
-            f"{command[0]} stopped before the tab was ready. Is it already open on {profile}? Its log is {log}."
+            f"{command[0]} stopped before the tab was ready. It may be open already on {profile}, "
+            f"or have no screen to show on. Its log is {log}."
         ) from error
     finally:
         process.terminate()

@@ -8,6 +8,7 @@ from runtree.store.database import StoreError
 from runtree.tab.inspector import Inspector
 from runtree.tab.panel import Panel
 from runtree.tab.panels.compare import Compare
+from runtree.tab.panels.history import History
 from runtree.tab.panels.statistics import Statistics
 from runtree.tab.panels.timeline import Timeline
 from runtree.tab.panels.trajectory import Trajectory
@@ -23,6 +24,7 @@ PANELS: list[type[Panel]] = [
     Timeline,
     Trajectory,
     Statistics,
+    History,
 ]
 
 

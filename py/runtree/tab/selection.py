@@ -58,7 +58,7 @@ class Selection:
         state.selected = "" if subject is None else subject.run.key if subject.run else subject.group.id
         if subject:
             forest = state.catalog.forest
-            hrefs = Hrefs(address, forest, state.selected, subject.family.outlines)
+            hrefs = Hrefs(address, forest, state.selected, subject.family.outlines or subject.family.by_key)
             self.subject = Subject(
                 subject.run, forest.groups[subject.group.id], subject.family, hrefs, subject.is_whole
             )

@@ -23,6 +23,8 @@ class Address:
     view: str = ""
     event: str = ""
     inside: str = ""  # the key of the run that holds the event, if that is not the selected run
+    context: str = ""  # the event whose context History shows
+    context_in: str = ""  # as `inside`, for that event
     compare: str = ""  # the other run's id
     compare_key: str = ""
     scope: str = ""  # of a view that can show the run, its session or the filter
@@ -57,7 +59,8 @@ class Address:
 
     def unselected(self) -> Self:
         """Keeps the view, the search and the filters."""
-        return self.but(run="", key="", session="", event="", inside="", compare="", compare_key="", scope="")
+        unnamed = self.but(run="", key="", session="", compare="", compare_key="", scope="")
+        return unnamed.but(event="", inside="", context="", context_in="")
 
     def unfiltered(self) -> Self:
         return self.but(q="", source="", project="", model="", status="", failures="", since="", until="")
@@ -114,6 +117,11 @@ class Hrefs:
         if key == self.selected or key in (self.shown or ()):
             return self.address.but(event=event_id, inside="" if key == self.selected else key, **more)
         return self.run(key, event=event_id, **more)
+
+    def context(self, key: str, event_id: str) -> Address:
+        """Shows in History what a model call could see, or what a compaction replaced."""
+        address = self.event(key, event_id, view="history", scope="", compare="", compare_key="")
+        return address.but(context=event_id, context_in=address.inside)
 
     def place(self, place: Place) -> Address:
         """The same, in a view that shows events."""

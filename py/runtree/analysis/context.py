@@ -1,0 +1,92 @@
+"""Which recorded messages a model call could see: those on its branch, back to the last compaction."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple
+
+from runtree.model import Event, Flag, Kind, Run, Status
+
+_NEVER_SENT = frozenset({Kind.MARK, Kind.SPAN, Kind.UNKNOWN, Kind.ERROR})
+
+
+class Message(NamedTuple):
+    run: Run
+    event: Event
+
+
+class Context(NamedTuple):
+    """What came before one event. For a compaction, that is what it replaced and what it kept."""
+
+    of: Message
+    messages: Sequence[Message] = ()  # oldest first
+    compaction: Message | None = None  # the one among the messages that stands for all before it
+    unfound: int = 0  # messages that this compaction says it kept, and that are not to be found
+    is_whole: bool = True  # the branch could be followed to its start, or to a compaction
+    is_inferred: bool = False  # the source does not record some link of the branch
+
+    @property
+    def kept(self) -> Sequence[str]:
+        """The ids of the messages that outlived the compaction: the one that this is of, or else the last."""
+        nearest = self.of if self.of.event.kind is Kind.COMPACTION else self.compaction
+        return nearest.event.kept if nearest else ()
+
+    @property
+    def replaced(self) -> list[Message]:
+        """Of the context of a compaction: the messages that it did not keep."""
+        kept = set(self.kept)
+        return [message for message in self.messages if message.event.id not in kept]
+
+
+def branch_behind(run: Run, session: Iterable[Run]) -> list[Run]:
+    """This run, the one that it follows, and so on back to the start of its thread."""
+    earlier = {each.recorded_id: each for each in session if each.thread == run.thread and each.key != run.key}
+    branch = [run]
+    while (follows := branch[-1].follows) is not None and follows in earlier:
+        branch.append(earlier.pop(follows))
+    return branch
+
+
+def context_of(event: Event, branch: Sequence[Run], outlines: Mapping[str, Sequence[Event]]) -> Context:
+    """`branch` is `branch_behind` the event's run. The walk ends at the first run that has no outline here."""
+    of = Message(branch[0], event)
+    if event.flags & Flag.SIDE_CALL:
+        return Context(of)
+
+    found: list[Message] = []
+    wanted, flags = event.history_parent, event.flags
+    for at, run in enumerate(branch):
+        if wanted is None or run.key not in outlines:
+            break
+        # Popped, so that a cycle ends the walk.
+        unvisited = {each.id: each for each in outlines[run.key] if each is not event}
+        while wanted in unvisited:
+            earlier = unvisited.pop(wanted)
+            if earlier.kind is Kind.COMPACTION:
+                compaction = Message(run, earlier)
+                kept, unfound = _kept(earlier, branch[at:], outlines, {message.event.id for message in found})
+                messages = [*kept, compaction, *reversed(found)]
+                return Context(of, messages, compaction, unfound, True, bool(flags & Flag.HISTORY_PARENT_INFERRED))
+            if _is_sent(earlier):
+                found.append(Message(run, earlier))
+            wanted, flags = earlier.history_parent, flags | earlier.flags
+    return Context(of, found[::-1], None, 0, wanted is None, bool(flags & Flag.HISTORY_PARENT_INFERRED))
+
+
+def _is_sent(event: Event) -> bool:
+    if event.kind is Kind.MODEL:
+        return event.status is not Status.FAILED and not event.flags & (Flag.SIDE_CALL | Flag.UNCOUNTED)
+    return event.kind not in _NEVER_SENT and not (event.kind is Kind.NOTE and event.flags & Flag.RETRY)
+
+
+def _kept(
+    compaction: Event, branch: Sequence[Run], outlines: Mapping[str, Sequence[Event]], listed: set[str]
+) -> tuple[list[Message], int]:
+    wanted, found = set(compaction.kept) - listed, []
+    for run in branch:
+        if not wanted:
+            break
+        for event in reversed(outlines.get(run.key, ())):
+            if event.id in wanted:
+                wanted.remove(event.id)
+                if _is_sent(event):
+                    found.append(Message(run, event))
+    return found[::-1], len(wanted)

@@ -1,0 +1,1 @@
+"""The History view: a run or a session, read as a conversation."""

@@ -1,0 +1,61 @@
+"""A block of content, shortened so that one message cannot bury the conversation."""
+
+from functools import lru_cache
+from typing import NamedTuple
+
+from markupsafe import Markup
+
+from runtree.model import Block, Part
+from runtree.views import blocks
+from runtree.views.diff import side_by_side
+
+# Beyond this, Markdown would hold up the page for a second or more.
+MOST_MARKDOWN_CHARACTERS = 100_000
+_PROSE = frozenset({Part.PROMPT, Part.ANSWER, Part.THINKING, Part.SUMMARY})
+
+
+class Length(NamedTuple):
+    characters: int
+    lines: int
+
+
+GLIMPSE = Length(1_000, 10)
+BRIEF = Length(1_600, 24)
+AMPLE = Length(4_000, 70)
+
+
+class Passage(NamedTuple):
+    html: Markup
+    beyond: int = 0  # characters that the shortened form leaves out
+
+
+def passage(block: Block, length: Length, *, whole: bool = False) -> Passage:
+    if block.part is Part.IMAGE:
+        return Passage(blocks.draw(block))
+    part = Part.PATCH if block.part is Part.EDIT else block.part if block.value is None else Part.NOTE
+    text = blocks.plain(block)
+    short = _shortened(text, length)
+    return Passage(_drawn(part, text) if whole else _remembered(part, short), len(text) - len(short))
+
+
+def edit(block: Block, *, whole: bool = False) -> Passage:
+    """An opened edit has its changed words marked, where there are two short texts to compare."""
+    if block.part is Part.EDIT and block.before and max(len(block.before), len(block.text)) <= AMPLE.characters:
+        return Passage(side_by_side(block.before, block.text))
+    return passage(block, AMPLE, whole=whole)
+
+
+def _shortened(text: str, length: Length) -> str:
+    """Ends at a line's end where one is near. A text that is only a little too long is left whole."""
+    if len(text) <= length.characters * 1.25 and text.count("\n") < length.lines * 1.25:
+        return text
+    lines = text[: length.characters].split("\n")
+    is_last_spare = len(lines) > 1 and len(lines[-1]) < length.characters / 4
+    return "\n".join(lines[: min(length.lines, len(lines) - is_last_spare)])
+
+
+def _drawn(part: Part, text: str) -> Markup:
+    return blocks.draw(Block(part, text), whole=True, markdown=part in _PROSE and len(text) <= MOST_MARKDOWN_CHARACTERS)
+
+
+_remembered = lru_cache(maxsize=256)(_drawn)

@@ -58,6 +58,7 @@ def context_of(event: Event, branch: Sequence[Run], outlines: Mapping[str, Seque
             break
         # Popped, so that a cycle ends the walk.
         unvisited = {each.id: each for each in outlines[run.key] if each is not event}
+        calls = _calls_by_reply(outlines[run.key])
         while wanted in unvisited:
             earlier = unvisited.pop(wanted)
             if earlier.kind is Kind.COMPACTION:
@@ -66,9 +67,21 @@ def context_of(event: Event, branch: Sequence[Run], outlines: Mapping[str, Seque
                 messages = [*kept, compaction, *reversed(found)]
                 return Context(of, messages, compaction, unfound, True, bool(flags & Flag.HISTORY_PARENT_INFERRED))
             if _is_sent(earlier):
+                # A reply is sent with the calls that it made, even those that the branch goes around.
+                made = reversed(calls.get(earlier.id, ()))
+                found += [Message(run, call) for call in made if unvisited.pop(call.id, None)]
                 found.append(Message(run, earlier))
             wanted, flags = earlier.history_parent, flags | earlier.flags
     return Context(of, found[::-1], None, 0, wanted is None, bool(flags & Flag.HISTORY_PARENT_INFERRED))
+
+
+def _calls_by_reply(outline: Sequence[Event]) -> dict[str | None, list[Event]]:
+    replies = {event.id for event in outline if event.kind is Kind.MODEL}
+    calls: dict[str | None, list[Event]] = {}
+    for event in outline:
+        if event.is_tool_call and event.history_parent in replies:
+            calls.setdefault(event.history_parent, []).append(event)
+    return calls
 
 
 def _is_sent(event: Event) -> bool:

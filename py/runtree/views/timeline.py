@@ -10,6 +10,7 @@ from runtree.analysis.timescale import Scale, View
 from runtree.analysis.tree import Branch, branches
 from runtree.model import Event, Flag, Kind, Run, Status
 from runtree.views import figures, names
+from runtree.views.address import Hrefs
 from runtree.views.rendering import render
 
 ROW_HEIGHT = 26
@@ -57,7 +58,7 @@ class Waterfall:
         return render("timeline_axis.html", ticks=ticks, gaps=gaps, has_times=bool(scale))
 
     def draw_rows(
-        self, places: list[tuple[int, int]], folded: set[RowId], selected: int | None, focused: int
+        self, places: list[tuple[int, int]], folded: set[RowId], selected: int | None, focused: int, hrefs: Hrefs
     ) -> Markup:
         """`places` pairs each row's place among the visible rows with its position in the tree."""
         rows = []
@@ -67,9 +68,13 @@ class Waterfall:
             row = (
                 self._event_row(span.run, span.event, span.depth) if span.event else self._run_row(span.run, span.depth)
             )
-            rows.append(
-                (at, row, expanded, position == selected, span.id in folded and self.tree.fails_below(position))
+            fails_below = span.id in folded and self.tree.fails_below(position)
+            replaced = (
+                hrefs.context(span.run.key, span.event.id)
+                if span.event and span.event.kind is Kind.COMPACTION
+                else None
             )
+            rows.append((at, row, expanded, position == selected, fails_below, replaced))
         return render("timeline_rows.html", rows=rows, focused=focused, height=ROW_HEIGHT, deepest=DEEPEST_INDENT)
 
     def _run_row(self, run: Run, depth: int) -> Row:

@@ -118,7 +118,7 @@ class Timeline(Panel):
 
     def _draw_rows(self, wanted: list[int]) -> str:
         places = [(at, self._visible[at]) for at in wanted]
-        return self._waterfall.draw_rows(places, self._folded, self._selected, self._rows.focused)
+        return self._waterfall.draw_rows(places, self._folded, self._selected, self._rows.focused, self._subject.hrefs)
 
     def _choose(self, at: int, *, by_arrow: bool = False) -> None:
         self._rows.focus(at)

@@ -70,9 +70,7 @@ class Reading:
             return None
         key, event_id = place
         for at, (turn, item) in enumerate(self.rows):
-            if turn.run.key == key and (
-                item.id == event_id if type(item) is Event else item is None and event_id is None
-            ):
+            if (item.id if type(item) is Event else item) == event_id and turn.run.key == key:
                 return at
         return None
 

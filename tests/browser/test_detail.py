@@ -28,7 +28,7 @@ def test_header_timeline_inspector_and_trajectory(tab, tmp_path):
 
     assert row(tab, "Reading the").get_attribute("aria-level") == "2"
     inspected = tab.click(row(tab, "click")).text("#inspector")
-    assert all(words in inspected for words in ('"selector": "#buy"', "click failed", "Task top › Step 1"))
+    assert all(words in inspected for words in ("selector: #buy", "click failed", "Task top › Step 1"))
     assert '"latencyMs": 200' in tab.click("#raw-toggle").text("#inspector")
     assert "Copied" in tab.press_button("Copy input").text("#message")
     assert "plum" in tab.click("#raw-toggle").click(row(tab, "novelty")).text("#inspector")

@@ -48,6 +48,14 @@ def test_a_run_with_no_text_is_named_by_what_is_known():
     assert names.run_title(Run("test", "", "r1", model="large", totals=Totals(steps=3))) == "large · 3 steps · r1"
 
 
+@pytest.mark.parametrize(
+    ("project", "shown"), [("/srv/shop", "cat shop/a.py"), ("shop", None), ("/", None), ("", None)]
+)
+def test_paths_are_shown_from_the_working_directory(project, shown):
+    text = "cat /srv/shop/shop/a.py"
+    assert names.within_project(text, Run("test", "", project=project)) == (shown or text)
+
+
 def test_markdown_links_only_to_the_web_and_loads_nothing():
     text = "**b** [go](https://example.test) [x](javascript:alert(1)) ![i](https://example.test/i.png) <svg onload=x>"
     html = blocks.draw(Block(Part.ANSWER, text), markdown=True)

@@ -67,7 +67,7 @@ class Inspector:
     async def _copy(self, button: Any, _: Any) -> None:
         if inspected := self._inspected:
             name = button.dataset.block
-            await self._page.copy(blocks.plain(inspected.raw if name == "raw" else inspected.content[int(name)]))
+            await self._page.copy(blocks.copied(inspected.raw if name == "raw" else inspected.content[int(name)]))
 
     async def _open_part(self, button: Any, _: Any) -> None:
         self._opened ^= {button.dataset.part}

@@ -40,11 +40,16 @@ def heading(block: Block) -> str:
 
 
 def plain(block: Block) -> str:
-    """What is shown of a block, and what its copy button copies."""
+    """What is shown of a block."""
     if block.part is Part.EDIT:
         lines = unified_diff(block.before.splitlines(), block.text.splitlines(), lineterm="")
         return "\n".join(islice(lines, 2, None))
     return block.text if block.value is None else _indented(block.value)
+
+
+def copied(block: Block) -> str:
+    """A structure is copied as JSON, so that it can be pasted into a program."""
+    return plain(block) if block.value is None else json.dumps(block.value, ensure_ascii=False, indent=2)
 
 
 def draw(block: Block, *, whole: bool = False, markdown: bool = False) -> Markup:
@@ -93,7 +98,7 @@ def _cut(text: str, length: int) -> Shown:
 
 def _indented(value: object) -> str:
     """Arguments are mostly a few strings, which read better without JSON's quotes and escapes."""
-    if isinstance(value, dict) and value and any(isinstance(each, str) and "\n" in each for each in value.values()):
+    if isinstance(value, dict) and value and any(isinstance(each, str) for each in value.values()):
         return "\n".join(f"{name}: {_field(each)}" for name, each in value.items())
     return json.dumps(value, ensure_ascii=False, indent=2)
 

@@ -56,6 +56,12 @@ def project_name(project: str) -> str:
     return project.replace("\\", "/").rstrip("/").rpartition("/")[2] or project
 
 
+def within_project(text: str, run: Run) -> str:
+    """Paths are told apart by their ends, which the working directory would push out of sight."""
+    is_folder = len(run.project) > 1 and run.project != project_name(run.project)
+    return text.replace(run.project + "/", "").replace(run.project + "\\", "") if is_folder else text
+
+
 def explanation(state: Lineage, run: Run) -> str:
     return _EXPLANATIONS.get(state, "").format(id=run.id, parent=run.parent_id)
 

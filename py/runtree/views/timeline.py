@@ -105,7 +105,7 @@ class Waterfall:
             depth=depth,
             style=style,
             name=names.event_name(event),
-            preview=_preview(event),
+            preview=names.within_project(_preview(event), run),
             status=children[-1].status if children and event.status is Status.DONE else event.status,
             chips=chips,
             bars=bars,

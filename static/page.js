@@ -1,5 +1,6 @@
-// The page's bridge for py/runtree/tab: it forwards events, patches the DOM and lists files. It decides nothing.
+// The page's bridge for py/runtree/tab: it forwards events and patches the DOM. It decides nothing.
 import { database } from "./database.js";
+import { folders } from "./folders.js";
 import { Idiomorph } from "./vendor/idiomorph.esm.js";
 
 const EVENTS = ["click", "input", "change", "keydown", "scroll", "wheel", "pointerdown", "pointermove", "dragover", "dragleave", "drop"];
@@ -8,7 +9,6 @@ const callbacks = {
   beforeAttributeUpdated: (name) => name !== "open",
   beforeNodeMorphed: (old, next) => !(old.hasAttribute?.("data-kept") && old.id === next.id),
 };
-const promised = (call) => new Promise(call);
 
 // An element names its action for each kind of event: <button data-click="refresh">. A key that one action leaves
 // alone goes on to the next one out.
@@ -26,16 +26,9 @@ function forward(type, handle) {
   target.addEventListener(type, listener, { capture: true, passive: false });
 }
 
-async function filesUnder(entry) {
-  if (entry.isFile) return [{ path: entry.fullPath.slice(1), file: await promised((...ends) => entry.file(...ends)).catch(String) }];
-  const reader = entry.createReader();
-  const entries = [];
-  for (let page; (page = await promised((...ends) => reader.readEntries(...ends))).length; ) entries.push(...page);
-  return (await Promise.all(entries.map(filesUnder))).flat();
-}
-
 export const bridge = {
   database,
+  folders,
 
   connect(handler) {
     const handle = handler.copy();
@@ -46,12 +39,4 @@ export const bridge = {
   },
 
   morph: (element, html) => void Idiomorph.morph(element, html, { morphStyle: "innerHTML", callbacks }),
-
-  chosenFiles: (input) => [...input.files].map((file) => ({ path: file.webkitRelativePath || file.name, file })),
-
-  async droppedFiles({ items }) {
-    const files = [...items].filter((item) => item.kind === "file");
-    const listed = files.map((item) => [item.webkitGetAsEntry(), item.getAsFile()]);
-    return (await Promise.all(listed.map(([entry, file]) => (entry ? filesUnder(entry) : [{ path: file.name, file }])))).flat();
-  },
 };

@@ -189,12 +189,15 @@ def meta(description):
     return json.dumps({"agentType": "Explore", "description": description}).encode()
 
 
-def family(grown=False, sides=((META, meta("Survey")), (OUTPUT, b"All of the output"))):
-    return Disk({MAIN: turns("a").data, AGENT: agent(grown), **dict(sides)})
+SIDES = {META: meta("Survey"), OUTPUT: b"All of the output"}
+
+
+def family(grown=False, sides=SIDES):
+    return Disk({MAIN: turns("a").data, AGENT: agent(grown), **sides})
 
 
 def test_side_files_that_arrive_or_change_update_their_run():
-    disk = family(sides=())
+    disk = family(sides={})
     library = disk.fresh()
     for path, data in [(META, meta("Survey")), (OUTPUT, b"Some"), (META, meta("Map")), (OUTPUT, b"Other text")]:
         report = disk.write(path, data).into(library)

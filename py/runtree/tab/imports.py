@@ -1,11 +1,14 @@
 """Choosing or dropping files, and watching the worker import them."""
 
 import asyncio
-from collections.abc import Awaitable
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
 from runtree.model import Problem, Report
+from runtree.store.database import StoreError
+from runtree.store.linker import is_linking_owed
+from runtree.tab.folder import Folder
 from runtree.tab.jobs import Started
 from runtree.tab.state import State
 from runtree.views import report as report_view
@@ -14,13 +17,18 @@ from runtree.views.rendering import render
 # Redrawing takes a core from the import, so after the first rows it is done rarely.
 FIRST_ROWS_SECONDS = 0.1
 REFRESH_SECONDS = 3
+CANCEL_SECONDS = 1
 
 
 class Imports:
     def __init__(self, state: State) -> None:
         self._state, self._page = state, state.page
-        self._report = Report()
+        self.report = Report()
+        self.dropped: list[Folder] = []  # the folders of the last drop
+        self.follow: Callable[[list[Folder]], Awaitable[None]] | None = None
         self._running: list[Started] = []
+        self._cancelled: list[Started] = []
+        self._is_cancelled = False  # since folders began to be listed
         self._page.handle(
             {
                 "offer-import": self._offer,
@@ -33,32 +41,65 @@ class Imports:
                 "drop": self._drop,
                 "cancel-import": self._cancel,
                 "dismiss-report": lambda *_: self._page.paint("report", ""),
-                "save-report": lambda *_: self._page.save("import-report.txt", report_view.as_text(self._report)),
+                "save-report": lambda *_: self._page.save("import-report.txt", report_view.as_text(self.report)),
             }
         )
 
-    async def run(self, job_name: str, files: Any = None) -> None:
+    async def run(self, job_name: str, files: Any = None, followable: Sequence[str] = ()) -> Report:
         self._page.window.navigator.storage.persist()
         self._show(Report(), finished=False)
         job = self._state.jobs.start(job_name, {}, files, lambda value, _: self._show(_report(value), finished=False))
         self._running.append(job)
+        try:
+            report = await self._outcome(job)
+        finally:
+            self._running.remove(job)
+            self._page.paint("report", "")
+            await self._state.wrote()
+        self._show(report, finished=True, followable=followable)
+        if (report.cancelled or report.stopped_by) and await is_linking_owed(self._state.database):
+            await self._state.jobs.start("link", {}).result
+            await self._state.wrote()
+        return report
+
+    async def run_folders(self, folders: list[Folder], files: Any = None, followable: Sequence[str] = ()) -> Report:
+        """`files` are loose ones that came with them."""
+        listed = files or self._page.window.Array.new()
+        self._is_cancelled = False
+        self._show(Report(), finished=False)
+        for folder in folders:
+            await folder.look_everywhere()
+            listed = listed.concat(folder.files())
+        if self._is_cancelled:
+            self._show(Report(cancelled=True), finished=True)
+            return self.report
+        return await self.run("import", listed, followable)
+
+    async def run_quietly(self, files: Any, changed: list[str]) -> Report:
+        """Reads those of the files that have changed, and shows nothing but the runs."""
+        report = _report(await self._state.jobs.start("import", {"changed": changed}, files).result)
+        if report.added or report.updated:
+            await self._state.wrote()
+        return report
+
+    async def _outcome(self, job: Started) -> Report:
         drawn = 0
         while not job.result.done():
             await asyncio.wait([job.result], timeout=REFRESH_SECONDS if drawn else FIRST_ROWS_SECONDS)
-            if not job.result.done() and drawn != (stored := self._report.added + self._report.updated):
+            if not job.result.done() and drawn != (stored := self.report.added + self.report.updated):
                 drawn = stored
                 await self._state.wrote()
-        self._running.remove(job)
         try:
-            self._page.paint("report", "")
             value = job.result.result()
-            self._show(_report(value) if value else Report(cancelled=True), finished=True)
-        finally:
-            await self._state.wrote()
+        except StoreError as error:
+            # The worker is gone, so the counts are the last that it told.
+            was_asked = job in self._cancelled
+            return replace(self.report, cancelled=was_asked, stopped_by="" if was_asked else str(error))
+        return _report(value) if value else Report(cancelled=True)
 
-    def _show(self, report: Report, *, finished: bool) -> None:
-        self._report = report
-        self._page.paint("report", report_view.draw(report, finished=finished))
+    def _show(self, report: Report, *, finished: bool, followable: Sequence[str] = ()) -> None:
+        self.report = report
+        self._page.paint("report", report_view.draw(report, finished=finished, followable=followable))
 
     def _offer(self, *_: Any) -> None:
         self._state.jobs.wake()
@@ -69,11 +110,12 @@ class Imports:
         self._page.close_dialog()
         self._page[input_id].click()
 
-    def _chosen(self, field: Any, _: Any) -> Awaitable[None] | None:
-        files = self._page.bridge.chosenFiles(field)
+    async def _chosen(self, field: Any, _: Any) -> None:
+        files = self._page.bridge.folders.chosen(field)
         # Or choosing the same files again would go unnoticed.
         field.value = ""
-        return self.run("import", files) if files.length else None
+        if files.length:
+            await self.run("import", files)
 
     async def _example(self) -> None:
         await self.run("example")
@@ -97,16 +139,27 @@ class Imports:
         if not event.dataTransfer.types.includes("Files"):
             return None
         event.preventDefault()
+        is_to_follow = bool(self._page["follow-target"])
         self._page.close_dialog()
         # What was dropped can be asked for only while the event lasts.
-        return self._import_listed(self._page.bridge.droppedFiles(event.dataTransfer))
+        return self._import_dropped(self._page.bridge.folders.dropped(event.dataTransfer), is_to_follow)
 
-    async def _import_listed(self, listing: Awaitable[Any]) -> None:
-        await self.run("import", await listing)
+    async def _import_dropped(self, dropping: Awaitable[Any], is_to_follow: bool) -> None:
+        dropped = await dropping
+        self.dropped = [Folder(self._page, root) for root in dropped.roots]
+        if is_to_follow and self.dropped and self.follow:
+            await self.follow(self.dropped)
+        else:
+            await self.run_folders(self.dropped, dropped.files, [folder.name for folder in self.dropped])
 
-    def _cancel(self, *_: Any) -> None:
-        for job in self._running:
+    async def _cancel(self, *_: Any) -> None:
+        self._is_cancelled, self._cancelled = True, list(self._running)
+        for job in self._cancelled:
             job.cancel()
+        results = [job.result for job in self._cancelled]
+        # Inside one huge run or document the worker hears nothing. Stopping it is safe, for every write is atomic.
+        if results and (await asyncio.wait(results, timeout=CANCEL_SECONDS))[1]:
+            self._state.jobs.stop_worker("an import was cancelled")
 
 
 def _report(value: dict[str, Any]) -> Report:

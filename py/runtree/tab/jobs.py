@@ -65,12 +65,15 @@ class Jobs:
                 (StoreError if kind == "refused" else RuntimeError)(value)
             )
 
-    def _died(self, worker: Any, event: Any) -> None:
-        """The next job starts a new worker."""
+    def _died(self, _: Any, event: Any) -> None:
         event.preventDefault()
-        worker.terminate()
+        self.stop_worker(getattr(event, "message", "") or "it could not be loaded")
+
+    def stop_worker(self, cause: str) -> None:
+        """Fails every running job. The next one starts a new worker."""
+        if self._worker is not None:
+            self._worker.terminate()
         self._worker = None
-        cause = getattr(event, "message", "") or "it could not be loaded"
         while self._running:
             failure = StoreError(f"The background worker stopped ({cause}). Every stored run is whole: try again.")
             self._running.popitem()[1].result.set_exception(failure)

@@ -10,6 +10,7 @@ from runtree.tab.detail import Detail
 from runtree.tab.exports import Exports
 from runtree.tab.filters import FilterBar
 from runtree.tab.finder import Finder
+from runtree.tab.following import Following
 from runtree.tab.housekeeping import Housekeeping
 from runtree.tab.imports import Imports
 from runtree.tab.locale import adopt_locale
@@ -34,7 +35,7 @@ async def start(window: Any) -> None:
     state = State(page, database)
     selection, search = Selection(state), Search(state)
     detail, finder = Detail(state, selection), Finder(state, selection)
-    Imports(state)
+    following = Following(state, Imports(state))
     Housekeeping(state, selection)
     Exports(state, selection)
     Backup(state)
@@ -50,6 +51,7 @@ async def start(window: Any) -> None:
     page.started()
     # Now that the tree is drawn, the worker can have a core: the first search or import then need not wait for it.
     state.jobs.wake()
+    await page.guarded(following.restore())
 
 
 async def _finish_linking(state: State) -> None:

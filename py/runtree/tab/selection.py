@@ -79,7 +79,8 @@ class Selection:
         family, is_whole = (await session_family(state, run), True) if is_session else await run_family(state, run)
         old = self.subject
         if old and (old.run is None) == is_session and _is_same(old.family, family):
-            family = old.family
+            # The family is as it was, but its session may have grown.
+            old.family.forest, family = family.forest, old.family
         group = state.catalog.forest.groups[group_of(run)]
         return Subject(None if is_session else run, group, family, state.hrefs, is_whole)
 

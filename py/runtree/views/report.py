@@ -1,5 +1,7 @@
 """An import's progress, and its report."""
 
+from collections.abc import Sequence
+
 from markupsafe import Markup
 
 from runtree.model import Report
@@ -9,12 +11,13 @@ from runtree.views.rendering import render
 MOST_LINES = 200
 
 
-def draw(report: Report, *, finished: bool) -> Markup:
+def draw(report: Report, *, finished: bool, followable: Sequence[str] = ()) -> Markup:
+    """`followable` names the folders to offer to follow."""
     # Most files in an agent's folder are no traces, which matters only when nothing else was found.
     found_nothing = not (report.added or report.updated or report.unchanged)
     others = figures.counted(len(report.other_files), "file is no trace", "files are no traces")
     lists = [("What was skipped, and why", _problems(report), True), (others, _others(report), found_nothing)]
-    return render("report.html", report=report, finished=finished, lists=lists, most=MOST_LINES)
+    return render("report.html", report=report, finished=finished, followable=followable, lists=lists, most=MOST_LINES)
 
 
 def as_text(report: Report) -> str:

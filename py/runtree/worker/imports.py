@@ -1,6 +1,7 @@
 """The jobs that write to the store."""
 
 import time
+from collections.abc import Sequence
 from dataclasses import asdict, replace
 
 from runtree.formats import example
@@ -15,7 +16,13 @@ PROGRESS_SECONDS = 0.1
 
 
 async def import_files(job: Job) -> object:
-    return await _import(job, as_files(job.attachment, job.host.scope))
+    """Where the arguments name the files that have changed, the others serve only as their side files."""
+    files = as_files(job.attachment, job.host.scope)
+    if "changed" not in job.arguments:
+        return await _import(job, files)
+    changed = set(job.arguments["changed"])
+    unchanged = [file for file in files if file.path not in changed]
+    return await _import(job, [file for file in files if file.path in changed], unchanged)
 
 
 async def import_example(job: Job) -> object:
@@ -28,7 +35,7 @@ async def finish_linking(job: Job) -> None:
         await link(job.database)
 
 
-async def _import(job: Job, files: list[File]) -> object:
+async def _import(job: Job, files: list[File], beside: Sequence[File] = ()) -> object:
     told_at = 0.0
 
     def tell(report: Report) -> None:
@@ -42,4 +49,4 @@ async def _import(job: Job, files: list[File]) -> object:
 
     importer = Importer(job.database, tell, load_libraries)
     job.cancel = importer.cancel
-    return asdict(await importer.run(files))
+    return asdict(await importer.run(files, beside))

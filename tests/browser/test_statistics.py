@@ -1,7 +1,8 @@
-"""Why did it fail, and where did the tokens go?"""
+"""The findings strip and the Statistics view."""
 
 import pytest
 
+from tests.browser.questions import damage, refresh_in_place, violations
 from tests.browser.tab import Tab
 from tests.generate import webbrain
 from tests.generate.webbrain import START, call, error, run, tool
@@ -28,7 +29,7 @@ def tile(tab, name):
     return tab.text(f'.tiles > div:has(dt:text-is("{name}")) dd')
 
 
-def test_why_did_it_fail(tab):
+def test_findings_lead_to_their_events_and_tell_what_ended_the_run(tab):
     tab.open_run("order")
     assert tab.text(".findings > p").startswith("An error ended the run. Out of credit")
     tab.click(".findings > p a")
@@ -39,17 +40,18 @@ def test_why_did_it_fail(tab):
     tab.click(tab.page.get_by_role("link", name="Jump to it: 3 failed tool calls"))
     assert (tab.shown_run, "pay failed" in tab.text("#inspector")) == ("order", True)
 
-
-def test_a_recovered_run_says_so_and_a_clean_one_has_no_strip(tab):
     assert tab.open_run("checkout").text(".findings > p").endswith("recovered")
     assert tab.page.locator(".findings.fatal").count() == 0
     assert tab.open_run("thanks").page.locator(".findings").count() == 0
 
 
-def test_where_did_the_tokens_go(tab):
+def test_each_mark_is_a_link_that_the_keyboard_reaches_too(tab, axe_path):
     tab.open_run("order").view("Statistics")
     assert tab.text(".ledger .own") == "Own – – 200 20 220 –"
     assert tab.text(".ledger .delegated") == "Delegated – – 18,100 40 18,140 –"
+    assert violations(tab, axe_path, "#statistics, .findings") == []
+    card(tab, "By model").get_by_role("link").first.focus()
+    refresh_in_place(tab, "#statistics")
 
     tab.click(card(tab, "By run and subagent").locator("tbody .track a").first)
     assert (tab.shown_run, tile(tab, "Tokens")) == ("checkout", "18k")
@@ -58,8 +60,6 @@ def test_where_did_the_tokens_go(tab):
     assert tab.text("[role=tab][aria-selected=true]") == "Timeline"
     assert "Step 3" in tab.text("#inspector")
 
-
-def test_the_context_chart_has_a_table_for_the_keyboard(tab):
     tab.open_run("checkout").view("Statistics").click(card(tab, "Context size").locator("summary"))
     assert "Step 2 6,000 tokens Step 3 9,000 tokens" in tab.text('table[aria-label="Context size"]')
     tab.press("Tab", "Enter")
@@ -72,7 +72,7 @@ def test_the_scope_is_the_run_its_session_or_the_filter(tab):
     assert "The cost of 6 calls is unknown" in tab.text('[data-card="Tokens"]')
 
     tab.click("#scope-filter").reload()
-    assert (tile(tab, "Runs")[0], tile(tab, "Cost")) == ("4", "~$2.75+ partly estimated · partial")
+    assert (tile(tab, "Runs")[0], tile(tab, "Cost")) == ("4", "~$2.75+ partly estimated partial")
     assert "list prices of 20" in tab.text('[data-card="Tokens"]')
 
     tab.press_button("Has failures")
@@ -88,8 +88,15 @@ def test_a_session_opens_on_its_statistics_and_follows_an_import(tab, tmp_path):
     assert tile(tab.go("#session=s"), "Model calls")[0] == "8"
     assert card(tab, "Context size").locator("a.column").count() == 8
 
+    damage(tab, "runs")
+    tab.go("#session=s&scope=filter").reload()
+    assert "The figures of 1 damaged record are left out." in tab.text('[data-card="Tokens"]')
 
-def test_a_long_run_is_reduced_and_says_so(extension, tmp_path):
-    tab = Tab(extension).import_runs(tmp_path, [webbrain.long_run(3000)]).open_run("long").view("Statistics")
-    assert "Reduced: each column is the largest of" in tab.text("#statistics")
-    assert tab.page.locator("#statistics *").count() < 1500
+
+def test_a_filter_reaches_beyond_what_is_loaded_and_says_when_it_stops(extension, tmp_path):
+    runs = [run(f"r{at}", f"s{at // 100}", started=START + at, events=call()) for at in range(5010)]
+    tab = Tab(extension).import_runs(tmp_path, runs).go("#session=s50&scope=filter")
+    assert "These totals are partial. They cover the newest 5,000 runs." in tab.text("#statistics")
+    assert "These charts are partial. They cover 500 of 5,000 runs." in tab.text("#statistics")
+    assert tile(tab.press_button("Count more"), "Runs").startswith("5,010")
+    assert "These totals are partial" not in tab.text("#statistics")

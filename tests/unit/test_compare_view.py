@@ -5,13 +5,14 @@ import pytest
 from runtree.analysis.compare import passages
 from runtree.analysis.compare.alignment import compare
 from runtree.analysis.compare.folding import Fold
+from runtree.model import Event, Kind
 from runtree.views import diff
 from runtree.views.address import Address, Hrefs
-from runtree.views.compare import page, wording
+from runtree.views.compare import overview, page, wording
 from runtree.views.compare.board import CALLS_PER_PAGE, WINDOW, Board
 from tests.generate import webbrain
 from tests.library import Library
-from tests.unit.families import family
+from tests.unit.families import family, run, tool
 from tests.unit.test_compare import compared, delegating, did
 
 
@@ -107,3 +108,39 @@ def test_a_step_with_many_calls_shows_those_that_differ_first(tmp_path):
     html = list(drawn(tmp_path, wide("a"), wide("b")))[1]
     assert "<ins>b</ins>" in html
     assert f"Calls 1 to {CALLS_PER_PAGE} of 51" in html
+
+
+def test_a_call_that_only_one_side_made_keeps_its_place_and_is_quoted():
+    a = run("a", tool("pay", name="pay", step=1, failed=True))
+    b = run("b", tool("close", name="click", preview="Close", step=1), tool("pay", name="pay", step=1))
+    comparison = compare(family(a), family(b))
+    assert [pair.b.event.id for pair in comparison.rows[1].calls] == ["close", "pay"]
+    assert wording.verdict(comparison).reason.startswith("B also called click “Close”. ")
+
+
+@pytest.mark.parametrize(("digest", "differ"), [(7, False), (8, True), (0, False)])
+def test_prompts_differ_only_where_both_were_recorded(digest, differ):
+    a, b = (family(run("a", Event("p", Kind.PROMPT, digest=each))) for each in (7, digest))
+    assert compare(a, b).prompts_differ is differ
+
+
+def test_a_fold_counts_the_steps_that_both_runs_took():
+    assert Board(compared(". a b c d", "a b c x")).items[1] == Fold(1, 4, 0, 2, 0)
+
+
+def test_the_overview_is_bounded_and_loses_no_lone_difference():
+    assert overview.marks(compared("a b", "a x")) == []
+    marks = overview.marks(compared("a " * 100 + "b " + "c " * 899 + "d " * 999, "a " * 100 + "x " + "c " * 899))
+    assert (marks[0].position, marks[0].label, marks[1].position) == (101, "Step 101: Different calls", 1001)
+    assert len(marks) <= overview.MOST_MARKS
+
+
+def test_the_diffs_of_one_row_share_a_bound(tmp_path):
+    def wordy(side):
+        text = "".join(f"same {at}\n{side} and {side} or {side}\n" for at in range(200))
+        calls = [webbrain.tool(args={"text": text}, result={"text": text}) for _ in range(CALLS_PER_PAGE)]
+        return webbrain.run(side, events=[*webbrain.call(1, text), *calls])
+
+    html = list(drawn(tmp_path, wordy("a"), wordy("b")))[1]
+    assert len(re.findall("<[a-z]", html)) < 1000
+    assert "The rest is too long to compare here" in html

@@ -41,7 +41,7 @@ def test_an_estimate_has_its_date_and_owns_up_to_what_it_leaves_out():
 
 def test_unknown_usage_is_never_drawn_as_zero():
     said = text(run("a", model("m")))
-    assert "Tokens–not recorded Cost–unknown" in said
+    assert "Tokens– not recorded Cost– unknown" in said
     assert "$" not in said
 
 

@@ -40,6 +40,7 @@ def as_json(comparison: Comparison) -> dict[str, Any]:
         "firstDivergence": comparison.first_divergence,
         "summary": f"{verdict.headline} {verdict.reason}".strip(),
         "caveats": verdict.caveats,
+        "promptsDiffer": comparison.prompts_differ,
         "differences": len(comparison.differences),
         "a": _run_json(comparison.a.runs[0]),
         "b": _run_json(comparison.b.runs[0]),
@@ -109,7 +110,8 @@ def _summary(comparison: Comparison) -> Iterator[str]:
         run = family.runs[0]
         yield f"{side}  " + " · ".join(filter(None, (run_title(run), run.status, run.model, run.id)))
     verdict = wording.verdict(comparison)
-    yield from ("", f"{verdict.headline} {verdict.reason}", *verdict.caveats, "")
+    prompts = [wording.PROMPTS_DIFFER] if comparison.prompts_differ else []
+    yield from ("", f"{verdict.headline} {verdict.reason}", *prompts, *verdict.caveats, "")
     yield f"{'':14}{'A':>12}{'B':>12}{'Change':>12}"
     for figure in filter(wording.is_telling, figures.overall(comparison.a, comparison.b)):
         cells = (wording.amount(figure, figure.a), wording.amount(figure, figure.b), wording.change(figure))

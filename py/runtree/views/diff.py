@@ -20,8 +20,8 @@ class Equal(NamedTuple):
     folded_lines: int
 
 
-def side_by_side(a: str, b: str) -> Markup:
-    found = diff(a, b)
+def side_by_side(a: str, b: str, among: int = 1) -> Markup:
+    found = diff(a, b, among)
     last = len(found.hunks) - 1
     hunks = [
         hunk if hunk.changed else _equal(hunk.a[0].text, CONTEXT_LINES * (at > 0), CONTEXT_LINES * (at < last))

@@ -82,10 +82,13 @@ class Row:
 
     @property
     def calls(self) -> list[CallPair]:
-        """Those that differ come first."""
+        """Those that differ come first, in the order in which they were made."""
         a, b = self.a.calls if self.a else [], self.b.calls if self.b else []
         pairs = (CallPair(*pair) for pair in in_any_order(a, b, _CALL_KEYS))
-        return sorted(pairs, key=lambda pair: pair.change is Change.SAME)
+        order = {id(call): at for calls in (a, b) for at, call in enumerate(calls)}
+        return sorted(
+            pairs, key=lambda pair: (pair.change is Change.SAME, max(order[id(call)] for call in pair if call))
+        )
 
 
 @dataclass
@@ -107,6 +110,12 @@ class Comparison:
         if not self.differences:
             return None
         return next(row.number for row in self.path(self.differences[0]) if row.stage is Stage.STEP)
+
+    @cached_property
+    def prompts_differ(self) -> bool:
+        """Of the two runs themselves, where both recorded the text."""
+        a, b = ([event.digest for event in step.events if event.digest] for step in self.rows[0].sides)
+        return bool(a and b) and a != b
 
     @cached_property
     def lone_subagents(self) -> int:

@@ -29,7 +29,9 @@ def folded(comparison: Comparison, shown: Collection[int] = ()) -> list[int | Fo
             items += stretch
         else:
             depth = min(rows[at].depth for at in stretch)
-            steps = sum(rows[at].stage is Stage.STEP and rows[at].depth == depth for at in stretch)
+            sides = [len(row.sides) for at in stretch if (row := rows[at]).stage is Stage.STEP and row.depth == depth]
+            # One run's extra talk, such as a planning call, would make the count disagree with the steps' numbers.
+            steps = sides.count(2) or len(sides)
             subagents = sum(rows[at].stage is Stage.START for at in stretch)
             items.append(Fold(stretch[0], stretch[-1] + 1, depth, steps, subagents))
     return items

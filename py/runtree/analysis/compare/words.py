@@ -10,8 +10,8 @@ from runtree.analysis.compare.matching import common_stretches
 MOST_CHARACTERS = 500_000
 MOST_LINES = 10_000
 MOST_WORDS = 12_000
-MOST_MARKS = 200
-MOST_HUNKS = 80
+MOST_MARKS = 400
+MOST_HUNKS = 120
 
 # Scripts that are written without spaces are compared letter by letter.
 _UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff"
@@ -37,11 +37,12 @@ class Diff(NamedTuple):
     is_cut: bool  # the hunks stop before the texts do
 
 
-def diff(a: str, b: str) -> Diff:
+def diff(a: str, b: str, among: int = 1) -> Diff:
+    """`among` is the number of diffs that are shown together, and share the bounds on marks and hunks."""
     lines_a, lines_b = (text[:MOST_CHARACTERS].splitlines(keepends=True)[:MOST_LINES] for text in (a, b))
     hunks: list[Hunk] = []
     at_a = at_b = 0
-    words_left, marks_left = MOST_WORDS, MOST_MARKS
+    words_left, marks_left = MOST_WORDS, MOST_MARKS // among
     for start_a, start_b, length in common_stretches(lines_a, lines_b):
         if start_a > at_a or start_b > at_b:
             old, new = "".join(lines_a[at_a:start_a]), "".join(lines_b[at_b:start_b])
@@ -56,7 +57,7 @@ def diff(a: str, b: str) -> Diff:
             same = [Piece("".join(lines_a[start_a : start_a + length]), False)]
             hunks.append(Hunk(same, same, False))
         at_a, at_b = start_a + length, start_b + length
-        if len(hunks) >= MOST_HUNKS:
+        if len(hunks) >= MOST_HUNKS // among:
             break
     is_cut = sum(map(len, lines_a[:at_a])) < len(a) or sum(map(len, lines_b[:at_b])) < len(b)
     return Diff(hunks, a == b, is_cut)

@@ -30,6 +30,7 @@ class Summary:
     statuses: Counter[Status]
     cache_hit_rate: float | None
     unmetered_runs: int  # with no usage at all
+    damaged_runs: int
     prices_dates: list[str]  # of the tables behind the estimate
 
 
@@ -49,7 +50,8 @@ def summarize(family: Family, subject: str | None = None) -> Summary:
         by_agent=by_agent,
         statuses=Counter(run.status for run in runs),
         cache_hit_rate=_cache_hit_rate(run.totals for run in runs),
-        unmetered_runs=sum(run.totals.tokens is None and not run.is_copy for run in runs),
+        unmetered_runs=sum(run.totals.tokens is None and not (run.is_copy or run.damage) for run in runs),
+        damaged_runs=sum(bool(run.damage) for run in runs),
         prices_dates=sorted({run.prices_date for run in runs if run.totals.estimate is not None} - {""}),
     )
 

@@ -8,6 +8,7 @@ from runtree.analysis.compare import passages
 from runtree.analysis.compare.alignment import Row, compare
 from runtree.analysis.compare.steps import Step
 from runtree.analysis.family import Family, Place
+from runtree.store.database import StoreError
 from runtree.tab.compare_menu import CompareMenu
 from runtree.tab.panel import Panel
 from runtree.tab.selection import find_run, run_family
@@ -15,7 +16,6 @@ from runtree.tab.state import State
 from runtree.views.address import Hrefs
 from runtree.views.compare import page as view
 from runtree.views.compare.board import Board
-from runtree.views.rendering import render
 from runtree.views.subject import Subject
 
 DIRECTIONS = {"n": 1, "p": -1}
@@ -39,6 +39,7 @@ class Compare(Panel):
         self._opened, self._opened_for = Markup(), object()
         self._should_reveal = self._should_focus = False
         self._has_gaps = False
+        self._cause = ""  # why there is no board
         self._scrolled_to = 0.0
         self.page.handle(
             {
@@ -58,11 +59,13 @@ class Compare(Panel):
             self._board = self._request = None
         request = address.compare, address.compare_key, state.generation
         if request != self._request:
-            await self._align(subject)
+            try:
+                await self._align(subject)
+            except StoreError as error:
+                self._board, self._cause = None, str(error)
             self._request = request
         if (board := self._board) is None:
-            text = f"Run {address.compare or address.compare_key} is not stored, so there is nothing to compare with."
-            self.page.paint("view", render("blank.html", text=text))
+            self.page.paint("view", view.unavailable(address, self._cause))
             return
 
         if subject.selection != self._selection:
@@ -87,9 +90,11 @@ class Compare(Panel):
     async def _align(self, subject: Subject) -> None:
         address, earlier = subject.hrefs.address, self._board
         other = await find_run(self.state, address.compare, address.compare_key)
+        name = f"Run {address.compare or address.compare_key}"
         if other is None:
-            self._board = None
-            return
+            raise StoreError(f"{name} is not stored. It was deleted, or has not been imported.")
+        if other.damage:
+            raise StoreError(f"{name} has a damaged record ({other.damage}). Import its file again to mend it.")
         family, is_whole = await run_family(self.state, other)
         if other.key not in family.outlines:
             await self.state.outlines.of(other)  # raises the reason
@@ -108,7 +113,11 @@ class Compare(Panel):
         wanted = board, position, calls, self._hrefs.address.unselected()
         if board.is_open and wanted != self._opened_for:
             row = board.comparison.rows[position]
-            a, b = [await self._contents(row, step, calls) for step in (row.a, row.b)]
+            try:
+                a, b = [await self._contents(row, step, calls) for step in (row.a, row.b)]
+            except StoreError as error:
+                self._opened, self._opened_for = view.unreadable_row(str(error)), object()
+                return
             # A key pressed meanwhile has asked for another update.
             if (position, calls) == (board.position, board.calls):
                 self._opened = view.open_row(board, self._hrefs, passages.sections(row, a, b, calls))
@@ -127,12 +136,14 @@ class Compare(Panel):
     def _reveal(self, board: Board) -> None:
         pair, scroller = self.page[f"compare-pair-{board.position}"], self.page["compare-scroller"]
         if pair and self._should_reveal:
-            pair.scrollIntoView(self.page.window.JSON.parse('{"block": "nearest"}'))
-            # Of a row that is taller than the pane, show the beginning.
-            if pair.offsetHeight > scroller.clientHeight - scroller.firstElementChild.offsetHeight:
-                pair.scrollIntoView()
+            head, before = scroller.firstElementChild, pair.previousElementSibling
+            # Unless all of it is in sight, it goes to the top, below the row that led to it.
+            covered, bottom = scroller.scrollTop + head.offsetHeight, scroller.scrollTop + scroller.clientHeight
+            if pair.offsetTop < covered or pair.offsetTop + pair.offsetHeight > bottom:
+                lead = before.offsetHeight if before.offsetHeight < scroller.clientHeight / 4 else 0
+                scroller.scrollTop = pair.offsetTop - head.offsetHeight - lead
         if pair and self._should_focus:
-            pair.firstElementChild.focus()
+            pair.firstElementChild.focus(preventScroll=True)
         self._should_reveal = self._should_focus = False
         self._scrolled_to = scroller.scrollTop
 
@@ -184,8 +195,12 @@ class Compare(Panel):
             self._scrolled_to = scroller.scrollTop
 
     def _list_key(self, scroller: Any, event: Any) -> None:
-        """The arrow keys move between rows and folds."""
-        if event.key in ("ArrowDown", "ArrowUp") and event.target.matches(".sides, .compare-fold"):
+        """The arrow keys move between rows and folds. Home and End open the tasks and the outcomes."""
+        if event.key in ("Home", "End") and self._board:
+            event.preventDefault()
+            self._should_focus = True
+            self._go_to(0 if event.key == "Home" else len(self._board.comparison.rows) - 1)
+        elif event.key in ("ArrowDown", "ArrowUp") and event.target.matches(".sides, .compare-fold"):
             item = event.target.closest(".compare-pair, .compare-fold")
             neighbour = item.nextElementSibling if event.key == "ArrowDown" else item.previousElementSibling
             if neighbour:

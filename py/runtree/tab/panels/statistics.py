@@ -68,7 +68,9 @@ class Statistics(Panel):
         if self._counted is None or self._counted.basis != basis:
             family, is_whole = await self._family(subject, scope)
             summary = summarize(family, state.selected if scope is Scope.RUN else None)
-            self._counted = Counted(basis, family, is_whole, summary)
+            # A write elsewhere in the store is no reason to go through every event again.
+            kept = self._counted.measures if self._counted and self._counted.family.runs == family.runs else None
+            self._counted = Counted(basis, family, is_whole, summary, kept)
         return self._counted
 
     async def _family(self, subject: Subject, scope: Scope) -> tuple[Family, bool]:

@@ -5,8 +5,8 @@ from bisect import bisect_left, bisect_right
 from runtree.analysis.compare.alignment import Comparison
 from runtree.analysis.compare.folding import Fold, folded
 
-WINDOW = 40  # rows and folds
-CALLS_PER_PAGE = 6
+WINDOW = 32  # rows and folds
+CALLS_PER_PAGE = 4
 
 
 class Board:

@@ -1,6 +1,7 @@
 """The Compare view, and the menu that leads to it."""
 
 from collections.abc import Sequence
+from functools import partial
 
 from markupsafe import Markup
 
@@ -12,7 +13,7 @@ from runtree.analysis.compare.suggestions import Suggestion
 from runtree.model import Run
 from runtree.views import diff
 from runtree.views.address import Address, Hrefs
-from runtree.views.compare import wording
+from runtree.views.compare import overview, wording
 from runtree.views.compare.board import CALLS_PER_PAGE, Board
 from runtree.views.rendering import render
 
@@ -42,6 +43,7 @@ def draw(board: Board, hrefs: Hrefs, opened: Markup, *, has_gaps: bool = False) 
         swapped=comparing(hrefs, b.key, a.key),
         verdict=wording.verdict(comparison),
         totals=[each for each in figures.overall(comparison.a, comparison.b) if wording.is_telling(each)],
+        marks=overview.marks(comparison),
         opened=opened,
         has_gaps=has_gaps,
         of_step=figures.of_step,
@@ -52,6 +54,8 @@ def draw(board: Board, hrefs: Hrefs, opened: Markup, *, has_gaps: bool = False) 
 
 def open_row(board: Board, hrefs: Hrefs, sections: Sequence[Section]) -> Markup:
     row = board.comparison.rows[board.position]
+    spent = figures.of_step(row) if row.stage is Stage.STEP else ()
+    diffs = sum(bool(a and b and a != b) for section in sections for _, a, b in section.passages)
     return render(
         "compare/open_row.html",
         board=board,
@@ -59,11 +63,20 @@ def open_row(board: Board, hrefs: Hrefs, sections: Sequence[Section]) -> Markup:
         row=row,
         call_count=len(row.calls),
         sections=sections,
-        spent=figures.of_step(row) if row.stage is Stage.STEP else (),
-        side_by_side=diff.side_by_side,
+        spent=[each for each in spent if each.a.value is not None or each.b.value is not None],
+        side_by_side=partial(diff.side_by_side, among=max(diffs, 1)),
         most_characters=SHOWN_CHARACTERS,
         wording=wording,
     )
+
+
+def unreadable_row(cause: str) -> Markup:
+    return render("blank.html", text=cause)
+
+
+def unavailable(address: Address, cause: str) -> Markup:
+    back = address.but(compare="", compare_key="", event="", inside="")
+    return render("compare/unavailable.html", cause=cause, back=back)
 
 
 def menu(hrefs: Hrefs, run: Run, suggestions: Sequence[Suggestion]) -> Markup:

@@ -19,7 +19,9 @@ CHANGES = {
     Change.ONLY_A: "Only in A",
     Change.ONLY_B: "Only in B",
 }
+PROMPTS_DIFFER = "Their prompts differ."
 MOST_NAMED = 3
+LONGEST_QUOTE = 40
 
 _FORMATS: dict[Unit, Callable[[float | None], str]] = {
     Unit.COUNT: figures.number,
@@ -98,7 +100,11 @@ def change(figure: Figure) -> str:
         return ""
     if abs(figure.change) < 1e-9:
         return "same"
-    return "~" * figure.is_rough + ("+" if figure.change > 0 else "−") + _FORMATS[figure.unit](abs(figure.change))
+    return (
+        "~\N{NO-BREAK SPACE}" * figure.is_rough
+        + ("+" if figure.change > 0 else "−")
+        + _FORMATS[figure.unit](abs(figure.change))
+    )
 
 
 def _reason(row: Row) -> str:
@@ -107,14 +113,21 @@ def _reason(row: Row) -> str:
         tools = {pair.a.deed.tool: None for pair in pairs if pair.a and pair.change is Change.ARGUMENTS}
         return f"Both called {_listed(list(tools))}, with different arguments."
     unlike = [pair for pair in pairs if pair.change not in (Change.ARGUMENTS, Change.OUTCOME)]
-    only_a = _listed([pair.a.deed.tool for pair in unlike if pair.a])
-    only_b = _listed([pair.b.deed.tool for pair in unlike if pair.b])
+    only_a = _called([pair.a for pair in unlike if pair.a])
+    only_b = _called([pair.b for pair in unlike if pair.b])
     also = "also " if len(unlike) < len(row.calls) else "alone "
     clauses = [f"{side} {also}called {tools}." for side, tools in (("A", only_a), ("B", only_b)) if tools]
     if only_a and only_b:
         clauses = [f"A called {only_a} where B called {only_b}."]
     endings = [_endings(pair.a, pair.b) for pair in pairs if pair.a and pair.b and pair.change is Change.OUTCOME]
     return " ".join(clauses + endings[:1])
+
+
+def _called(calls: list[Call]) -> str:
+    """A single call is told with what it was for, where that is short."""
+    tools = _listed([call.deed.tool for call in calls])
+    preview = calls[0].event.preview if len(calls) == 1 else ""
+    return f"{tools} “{preview}”" if 0 < len(preview) <= LONGEST_QUOTE else tools
 
 
 def _endings(a: Call, b: Call) -> str:

@@ -93,10 +93,9 @@ def test_a_session_opens_on_its_statistics_and_follows_an_import(tab, tmp_path):
     assert "The figures of 1 damaged record are left out." in tab.text('[data-card="Tokens"]')
 
 
-def test_a_filter_reaches_beyond_what_is_loaded_and_says_when_it_stops(extension, tmp_path):
-    runs = [run(f"r{at}", f"s{at // 100}", started=START + at, events=call()) for at in range(5010)]
-    tab = Tab(extension).import_runs(tmp_path, runs).go("#session=s50&scope=filter")
-    assert "These totals are partial. They cover the newest 5,000 runs." in tab.text("#statistics")
-    assert "These charts are partial. They cover 500 of 5,000 runs." in tab.text("#statistics")
-    assert tile(tab.press_button("Count more"), "Runs").startswith("5,010")
-    assert "These totals are partial" not in tab.text("#statistics")
+def test_a_filter_reaches_beyond_what_is_loaded_and_says_what_it_leaves_out(extension, tmp_path):
+    runs = [run(f"r{at}", f"s{at // 10}", started=START + at, events=call()) for at in range(520)]
+    tab = Tab(extension).import_runs(tmp_path, runs).go("#session=s51&scope=filter")
+    assert tab.page.locator("#incomplete").is_visible()
+    assert tile(tab, "Runs").startswith("520")
+    assert "These charts are partial. They cover 500 of 520 runs." in tab.text("#statistics")

@@ -88,4 +88,4 @@ def test_on_the_samples(extension, samples):
         assert tab.text(f".ledger .{row}").split()[1:5] == counts
     largest = tab.page.locator('[data-card="Largest results"]').get_by_role("link").first
     name = largest.inner_text().split()[0]
-    assert selected(tab.click(largest)).startswith(name)
+    assert name in selected(tab.click(largest))

@@ -27,7 +27,7 @@ class _Outcome:
 
 def everything() -> dict[str, Command]:
     """Longest first: a core that comes free takes the next, so all finish at about the same time."""
-    pytest = [_tool("pytest"), "--quiet"]
+    pytest: Command = [_tool("pytest"), "--quiet"]
     return {
         "Firefox tests": [*pytest, "tests/browser", "-k", "firefox"],
         # Not `-k chrome`: a test that names neither browser must run too.

@@ -5,6 +5,7 @@ from runtree.analysis.statistics.summary import summarize
 from runtree.model import Event, Flag, Kind, Totals
 from runtree.views import statistics
 from runtree.views.address import Address, Hrefs
+from runtree.views.subject import Subject
 from tests.unit.families import family, model, run, tool
 
 
@@ -76,3 +77,12 @@ def test_trace_text_stays_text():
     bad = '"><script>'
     events = model(bad, 1, 2, name=bad, usage=(1, 1, 1), preview=bad), tool(bad, 2, 3, name=bad, size=1, preview=bad)
     assert "<script>" not in drawn(run("a"), *(run(bad + id, *events, parent="a", agent=bad) for id in "bc"))
+
+
+def test_a_filter_that_is_counted_in_part_says_so_and_offers_more():
+    whole = family(run("a"), run("b"))
+    [group] = whole.forest.groups.values()
+    subject = Subject(None, group, whole, Hrefs(Address(session="s", scope="filter"), whole.forest))
+    partial, complete = (statistics.switch(subject, summarize(whole), is_whole=each) for each in (False, True))
+    assert "They cover the newest 2 runs. Count more" in partial.striptags()
+    assert "partial" not in complete

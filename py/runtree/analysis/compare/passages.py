@@ -14,7 +14,7 @@ Contents = Mapping[str, Sequence[Block]]
 
 _WORDS = {Part.PROMPT: "Prompt", Part.THINKING: "Thinking", Part.ANSWER: "Answer", Part.ERROR: "Error"}
 _CALL = {Part.ARGUMENTS: "Arguments", Part.PATCH: "Patch", Part.RESULT: "Result", Part.ERROR: "Error"}
-_LIKE_A_LITERAL = re.compile(r"|true|false|null|\[\]|\{\}|-?[\d.]+")
+_LIKE_A_LITERAL = re.compile(r"|true|false|null|\[\]|\{\}|-?\d[\d.]*")
 
 
 class Passage(NamedTuple):

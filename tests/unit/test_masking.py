@@ -58,6 +58,7 @@ def prepared(tmp_path, runs, **options):
         ('env["SERVICE_TOKEN"] = "{}"', RANDOM, "token"),
         ("deploy --token {} --force", RANDOM, "token"),
         ("DB_PASSWORD={}\nPORT=5432", "swordfish", "password"),
+        ("DB_PASSWORD={} ./migrate", "sw0rd&fish;(7", "password"),
         ('login(password="{}")', "open sesame", "password"),
         ("curl -s -u admin:{} https://shop.example", "swordfish", "password"),
     ],

@@ -12,7 +12,6 @@ from runtree.tab.selection import Selection
 from runtree.tab.state import State
 from runtree.views.export import dialog
 from runtree.views.export.dialog import DESTINATIONS, SEND, Course, Scope
-from runtree.views.export.preparation import file_name
 from runtree.views.export.targets import Options
 from runtree.views.figures import counted
 
@@ -96,12 +95,10 @@ class Exports:
         return self._send(course, arguments | {"content_type": self._page["export-encoding"].value}, permission)
 
     async def _save(self, course: Course, arguments: dict[str, Any]) -> None:
-        named = self._run.session if self._scope is Scope.SESSION else self._run.id
-        name = file_name(named, self._target, course.options)
         file = await self._work("export", course, arguments)
         if not course.is_over:
-            self._page.save(name, file)
-            self._end(course, saved=name, size=file.size)
+            self._page.save(course.file_name, file)
+            self._end(course, size=file.size)
 
     async def _send(self, course: Course, arguments: dict[str, Any], permission: Awaitable[bool]) -> None:
         course.stage = "Waiting for your permission"

@@ -13,7 +13,7 @@ from runtree.store.database import StoreError
 from runtree.store.reading import each_full_run, lineage_of
 from runtree.store.runs import Runs
 from runtree.views.export.dialog import Scope
-from runtree.views.export.preparation import Masked, prepare
+from runtree.views.export.preparation import Masked, file_name, prepare
 from runtree.views.export.targets import TARGETS, Options
 from runtree.worker.job import Job
 from runtree.worker.transport import as_array, post
@@ -55,7 +55,8 @@ async def export(job: Job) -> object:
         await pace("Writing")
     parts.push(as_array(scope, waiting))
     job.progress({"stage": "Writing"}, scope.Blob.new(parts))
-    return {"runs": len(runs), "masked": masked}
+    named = runs[0].run.session if job.arguments["scope"] == Scope.SESSION else runs[0].run.id
+    return {"runs": len(runs), "masked": masked, "file_name": file_name(named, target, options)}
 
 
 async def send_spans(job: Job) -> object:

@@ -72,6 +72,11 @@ def _may_be_password(found: Found) -> bool:
     return _is_literal(found) and (is_text or is_odd)
 
 
+def _is_variable(found: Found) -> bool:
+    """In a file of settings, a password runs on over signs that would end it in code."""
+    return found.lead.isupper() and _is_literal(found)
+
+
 # These are matched against the text in lower case.
 _SETTINGS: list[tuple[str, re.Pattern[str], Callable[[Found], bool]]] = [
     (kind, re.compile(pattern), accepts)
@@ -83,6 +88,7 @@ _SETTINGS: list[tuple[str, re.Pattern[str], Callable[[Found], bool]]] = [
         ("authorization", rf"bearer (?P<secret>{_WORD})", _looks_random),
         ("cookie", rf"""cookie{_IS}(?:{_QUOTE})?(?P<secret>[\w.-]{{1,80}}=[^\n\0"'\\…]{{8,4000}})""", _is_literal),
         ("password", rf"curl [^\n\0]{{0,300}}?(?:-u|--user) (?:{_QUOTE})?[\w.@-]+:(?P<secret>{_WORD})", _is_literal),
+        ("password", r"""passw(?:or)?d=(?P<secret>[^\s\0"'\\…]{1,500})""", _is_variable),
         ("password", rf"--password (?!-){_VALUE}", _may_be_password),
         ("token", rf"--(?:token|api-key|secret) (?!-){_VALUE}", _looks_random),
         *(

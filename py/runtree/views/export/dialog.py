@@ -34,7 +34,7 @@ class Course:
     runs: int = 0
     masked: list[Masked] | None = None  # until masking is over
     delivery: Delivery | None = None
-    saved: str = ""
+    file_name: str = ""
     size: int = 0
     error: str = ""
     is_over: bool = False

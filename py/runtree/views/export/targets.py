@@ -56,7 +56,7 @@ _ALL = (
     Target(
         "webbrain",
         "WebBrain trace",
-        "Faithful, unmasked, and can be imported",
+        "Unmasked, to keep or to import again",
         ".json",
         lambda runs, _: webbrain.write(runs),
         Options(mask=False),

@@ -15,7 +15,8 @@ LOOPBACK = "http://127.0.0.1/*"
 WATCH_PERMISSIONS = """() => {
     const request = chrome.permissions.request;
     window.asked = [];
-    chrome.permissions.request = wanted => (asked.push(wanted), window.refusing ? Promise.resolve(false) : request(wanted));
+    chrome.permissions.request = wanted =>
+        (asked.push(wanted), window.refusing ? Promise.resolve(false) : request(wanted));
 }"""
 KEPT = """() => JSON.stringify([location.href, {...localStorage}, {...sessionStorage}, document.body.innerHTML,
     [...document.querySelectorAll("input, textarea")].map(field => field.value)])"""

@@ -1,5 +1,6 @@
 """Reading runs whole: as a family for analysis, or with all their content for export."""
 
+import asyncio
 from collections.abc import AsyncIterator, Sequence
 
 from runtree.analysis.family import Family
@@ -8,6 +9,9 @@ from runtree.model import FullRun, Run
 from runtree.store.bodies import Bodies, content
 from runtree.store.database import Database
 from runtree.store.runs import Runs
+
+# In a browser, waiting for the store takes longer than reading a small run.
+RUNS_AT_ONCE = 100
 
 
 async def lineage_of(database: Database, runs: Sequence[Run]) -> Forest:
@@ -39,10 +43,13 @@ async def each_full_run(database: Database, runs: Sequence[Run], *, with_content
     known = {run.key: run for run in runs}
     outside = {node.parent for node in forest.nodes.values() if node.parent} - known.keys()
     known |= {run.key: run for run in await Runs(database).get(outside)}
-    for node in forest.in_order():
-        run = known[node.key]
-        events, records = await bodies.outline(run), await bodies.all_records(run)
-        contents = [
-            content(run, event, [records[at] for at in event.records]) if with_content else [] for event in events
-        ]
-        yield FullRun(run, node.state, known.get(node.parent or ""), node.depth, events, contents, records)
+    nodes = list(forest.in_order())
+    for start in range(0, len(nodes), RUNS_AT_ONCE):
+        page = nodes[start : start + RUNS_AT_ONCE]
+        held = [known[node.key] for node in page]
+        outlines, stored = await bodies.outlines(held), await asyncio.gather(*map(bodies.all_records, held))
+        for node, run, events, records in zip(page, held, outlines, stored, strict=True):
+            contents = [
+                content(run, event, [records[at] for at in event.records]) if with_content else [] for event in events
+            ]
+            yield FullRun(run, node.state, known.get(node.parent or ""), node.depth, events, contents, records)

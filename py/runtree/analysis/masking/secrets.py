@@ -8,13 +8,14 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from os.path import commonprefix
 
 from runtree.analysis.masking.detection import SHORTEST_SECRET, credentials
 
-SHORTEST_PIECE = 8  # less than this of a secret that was cut is not recognised
+# How much of a secret that was cut short is recognised. The upper bound keeps a text that repeats itself quick.
+SHORTEST_PIECE = 8
+LONGEST_PIECE = 1000
 
-_CUTS = ("…", "...")
+_CUT = re.compile(r"…|\.\.\.")
 _PLAIN = re.compile(r"[a-zA-Z_ .-]{0,19}|.{0,7}")
 
 
@@ -36,8 +37,9 @@ class Secret:
             return 0
         end = at + len(self.text)
         if not text.startswith(self.text, at):
-            end = at + len(commonprefix([self.text, text[at:end]]))  # noqa: RUF071 (these are no paths)
-            if end < len(text) and not text.startswith(_CUTS, end):
+            cut = _CUT.search(text, at + SHORTEST_PIECE, at + min(len(self.text), LONGEST_PIECE) + len("..."))
+            end = cut.start() if cut else len(text)
+            if end - at > LONGEST_PIECE or not self.text.startswith(text[at:end]):
                 return 0
         # A password such as "postgres" is an ordinary word elsewhere. But a summary drops the names of arguments.
         if _PLAIN.fullmatch(self.text) and not text.endswith(tuple(self.leads), 0, at):

@@ -1,6 +1,7 @@
 """What `build.py test` runs, side by side."""
 
 import os
+import re
 import subprocess
 import sysconfig
 import time
@@ -23,6 +24,13 @@ class _Outcome:
     passed: bool
     seconds: float
     output: str
+
+    def report(self) -> str:
+        if not self.passed:
+            return f"\n== {self.name}: FAILED in {self.seconds:.0f} s\n{self.output}\n"
+        # Of a check that passes, only pytest's last line is news. addons-linter warns for pages about vendor code.
+        counts = "".join(f" ({each})" for each in re.findall(r"^(\d+ passed.*) in ", self.output, re.MULTILINE))
+        return f"== {self.name}: passed in {self.seconds:.0f} s{counts}"
 
 
 def everything() -> dict[str, Command]:
@@ -49,8 +57,7 @@ def run_all(checks: dict[str, Command]) -> int:
     try:
         for future in as_completed([pool.submit(_perform, *check) for check in checks.items()]):
             outcome = future.result()
-            verdict = "passed" if outcome.passed else "FAILED"
-            print(f"\n== {outcome.name}: {verdict} in {outcome.seconds:.0f} s\n{outcome.output}", flush=True)
+            print(outcome.report(), flush=True)
             if not outcome.passed:
                 failed.append(outcome.name)
     finally:

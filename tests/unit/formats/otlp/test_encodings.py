@@ -127,8 +127,8 @@ def test_an_unloaded_library_is_a_module_not_found_error(tmp_path, monkeypatch):
     """The worker loads the library on this error, and tries again."""
     data = message(SPANS).SerializeToString()
     monkeypatch.setitem(sys.modules, "runtree.formats.otlp.messages", None)
-    with pytest.raises(ModuleNotFoundError):
-        imported(tmp_path, data)
+    (problem,) = imported(tmp_path, data).report.problems
+    assert "ModuleNotFoundError" in problem.cause
     with pytest.raises(ModuleNotFoundError):
         write_json([])
 

@@ -1,6 +1,7 @@
 """The `runtree` command."""
 
 import argparse
+import os
 import sys
 from collections.abc import Sequence
 from importlib.metadata import version
@@ -26,6 +27,10 @@ def main(words: Sequence[str] | None = None) -> int:
         parser.error("name a command")
     try:
         return int(arguments.run(arguments))
+    except BrokenPipeError:
+        # The reader has had enough, as `head` does. Python would complain again while flushing at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 1
     except (CommandError, OSError) as error:
         print(f"runtree: {printable(str(error))}", file=sys.stderr)
         return 1

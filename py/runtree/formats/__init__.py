@@ -17,12 +17,12 @@ _KNOWN: list[Format] = [
     otlp.FORMAT,
 ]
 FORMATS = {known.name: known for known in _KNOWN}
-_READABLE = [backup.carrying(FORMATS), *_KNOWN]
+_BACKUP = backup.carrying(FORMATS)
 
 
 def detect(source: Source) -> Format | None:
     """None for a file that is no transcript. Raises InputError for one that is empty or broken JSON."""
-    found = next((known for known in _READABLE if known.recognises(source)), None)
+    found = next((known for known in (_BACKUP, *FORMATS.values()) if known.recognises(source)), None)
     if found is None and source.fault:
         raise InputError(source.fault)
     return found

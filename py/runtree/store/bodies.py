@@ -76,7 +76,7 @@ class Bodies:
             if position in wanted
         }
         if len(found) < len(wanted):
-            raise _gone(run)
+            raise _damaged(run, "some records are missing") if chunk_keys else _gone(run)
         return found
 
     async def contents(self, run: Run, events: Sequence[Event]) -> list[list[Block]]:
@@ -106,8 +106,12 @@ def _decoded(run: Run, stored: bytes | None, decode: Callable[[bytes], T]) -> T:
     try:
         return decode(stored)
     except codec.DAMAGE as error:
-        cure = "Delete it and import its file again."
-        raise StoreError(f"What is stored of run {run.id or run.key} is damaged ({error}). {cure}") from error
+        raise _damaged(run, str(error)) from error
+
+
+def _damaged(run: Run, cause: str) -> StoreError:
+    cure = "Delete it and import its file again."
+    return StoreError(f"What is stored of run {run.id or run.key} is damaged ({cause}). {cure}")
 
 
 def _gone(run: Run) -> StoreError:

@@ -1,0 +1,107 @@
+"""Cases that put the worker to work. Each checks that its result is right."""
+
+from functools import partial
+
+from tests.benchmarks import data
+from tests.benchmarks.bench import Figure, check_import, idle_tab, timed, worker_memory
+from tests.benchmarks.data import MB, NEEDLE
+
+_REPORTED = "isReady() && one('#report [data-click=dismiss-report]') !== null"
+
+
+def session(scale):
+    """The one that the peer reads too."""
+    return data.transcripts(round(50 * MB * scale), subagents=True)
+
+
+def import_session(bench):
+    work = f"Import a Claude Code session of {_size(bench, 50)}"
+    for _ in bench.repeats:
+        timing, memory = _import(bench, session(bench.scale))
+        yield Figure(work, timing.times[0], target=4000, peer="import")
+        yield Figure(f"{work}: first rows", timing.times[1], target=1000)
+        yield Figure(f"{work}: the page's longest stall", timing.stall)
+        yield Figure(f"{work}: worker memory", memory, "MiB")
+
+
+def import_large(bench):
+    size, many = bench.scaled(500 * MB), bench.scaled(750, 2)
+    for _ in bench.repeats:
+        tenth, _ = _import(bench, session(bench.scale))
+        for files, form in ((1, "one file"), (many, f"{many} files")):
+            timing, memory = _import(bench, data.transcripts(size, files=files))
+            work = f"Import {_size(bench, 500)} as {form}"
+            yield Figure(work, timing.times[0])
+            yield Figure(f"{work}: against {_size(bench, 50)}", timing.times[0] / tenth.times[0], "times", 11)
+            yield Figure(f"{work}: worker memory", memory, "MiB", 400)
+
+
+def import_spans(bench):
+    count = bench.scaled(10_000, 50)
+    for _ in bench.repeats:
+        timing, _ = _import(bench, data.spans(count))
+        yield Figure(f"Import {count:,} OTLP spans", timing.times[0], target=2000)
+
+
+def search(bench):
+    for time in _search(bench, session(bench.scale)):
+        yield Figure(f"Search {_size(bench, 50)}", time, target=300, peer="search")
+
+
+def search_large(bench):
+    for time in _search(bench, _many_sessions(bench)):
+        yield Figure(f"Search {_size(bench, 500)}", time, target=3000)
+
+
+def backup(bench):
+    yield from _backup(bench, session(bench.scale), _size(bench, 50))
+
+
+def backup_large(bench):
+    yield from _backup(bench, _many_sessions(bench), _size(bench, 500))
+
+
+def _import(bench, files):
+    """Into a new profile: a store that was merely emptied is still being compacted."""
+    with bench.launched() as extension, idle_tab(extension) as tab:
+        choose = partial(tab.page.set_input_files, "#import-files", files.paths)
+        timing = timed(tab, "change", choose, _REPORTED, "one('[data-session]') !== null")
+        check_import(tab, files)
+        return timing, worker_memory(tab)
+
+
+def _search(bench, files):
+    with bench.holding(files) as extension:
+        for tab in bench.tabs(extension):
+            paste = partial(tab.page.fill, "#search", NEEDLE.lower())
+            timing = timed(tab, "input", paste, "isReady() && !one('#hits').hidden")
+            assert tab.page.locator(".hit mark").all_inner_texts() == [NEEDLE]
+            yield timing.times[0]
+
+
+def _backup(bench, files, size):
+    for _ in bench.repeats:
+        with bench.holding(files) as extension, idle_tab(extension) as tab:
+            path, time = _back_up(tab)
+            yield Figure(f"Back up {size}", time)
+            yield Figure(f"Back up {size}: worker memory", worker_memory(tab), "MiB")
+            timing, memory = _import(bench, files._replace(folder=path.parent))
+        yield Figure(f"Restore {size}", timing.times[0])
+        yield Figure(f"Restore {size}: worker memory", memory, "MiB")
+
+
+def _back_up(tab):
+    tab.click("#top-menu summary").press_button("Back up…")
+    timings, press = [], tab.page.locator("[data-click=back-up]").click
+    # The long wait lies inside the action, because the wait for a download is short.
+    tab.page.set_default_timeout(0)
+    path = tab.extension.download(tab.page, lambda: timings.append(timed(tab, "click", press, _REPORTED)))
+    return path, timings[0].times[0]
+
+
+def _many_sessions(bench):
+    return data.transcripts(bench.scaled(500 * MB), files=bench.scaled(750, 2))
+
+
+def _size(bench, megabytes):
+    return f"{megabytes * bench.scale:g} MB"

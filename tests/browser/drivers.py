@@ -58,6 +58,8 @@ def launch_firefox(playwright, profile, downloads, folder, **options):
         "devtools.chrome.enabled": True,
         # The prompt is part of the browser's own window, out of a test's reach.
         "extensions.webextOptionalPermissionPrompts": False,
+        # A real drag gives the page leave to list the folder, which a test's drop cannot.
+        "dom.filesystem.pathcheck.disabled": True,
         "layout.css.prefers-color-scheme.content-override": 0 if options.get("color_scheme") == "dark" else 1,
     }
     context = playwright.firefox.launch_persistent_context(
@@ -77,23 +79,28 @@ def launch_firefox(playwright, profile, downloads, folder, **options):
 
 def choose_folder_in_firefox(context, page, selector, folder):
     """BiDi cannot choose a folder. So stand in for the system's dialog, and let Firefox do all the rest itself."""
-    _call_in_firefox(context, _FOLDER_DIALOG, str(Path(folder).resolve()))
+    call_in_firefox(context, _FOLDER_DIALOG, str(Path(folder).resolve()))
     page.eval_on_selector(selector, _CLICK_AND_WAIT)
 
 
 def press_toolbar_button(browser, context):
     if browser == "firefox":
-        _call_in_firefox(context, _TOOLBAR_BUTTON, FIREFOX_ID)
+        call_in_firefox(context, _TOOLBAR_BUTTON, FIREFOX_ID)
     else:
         background = context.service_workers[0] if context.service_workers else context.wait_for_event("serviceworker")
         background.evaluate("chrome.action.onClicked.dispatch({})")
 
 
-def _call_in_firefox(context, function, argument):
+def call_in_firefox(context, function, argument, *, in_main_process=True):
+    """Or else in each of the processes that hold pages."""
     with _debugger(context.debugger_port) as ask:
-        process = ask("root", "getProcess", id=0)["processDescriptor"]["actor"]
-        console = ask(process, "getTarget")["process"]["consoleActor"]
-        ask(console, "evaluateJSAsync", answer="evaluationResult", text=f"({function})({json.dumps(argument)})")
+        if in_main_process:
+            processes = [ask("root", "getProcess", id=0)["processDescriptor"]]
+        else:
+            processes = [each for each in ask("root", "listProcesses")["processes"] if not each["isParent"]]
+        for process in processes:
+            console = ask(process["actor"], "getTarget")["process"]["consoleActor"]
+            ask(console, "evaluateJSAsync", answer="evaluationResult", text=f"({function})({json.dumps(argument)})")
 
 
 LAUNCHERS = {"chrome": launch_chrome, "firefox": launch_firefox}

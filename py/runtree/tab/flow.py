@@ -8,7 +8,10 @@ from typing import Any, NamedTuple
 from runtree.tab.page import Page
 
 # Drawn beyond each edge, so that a row has its content and its true height before it comes into sight.
-MARGIN_PIXELS = 700
+MARGIN_PIXELS = 600
+# How much of the margin may be scrolled away before more is drawn. A few rows at a time fit in a frame.
+SLACK_PIXELS = 150
+GLANCE_PIXELS = 20
 # Measuring may show that more rows are needed to fill the screen, which then need measuring too.
 MOST_PASSES = 6
 
@@ -59,9 +62,13 @@ class Flow:
             return Anchor(at, spare / 3)
         return Anchor(at, min(max(below_top, 0), spare))
 
+    def holding(self, at: int) -> Anchor:
+        """Leaves a row where it is, if any of it can be seen."""
+        return self.anchor(at) if at in self.in_sight(-GLANCE_PIXELS) else self.revealing(at)
+
     def scrolled(self) -> bool:
         """Tells whether other rows were drawn."""
-        needed = self.in_sight(MARGIN_PIXELS / 2)
+        needed = self.in_sight(MARGIN_PIXELS - SLACK_PIXELS)
         if not needed or (needed[0] in self.drawn and needed[-1] in self.drawn):
             return False
         self.measure()
@@ -72,8 +79,10 @@ class Flow:
         scroller, box = self.scroller, self._page[f"{self._name}-rows"]
         fresh = {at: html for at in changed if at in self._html and (html := self._draw(at)) != self._html[at]}
         at, below_top = anchor or self._steadiest(fresh)
+        focused = self._page.document.activeElement
         for each, html in fresh.items():
-            self._page.paint(f"{self._name}-{each}", html)
+            name = f"{self._name}-{each}"
+            (self._page.paint if self._page[name].contains(focused) else self._page.replace)(name, html)
         self._html |= fresh
 
         room = scroller.clientHeight

@@ -1,7 +1,7 @@
 """History: reading a run or a session as a conversation."""
 
 import asyncio
-from collections.abc import Awaitable, Collection
+from collections.abc import Awaitable
 from typing import Any
 
 from runtree.analysis.family import Place
@@ -13,6 +13,9 @@ from runtree.tab.panel import Panel
 from runtree.tab.state import State
 from runtree.views.history.reading import Reading
 from runtree.views.subject import Subject
+
+SCREENFUL = 40
+ABOVE_TARGET_PIXELS = 120
 
 
 class History(Panel):
@@ -68,21 +71,27 @@ class History(Panel):
         if is_new:
             self._reading, self._cursor, self._is_choosing = Reading(subject), None, False
             self._flow = Flow(self.page, "history", self._reading.draw)
+        before = self._reading.subject
         is_other_context, self._target, self._explained = explained != self._explained, target, explained
         if await self._take(subject, is_new) or is_other_context:
             await self._lay_out()
+        else:
+            self.page.paint("view", self._reading.frame())
+        changed = () if is_new else self._reading.changed_since(before, self._flow.drawn)
 
         # The keys may have gone further than the address has, and must not be called back.
         was_choosing, self._is_choosing = self._is_choosing, self._is_choosing and address != self.state.address
-        at = self._cursor if was_choosing else await self._reach(target) if moved and target else None
-        self.page.paint("view", self._reading.frame())
-        if at is None:
-            self._flow.redraw(self._flow.drawn)
-        else:
-            self._point_at(at, changed=self._flow.drawn)
+        if was_choosing and self._cursor is not None:
+            self._flow.redraw(changed, self._flow.holding(self._cursor))
+            await self._read_drawn(keep=self._cursor)
+            return
+        self._flow.redraw(changed)
+        at = await self._reach(target) if moved and target else None
+        # Twice, because the row and its neighbours have their true heights only once they are read.
+        for _ in range(1 if at is None else 2):
+            if at is not None:
+                self._point_at(at)
             await self._read_drawn(keep=at)
-            self._point_at(at if self._cursor is None else self._cursor)
-        await self._read_drawn(keep=at)
 
     async def _take(self, subject: Subject, is_new: bool) -> bool:
         """Tells whether the rows must be worked out again."""
@@ -116,22 +125,29 @@ class History(Panel):
         source = context or await self._store.conversation(reading)
         if reading.rows and not flow.scroller:
             return
-        old = flow.anchor(flow.in_sight().start if keep is None else keep) if reading.rows else Anchor()
-        anchored, cursor = reading.place(old.at), reading.place(self._cursor)
+        is_first = not reading.rows
+        old = Anchor() if is_first else flow.anchor(flow.in_sight().start if keep is None else keep)
+        anchored, cursor = self._target if is_first else reading.place(old.at), reading.place(self._cursor)
         if isinstance(source, Conversation):
             reading.show(source.rows, left_out=source.left_out)
         else:
             reading.show(rows_of_context(source), source)
         self._cursor, found = reading.find(cursor), reading.find(anchored)
-        self.page.paint("view", reading.frame())
         at = min(old.at, max(len(reading.rows) - 1, 0)) if found is None else found
+        if is_first:
+            # So that the first screen is drawn once, and whole.
+            await self._store.read_bodies(
+                reading, filter(reading.lacks_body, range(len(reading.rows))[at:][:SCREENFUL])
+            )
+            old = Anchor(at, ABOVE_TARGET_PIXELS)
+        self.page.paint("view", reading.frame())
         flow.lay_out(reading.guesses(), Anchor(at, old.below_top))
 
-    def _point_at(self, at: int, changed: Collection[int] = ()) -> None:
+    def _point_at(self, at: int) -> None:
         """Bring a row into sight, and give it the focus if that is somewhere else in the conversation."""
         self._cursor, focused = at, self.page.document.activeElement
         has_focus = self._flow.scroller.contains(focused)
-        self._flow.redraw(changed, self._flow.revealing(at))
+        self._flow.redraw((), self._flow.revealing(at))
         if has_focus and not (row := self.page[f"history-{at}"]).contains(self.page.document.activeElement):
             row.firstElementChild.focus(preventScroll=True)
 
@@ -141,7 +157,10 @@ class History(Panel):
         while flow.scroller and (lacking := list(filter(reading.lacks_body, flow.drawn))):
             await self._store.read_bodies(reading, lacking)
             if flow.scroller:
-                flow.redraw(lacking, flow.anchor(keep) if keep is not None and keep in flow.in_sight() else None)
+                flow.redraw(
+                    list(filter(reading.shows_body, lacking)),
+                    flow.anchor(keep) if keep is not None and keep in flow.in_sight() else None,
+                )
         self._store.forget_bodies(reading, flow.drawn)
 
     async def _fill_in(self, keep: int | None = None) -> None:

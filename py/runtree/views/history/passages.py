@@ -1,5 +1,6 @@
 """A block of content, shortened so that one message cannot bury the conversation."""
 
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -19,6 +20,7 @@ class Length(NamedTuple):
     lines: int
 
 
+HINT = Length(320, 6)
 GLIMPSE = Length(1_000, 10)
 BRIEF = Length(1_600, 24)
 AMPLE = Length(4_000, 70)
@@ -27,6 +29,17 @@ AMPLE = Length(4_000, 70)
 class Passage(NamedTuple):
     html: Markup
     beyond: int = 0  # characters that the shortened form leaves out
+
+
+def tidied(content: Sequence[Block]) -> list[Block]:
+    """Without blank blocks, and with thoughts that follow each other as one."""
+    found: list[Block] = []
+    for block in content:
+        if found and found[-1].part is block.part is Part.THINKING:
+            found[-1] = block._replace(text=f"{found[-1].text}\n\n{block.text}")
+        elif block.text.strip() or block.before:
+            found.append(block)
+    return found
 
 
 def passage(block: Block, length: Length, *, whole: bool = False) -> Passage:

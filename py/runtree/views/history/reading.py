@@ -99,6 +99,17 @@ class Reading:
             return False
         return body is None or body.event is not event or (bool(is_open) and body.shares is None)
 
+    def shows_body(self, at: int) -> bool:
+        place = self.place(at)
+        body = self.bodies.get(place) if place else None
+        return body is not None and (self.is_open(at) is not False or bool(_edits(body.content)))
+
+    def changed_since(self, before: Subject, rows: Sequence[int]) -> Sequence[int]:
+        """A new selection changes two rows. Anything else in the address changes the links of them all."""
+        old, new = (each.hrefs.address.but(event="", inside="") for each in (before, self.subject))
+        selected = {before.selection, self.subject.selection} - {None}
+        return [at for at in rows if old != new or self.place(at) in selected]
+
     def frame(self) -> Markup:
         subject, hrefs = self.subject, self.subject.hrefs
         whole = None
@@ -122,7 +133,7 @@ class Reading:
     def _draw_event(self, turn: Turn, event: Event, common: dict[str, object]) -> Markup:
         place = Place(turn.run.key, event.id)
         body = self.bodies.get(place)
-        content = [block for block in body.content if block.text or block.before] if body else None
+        content = passages.tidied(body.content) if body else None
         children = self.children(turn.run, event)
         is_hand_off = bool(children) or event.kind is Kind.SPAWN
         is_explained = self.context is not None and self.context.of.event is event
@@ -137,7 +148,7 @@ class Reading:
             hand_off=HandOff.of(content or (), body.shares)
             if is_hand_off and body and body.shares is not None
             else None,
-            edits=[block for block in content or () if block.part in (Part.EDIT, Part.PATCH)],
+            edits=_edits(content or ()),
             opened=self.parts.get(place, set()),
             is_selected=place == self.subject.selection,
             is_explained=is_explained,
@@ -158,6 +169,10 @@ class Reading:
 
 def _is_message(run: Run, event: Event) -> bool:
     return event.kind in _MESSAGES or (event.id == run.answer_event and event.kind is Kind.NOTE)
+
+
+def _edits(content: Sequence[Block]) -> list[Block]:
+    return [block for block in content if block.part in (Part.EDIT, Part.PATCH)]
 
 
 def _may_edit(event: Event) -> bool:

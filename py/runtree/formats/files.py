@@ -61,8 +61,7 @@ def open_source(
         magic = stream.peek(len(ZSTD_MAGIC))
         if magic.startswith((GZIP_MAGIC, ZSTD_MAGIC)):
             unpacked = gzip.GzipFile(fileobj=stream) if magic.startswith(GZIP_MAGIC) else zstd.ZstdFile(stream)
-            trusted = max(file.size * SUSPECT_RATIO, MIB)
-            stream = opened.enter_context(io.BufferedReader(_Guard(unpacked, "unpacked", trusted), MIB))
+            stream = opened.enter_context(io.BufferedReader(_Guard(unpacked, "unpacked", packed=stream), MIB))
         problems: list[str] = []
         yield Source(file.path, stream, partial(_read_sibling, sibling, problems), checkpoint, problems)
 
@@ -131,8 +130,11 @@ def _failing_to_be(done: str) -> Iterator[None]:
 class _Guard(io.RawIOBase):
     """A stream that fails only with InputError, and ends within the limit for a file."""
 
-    def __init__(self, stream: IO[bytes] | io.BufferedIOBase, verb: str, trusted: int = limits.FILE_BYTES) -> None:
-        self._stream, self._verb, self._trusted = stream, verb, min(trusted, limits.FILE_BYTES)
+    def __init__(
+        self, stream: IO[bytes] | io.BufferedIOBase, verb: str, packed: io.BufferedIOBase | None = None
+    ) -> None:
+        """`packed` is what `stream` unpacks, if anything."""
+        self._stream, self._verb, self._packed = stream, verb, packed
         # read1 hands over what lies before the damage in an archive, where read would drop it.
         self._read = cast("Callable[[int], bytes]", getattr(stream, "read1", stream.read))
 
@@ -152,7 +154,7 @@ class _Guard(io.RawIOBase):
     def readinto(self, buffer: Any) -> int:
         with _failing_to_be(self._verb):
             data = self._read(len(buffer))
-            if self.tell() > self._trusted:
+            if self.tell() > self._trusted():
                 self._measure()
         buffer[: len(data)] = data
         return len(data)
@@ -161,11 +163,17 @@ class _Guard(io.RawIOBase):
         self._stream.close()
         super().close()
 
+    def _trusted(self) -> int:
+        # By what has been unpacked so far and not by the file's size, or a large bomb would be parsed for minutes.
+        if self._packed is None:
+            return limits.FILE_BYTES
+        return min(max(self._packed.tell() * SUSPECT_RATIO, MIB), limits.FILE_BYTES)
+
     def _measure(self) -> None:
         position = self.tell()
         while self.tell() <= limits.FILE_BYTES:
             if not self._stream.read(MIB):
-                self._trusted = limits.FILE_BYTES
+                self._packed = None  # it fits, so it is not measured again
                 self._stream.seek(position)
                 return
         raise too_large("a file, once unpacked", limits.FILE_BYTES)

@@ -1,11 +1,15 @@
 """What a format must provide."""
 
+import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from runtree.formats.source import Source
 from runtree.model import Block, Event, Recording, Run
+
+# An id that begins with a hyphen would be taken for an option, however well it is quoted.
+_PLAIN_WORD = re.compile(r"\w[\w.-]*")
 
 
 @dataclass(frozen=True)
@@ -23,3 +27,8 @@ class Format:
     side_files: Callable[[list[bytes]], dict[str, bytes]] = lambda _: {}
     # The words of the command that resumes a run's session.
     resume: Callable[[Run], list[str] | None] | None = None
+
+
+def resumed_by(*command: str) -> Callable[[Run], list[str] | None]:
+    """For a tool that takes the session's id as its last argument."""
+    return lambda run: [*command, run.session] if run.session and _PLAIN_WORD.fullmatch(run.session) else None

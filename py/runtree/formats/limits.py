@@ -11,6 +11,7 @@ LINE_BYTES = 64 * MIB
 FILE_BYTES = 8192 * MIB
 NESTING = 500
 
+_QUOTED_CHARACTERS = 10
 _BRACKETS_AS_STEPS = bytes.maketrans(b"[{]}", b"\x01\x01\xff\xff")
 _ALL_BUT_STRUCTURE = bytes(set(range(256)) - set(b'[{]}"'))
 
@@ -26,18 +27,30 @@ def too_large(what: str, limit: int) -> InputError:
 
 def load_json(text: bytes) -> Any:
     """Parse UTF-8 JSON, or raise ValueError with the cause."""
-    # Depth is measured first, because a parser that runs out of stack takes the browser's worker down with it.
-    if len(text) > NESTING and text.count(b"{") + text.count(b"[") > NESTING and _nests_too_deep(text):
+    if len(text) > NESTING and nests_too_deep(text):
         raise ValueError(f"nested deeper than the limit of {NESTING} levels")
     try:
         return json.loads(text)
     except UnicodeDecodeError as error:
         raise ValueError(f"not valid UTF-8 at byte {error.start}") from error
     except ValueError as error:
-        raise ValueError(f"not valid JSON: {error}") from error
+        raise ValueError(f"not valid JSON: {_cause(error)}") from error
 
 
-def _nests_too_deep(text: bytes) -> bool:
+def _cause(error: ValueError) -> str:
+    if not isinstance(error, json.JSONDecodeError):
+        return str(error)
+    if error.pos == 0:  # such as a code fence, a comment or a web page
+        return f"it begins with {error.doc[:_QUOTED_CHARACTERS]!r}"
+    # The caller numbers the lines of JSON Lines, where the parser takes each for line 1.
+    line = f"line {error.lineno}, " if "\n" in error.doc else ""
+    return f"{error.msg.removesuffix(' at')} at {line}column {error.colno}"
+
+
+def nests_too_deep(text: bytes) -> bool:
+    """To be asked before parsing, because a parser that runs out of stack takes the browser's worker down with it."""
+    if text.count(b"{") + text.count(b"[") <= NESTING:
+        return False
     structure = text.replace(b"\\\\", b"").replace(b'\\"', b"").translate(_BRACKETS_AS_STEPS, _ALL_BUT_STRUCTURE)
     outside_strings = b"".join(structure.replace(b'""', b"").split(b'"')[::2])
     return NESTING + 1 in accumulate(array("b", outside_strings))

@@ -1,14 +1,17 @@
 """What every reader needs to turn content into an outline row and into text for search."""
 
 import json
+import re
 import zlib
 from collections.abc import Iterable
 
-from runtree.model import Block, Part
+from runtree.model import Block, Flag, Part
 
 LINE_LENGTH = 120
 # The argument that says most about a call, in order of preference.
 TELLING_ARGUMENTS = ("command", "cmd", "pattern", "query", "file_path", "path", "url", "description", "prompt")
+
+_RATE_LIMIT = re.compile(r"(rate|usage).?limit|hit your limit|too many requests|\b429\b", re.IGNORECASE)
 
 _canonical = json.JSONEncoder(sort_keys=True, separators=(",", ":")).encode
 _readable = json.JSONEncoder(ensure_ascii=False, check_circular=False).encode
@@ -23,6 +26,10 @@ def arguments_line(arguments: object) -> str:
     if isinstance(arguments, dict):
         arguments = next((arguments[name] for name in TELLING_ARGUMENTS if arguments.get(name)), arguments)
     return one_line(" ".join(leaves(arguments)))
+
+
+def rate_limit_flag(error: str) -> int:
+    return Flag.RATE_LIMITED if _RATE_LIMIT.search(error) else 0
 
 
 def digest(value: object) -> int:

@@ -1,6 +1,5 @@
 """What Codex and the tutorial harness have in common: the envelope of a line, and line order as the only lineage."""
 
-import re
 import zlib
 from collections.abc import Iterator
 from typing import Any, NamedTuple
@@ -13,8 +12,6 @@ from runtree.model import Block, Event, Flag, Kind, Part, Recording, Run, Status
 # Facts about a run that lie outside its own records. No checksum is this large.
 FOLLOWED_MARK = 2**32
 COPIED_MARK = 2**32 + 1
-
-_RATE_LIMIT = re.compile(r"(rate|usage)[ _-]?limit|too many requests|\b429\b", re.IGNORECASE)
 
 
 class Entry(NamedTuple):
@@ -38,10 +35,6 @@ def unwrap(record: dict[str, Any]) -> Entry:
             return Entry(f"item/{as_dict(payload.get('item')).get('type')}", payload)
         return Entry(f"event/{kind}", payload)
     return Entry(f"message/{payload.get('role')}" if kind == "message" else str(kind), payload)
-
-
-def rate_limit_flag(message: str) -> int:
-    return Flag.RATE_LIMITED if _RATE_LIMIT.search(message) else 0
 
 
 def unanswered_status(run: Status) -> Status:

@@ -3,11 +3,12 @@
 import json
 import re
 from codecs import BOM_UTF8
-from collections.abc import Callable, Iterator
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from io import BytesIO
-from itertools import islice
+from itertools import islice, takewhile
 from typing import IO, Any, NamedTuple
 
 from runtree.formats import limits
@@ -17,6 +18,7 @@ from runtree.formats.values import as_record
 __all__ = ["Checkpoint", "InputError", "Line", "Source"]
 
 OPENING_LINES = 40
+ENDING_LINES = 3  # more than one, because the last may be broken
 HEAD_BYTES = 4096
 LISTED_LINES = 100  # further broken lines are only counted
 
@@ -70,6 +72,14 @@ class Source:
         """The first lines' objects, an array's first objects, or the one that is the file: enough to tell a format."""
         return self._shape.records[:OPENING_LINES]
 
+    def ending(self, containing: bytes) -> list[dict[str, Any]]:
+        """The objects of the last lines that contain these bytes, or all of a document's. `lines` reports faults."""
+        if self._shape.document is not None:
+            return self._shape.records
+        lines = self._raw_lines(self.checkpoint.offset if self.checkpoint else 0)
+        readable = takewhile(lambda line: len(line) <= limits.LINE_BYTES, lines)
+        return _objects_among(deque((line for line in readable if containing in line), ENDING_LINES))
+
     @property
     def fault(self) -> str:
         """What is wrong with a file that was meant to be JSON and is not; otherwise empty."""
@@ -105,8 +115,7 @@ class Source:
 
     def _lines(self, first: int, offset: int, containing: bytes) -> Iterator[Line]:
         limit, broken = limits.LINE_BYTES, 0
-        self._utf8.seek(offset)
-        for number, line in enumerate(iter(partial(self._utf8.readline, limit + 1), b""), first):
+        for number, line in enumerate(self._raw_lines(offset), first):
             if len(line) > limit:
                 raise too_large(f"a line (line {number})", limit)
             if containing in line and (raw := line.removeprefix(BOM_UTF8).strip()):
@@ -123,6 +132,11 @@ class Source:
             offset += len(line)
         if broken > LISTED_LINES:
             self.problems.append(f"{broken - LISTED_LINES} more lines could not be read")
+
+    def _raw_lines(self, offset: int) -> Iterator[bytes]:
+        """A line that is too long is cut one byte past the limit."""
+        self._utf8.seek(offset)
+        return iter(partial(self._utf8.readline, limits.LINE_BYTES + 1), b"")
 
     @cached_property
     def _utf8(self) -> IO[bytes]:
@@ -153,15 +167,13 @@ class Source:
         return _Shape([item for item in items if isinstance(item, dict)], document)
 
     def _first_lines(self) -> list[bytes]:
-        self._utf8.seek(0)
         lines: list[bytes] = []
-        for _ in range(OPENING_LINES * 10):  # blank lines are passed over, but not for ever
-            line = self._utf8.readline(limits.LINE_BYTES + 1)
+        for line in islice(self._raw_lines(0), OPENING_LINES * 10):  # blank lines are passed over, but not for ever
             if len(line) > limits.LINE_BYTES:
                 return [*lines, line[:HEAD_BYTES].strip()]  # fine in a document; otherwise `lines` will refuse it
             if raw := line.removeprefix(BOM_UTF8).strip():
                 lines.append(raw)
-            if not line or len(lines) == OPENING_LINES or (len(lines) > 2 and sum(map(len, lines)) > limits.LINE_BYTES):
+            if len(lines) == OPENING_LINES or (len(lines) > 2 and sum(map(len, lines)) > limits.LINE_BYTES):
                 break
         return lines
 
@@ -174,7 +186,7 @@ def _are_json_lines(lines: list[bytes]) -> bool:
     )
 
 
-def _objects_among(lines: list[bytes]) -> list[dict[str, Any]]:
+def _objects_among(lines: Iterable[bytes]) -> list[dict[str, Any]]:
     records = []
     for line in lines:
         try:

@@ -7,6 +7,8 @@ from collections.abc import Iterable
 from datetime import UTC, datetime
 from typing import Any
 
+from runtree.formats.limits import NESTING, nests_too_deep
+
 # The year 9999 is the last that can be shown, and no real count is anywhere near 2**53.
 LATEST_MS = 253_402_000_000_000
 LARGEST_COUNT = 2**53
@@ -78,9 +80,11 @@ def parsed(text: object) -> Any:
     """The value of JSON that is held in a string, or else the string as it is."""
     if not isinstance(text, str):
         return text
+    if len(text) > NESTING and text.lstrip().startswith(("{", "[")) and nests_too_deep(text.encode(errors="replace")):
+        return text
     try:
         return json.loads(text)
-    except (ValueError, RecursionError):
+    except ValueError:
         return text
 
 

@@ -120,7 +120,9 @@ def test_a_foreign_file_is_no_error(path, data):
         ("a.json", b"", "the file is empty"),
         ("a.jsonl", b"\xef\xbb\xbf\r\n", "the file is empty"),
         ("a.jsonl", b"{}\r{}\r", "carriage return"),
-        ("a.json", b"<html>", "not valid JSON"),
+        ("a.json", b"<html>", "not valid JSON: it begins with '<html>'"),
+        ("a.json", b'```json\n{\n"a": 1\n}\n```', "it begins with '```json"),
+        ("a.json", b'{"a": "b', "not valid JSON: Unterminated string starting at column 7"),
         ("download", b'{\n  "schema": "webbrain-trace/1",\n  "ru', "not valid JSON.*line 3"),
         ("a.json", '{"a": "Köln"}'.encode("latin-1"), "not valid UTF-8"),
         ("a.json", '{"a": 1}'.encode("utf-16")[:-1], "UTF-16"),
@@ -147,6 +149,15 @@ def test_what_precedes_the_damage_in_an_archive_is_read():
     with open_source(file(packed[:-2000])) as opened, pytest.raises(InputError, match="could not be unpacked"):
         seen.extend(opened.lines())
     assert len(seen) > 45_000
+
+
+def test_a_bomb_is_refused_before_much_of_it_is_parsed(monkeypatch):
+    monkeypatch.setattr(limits, "FILE_BYTES", 400 * limits.MIB)
+    bomb = gzip.compress((b'{"a": "%s"}\n' % (b"x" * 2**16)) * 16) * 401
+    seen = []
+    with open_source(file(bomb)) as opened, pytest.raises(InputError, match="once unpacked"):
+        seen.extend(line.offset for line in opened.lines())
+    assert max(seen, default=0) < 4 * limits.MIB
 
 
 def test_a_file_that_cannot_be_opened_says_why(tmp_path):

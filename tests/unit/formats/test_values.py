@@ -1,6 +1,6 @@
 import pytest
 
-from runtree.formats.values import as_time
+from runtree.formats.values import as_time, parsed
 
 MOMENT = 1_790_010_112_000  # as text, this also spells 1 January 1790 in ISO 8601
 
@@ -25,3 +25,9 @@ def test_spellings_of_one_time(spelling):
 @pytest.mark.parametrize("value", [None, True, 0, -5, 1e300, "01/02/2026", "", [MOMENT]])
 def test_what_is_no_time_is_unknown(value):
     assert as_time(value) is None
+
+
+def test_json_in_a_string_stays_text_if_it_nests_beyond_the_limit():
+    deepest = "[" * 500 + "]" * 500
+    assert isinstance(parsed(deepest), list)
+    assert parsed(f" [{deepest}]") == f" [{deepest}]"

@@ -5,8 +5,10 @@ relatives in other files. `content` decodes one event when someone looks at it.
 """
 
 from runtree.formats.claude_code.content import content
-from runtree.formats.claude_code.origin import recognises, resume, side_files
+from runtree.formats.claude_code.origin import recognises, side_files
 from runtree.formats.claude_code.transcript import NAME, read
-from runtree.formats.format import Format
+from runtree.formats.format import Format, resumed_by
 
-FORMAT = Format(NAME, "Claude Code", recognises, read, content, side_files=side_files, resume=resume)
+FORMAT = Format(
+    NAME, "Claude Code", recognises, read, content, side_files=side_files, resume=resumed_by("claude", "--resume")
+)

@@ -1,7 +1,5 @@
 """Events for the records that are neither calls nor results."""
 
-import re
-
 from runtree.formats.claude_code.records import (
     BOOKKEEPING,
     Record,
@@ -12,14 +10,13 @@ from runtree.formats.claude_code.records import (
     text_in,
     text_of,
 )
-from runtree.formats.outline import digest, leaves, one_line
+from runtree.formats.outline import digest, leaves, one_line, rate_limit_flag
 from runtree.formats.values import as_count, as_dict, as_number, as_text
 from runtree.model import Event, Flag, Kind, Status
 
 TYPED_MID_RUN = "typed mid-run"
 _QUIET_SYSTEM = ("turn_duration", "stop_hook_summary", "bridge_status")
 _QUIET_ATTACHMENTS = ("hook_success", "task_reminder", "todo_reminder", "total_tokens_reminder", "command_permissions")
-_RATE_LIMIT = re.compile(r"\b429\b|rate.limit|usage limit|hit your limit", re.IGNORECASE)
 
 
 def describe(event: Event, record: Record, voice: Voice | None) -> str:
@@ -76,7 +73,7 @@ def _system(event: Event, record: Record) -> str:
         event.kind = Kind.MARK
     elif event.name == "api_error":
         event.error = event.preview
-        event.flags |= Flag.RETRY | _rate_limit(text)
+        event.flags |= Flag.RETRY | rate_limit_flag(text)
         if attempt := as_count(record.get("retryAttempt")):
             event.preview = one_line(f"Retry {attempt}: {text}")
     elif event.name == "compact_boundary":
@@ -97,9 +94,5 @@ def _synthetic(event: Event, record: Record) -> str:
     if record.get("isApiErrorMessage"):
         event.kind, event.name, event.status = Kind.ERROR, "API error", Status.FAILED
         event.error = event.preview or event.name
-        event.flags |= _rate_limit(f"{as_text(record.get('error'))} {text}")
+        event.flags |= rate_limit_flag(f"{as_text(record.get('error'))} {text}")
     return text
-
-
-def _rate_limit(text: str) -> int:
-    return Flag.RATE_LIMITED if _RATE_LIMIT.search(text) else 0

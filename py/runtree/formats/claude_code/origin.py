@@ -2,21 +2,19 @@
 
 import json
 import re
-from collections import deque
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
 from runtree.formats.claude_code.records import BOOKKEEPING, Record
+from runtree.formats.limits import load_json
 from runtree.formats.source import Source
 from runtree.formats.values import as_dict, as_record, as_text
-from runtree.model import Run
 
 SIDECAR = "runtree-sidecar"  # the type of a record that holds a file from beside the transcript
 SIDECAR_START = as_record({"type": SIDECAR}).removesuffix(b"}")
 
 _UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
 _SAVED_OUTPUT = re.compile(r"tool-results[/\\](\w[\w.-]*\w)")
-_PLAIN_WORD = re.compile(r"\w[\w.-]*")
 
 
 def recognises(source: Source) -> bool:
@@ -29,11 +27,6 @@ def _is_ours(record: Record) -> bool:
     if kind in BOOKKEEPING:
         return "sessionId" in record or "leafUuid" in record or "snapshot" in record
     return bool(kind) and "uuid" in record and ("parentUuid" in record or "sessionId" in record)
-
-
-def resume(run: Run) -> list[str] | None:
-    # An id that begins with a hyphen would be taken for an option, however well it is quoted.
-    return ["claude", "--resume", run.session] if run.session and _PLAIN_WORD.fullmatch(run.session) else None
 
 
 def side_files(records: list[bytes]) -> dict[str, bytes]:
@@ -73,9 +66,9 @@ class Origin:
         if not self.agent or (data := self.source.sibling(name)) is None:
             return None
         try:
-            meta = as_dict(json.loads(data))
-        except (ValueError, RecursionError) as error:
-            self.source.problems.append(f"{name}: not valid JSON: {error}")
+            meta = as_dict(load_json(data))
+        except ValueError as error:
+            self.source.problems.append(f"{name}: {error}")
             return None
         return meta, as_record({"type": SIDECAR, "file": name, "meta": meta})
 
@@ -102,14 +95,5 @@ def _stem(source: Source) -> str:
 
 def _last_session(source: Source) -> str:
     """A resumed file opens with another session's records, so only its end tells whose it is."""
-    source.stream.seek(source.checkpoint.offset if source.checkpoint else 0)
-    ending = deque((line for line in source.stream if b'"sessionId"' in line), maxlen=3)
-    for line in reversed(ending):
-        try:
-            session = as_text(as_dict(json.loads(line)).get("sessionId"))
-        except (ValueError, RecursionError):
-            continue  # reported when the lines are read
-        if session:
-            return session
-    # The bytes above are not found in UTF-16, or in JSON that has been indented.
-    return next(filter(None, (as_text(record.get("sessionId")) for record in reversed(source.opening))), "")
+    records = [*source.opening, *source.ending(containing=b'"sessionId"')]
+    return next(filter(None, (as_text(record.get("sessionId")) for record in reversed(records))), "")

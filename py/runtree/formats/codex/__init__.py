@@ -1,16 +1,11 @@
 """Codex rollout files: one thread to a file, one run to a turn. See docs/formats/codex.md."""
 
-import re
-
 from runtree.formats.codex.content import content
 from runtree.formats.codex.reader import read
-from runtree.formats.format import Format
+from runtree.formats.format import Format, resumed_by
 from runtree.formats.rollout import unwrap
 from runtree.formats.source import Source
-from runtree.model import Run
 
-# A word that began with a dash would be read as an option, however well it was quoted.
-_THREAD_ID = re.compile(r"\w[\w-]*")
 _OLDEST_HEADER = {"id", "timestamp", "instructions"}
 
 
@@ -26,8 +21,4 @@ def recognises(source: Source) -> bool:
     return payload.get("source") != "api_agent_stream"
 
 
-def resume(run: Run) -> list[str] | None:
-    return ["codex", "resume", run.session] if run.session and _THREAD_ID.fullmatch(run.session) else None
-
-
-FORMAT = Format("codex", "Codex", recognises, read, content, resume=resume)
+FORMAT = Format("codex", "Codex", recognises, read, content, resume=resumed_by("codex", "resume"))

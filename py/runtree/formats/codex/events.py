@@ -9,7 +9,8 @@ from runtree.formats.codex.memory import Memory
 from runtree.formats.codex.messages import injection_name, model_texts, user_text
 from runtree.formats.codex.tools import call_id_of, duration_of, tool_name
 from runtree.formats.codex.turns import Turn
-from runtree.formats.rollout import Draft, Entry, rate_limit_flag
+from runtree.formats.outline import rate_limit_flag
+from runtree.formats.rollout import Draft, Entry
 from runtree.formats.values import as_count, as_dict, as_id, as_text
 from runtree.model import Event, Flag, Kind, Status
 
@@ -186,7 +187,7 @@ class TurnEvents(Draft):
         self.attach(model)
         model.usage = self.usage(latest, "input_tokens", "cached_input_tokens", "output_tokens")
         model.flags &= ~Flag.UNCOUNTED
-        model.call_key = f"{self.scope}:{total}:{latest.get('input_tokens')}"
+        model.call_key = f"{self.scope}:{total}:{as_count(latest.get('input_tokens'))}"
         self.memory.context_size = model.usage.tokens if model.usage else None
         self._open_model = self._compaction = None
 
@@ -249,15 +250,16 @@ class TurnEvents(Draft):
 
 
 def _spell(total: object) -> str:
+    """The same in a copy of the file that writes 12 as 12.0."""
     if not isinstance(total, dict):
         return ""
     names = ("input_tokens", "cached_input_tokens", "output_tokens", "total_tokens")
-    return "/".join([str(total.get(name)) for name in names])
+    return "/".join([str(as_count(total.get(name))) for name in names])
 
 
 def _is_size_only(latest: dict[str, Any]) -> bool:
     """Such a count tells how large the context now is. It is no call."""
-    return latest.get("input_tokens") == 0 and latest.get("output_tokens") == 0
+    return as_count(latest.get("input_tokens")) == 0 and as_count(latest.get("output_tokens")) == 0
 
 
 _HANDLERS: dict[str, Callable[[TurnEvents, Entry], None]] = {

@@ -15,11 +15,8 @@ _INJECTED = re.compile(r"\s*(?:<(skill|permissions instructions|[a-z]+(?:_[a-z]+
 _IMAGE_WRAPPER = re.compile(r"<image(?: name=[^>]*)?>|</image>")
 
 
-def is_injected(text: str) -> bool:
-    return _INJECTED.match(text) is not None
-
-
 def injection_name(text: str) -> str:
+    """What Codex injected as a user message; empty for one that a person typed."""
     found = _INJECTED.match(text)
     return (found[1] or found[2]) if found else ""
 

@@ -20,7 +20,7 @@ from runtree.formats.rollout import (
     unwrap,
 )
 from runtree.formats.source import Checkpoint, Source
-from runtree.formats.values import as_dict, as_list, as_text
+from runtree.formats.values import as_count, as_dict, as_list, as_text
 from runtree.model import Block, Event, Flag, Kind, Part, Recording, Run, Status
 
 # An editor puts the open files before this heading, and the person's words after it.
@@ -194,9 +194,9 @@ def _set_answer(run: Run, turn: Turn, draft: TurnEvents, contents: list[list[Blo
 
 def _join_history(run: Run, run_id: str, turn: Turn, draft: TurnEvents, thread: Thread, memory: Memory) -> None:
     previous = memory.branch[-1] if memory.branch else None
-    opener = turn.lines[turn.opener or 0]
+    ordinal = as_count(turn.lines[turn.opener or 0].record.get("ordinal"))
     run.follows = previous.id if previous else None
-    run.branch_point = memory.branch_point or f"{thread.rollout}:{opener.record.get('ordinal', memory.turns)}"
+    run.branch_point = memory.branch_point or f"{thread.rollout}:{memory.turns if ordinal is None else ordinal}"
     memory.branch_point = None
 
     prompts: dict[str, int] = {}

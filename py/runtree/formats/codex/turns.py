@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 from runtree.formats.codex import kinds
-from runtree.formats.codex.messages import is_injected, user_text
+from runtree.formats.codex.messages import injection_name, user_text
 from runtree.formats.codex.thread import Copies, Thread
 from runtree.formats.rollout import Entry, unwrap
 from runtree.formats.source import Line
@@ -75,7 +75,7 @@ def _opens_turn(entry: Entry, turn: Turn, thread: Thread) -> bool:
     between = turn.opener is None or turn.end is not None
     if kind == kinds.USER_MESSAGE:
         awaits_twin = thread.enveloped and turn.holds_only_a_prompt and turn.prompt_echoed != turn.prompt_seen
-        return not (awaits_twin or is_injected(user_text(entry)))
+        return not (awaits_twin or injection_name(user_text(entry)))
     if kind in kinds.PROMPT_ECHOES:
         return between or turn.worked or turn.prompt_echoed
     if kind in kinds.WORK:
@@ -93,6 +93,6 @@ def _note(entry: Entry, turn: Turn) -> None:
     elif kind in kinds.PROMPT_ECHOES:
         turn.prompt_echoed = True
     elif kind == kinds.USER_MESSAGE:
-        turn.prompt_seen = turn.prompt_seen or not is_injected(user_text(entry))
+        turn.prompt_seen = turn.prompt_seen or not injection_name(user_text(entry))
     elif kind in (kinds.COMPLETE, kinds.ABORTED) and turn.end is None:
         turn.end = len(turn.lines)

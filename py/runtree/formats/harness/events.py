@@ -4,8 +4,8 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from runtree.formats.outline import one_line
-from runtree.formats.rollout import Draft, Entry, rate_limit_flag
+from runtree.formats.outline import one_line, rate_limit_flag
+from runtree.formats.rollout import Draft, Entry
 from runtree.formats.source import Line
 from runtree.formats.values import as_count, as_dict, as_id, as_list, as_text, as_time
 from runtree.model import Event, Flag, Kind, Status

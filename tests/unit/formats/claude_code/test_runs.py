@@ -1,12 +1,13 @@
 """Where runs begin and end, and how they stand to each other within a file."""
 
+import json
 from io import BytesIO
 
 import pytest
 
-from runtree.formats import detect
+from runtree.formats import detect, limits
 from runtree.formats.claude_code import FORMAT
-from runtree.formats.source import Source
+from runtree.formats.source import InputError, Source
 from runtree.model import Flag, Kind, Part, Run, Status, Totals
 from tests.library import Library
 from tests.unit.formats.claude_code.script import Script, at, content, event, ms, notification, read, text
@@ -233,3 +234,23 @@ def test_a_line_of_13_mb_and_awkward_characters_survive():
 def test_the_resume_command_takes_no_id_that_reads_as_an_option():
     assert FORMAT.resume(Script().turn("a").one().run) == ["claude", "--resume", "s"]
     assert FORMAT.resume(Run("claude-code", "x", session="--help")) is None
+
+
+@pytest.mark.parametrize(("encoding", "as_array"), [("utf-8", False), ("utf-16", False), ("utf-8", True)])
+def test_the_end_of_a_renamed_file_names_its_session_however_it_was_saved(encoding, as_array):
+    earlier = Script("earlier")
+    for number in range(30):
+        earlier.turn(str(number))
+    resumed = Script("resumed").copy(earlier).turn("own")
+    saved = json.dumps(resumed.records) if as_array else resumed.data.decode()
+    recordings, _ = read(saved.encode(encoding), "renamed.jsonl")
+    assert {each.run.session for each in recordings} == {"resumed"}
+
+
+def test_the_search_for_a_session_stops_at_a_line_over_the_limit(monkeypatch):
+    monkeypatch.setattr(limits, "LINE_BYTES", 1000)
+    data = Script("within").turn("a").turn("b").turn("c").data + Script("beyond").user("x" * 1000).data
+    seen = []
+    with pytest.raises(InputError, match="for a line"):
+        seen.extend(FORMAT.read(Source("renamed.jsonl", BytesIO(data))))
+    assert {each.run.session for each in seen} == {"within"}

@@ -1,15 +1,13 @@
-"""One Codex file at a time: its runs, events and counts."""
+"""One Codex file at a time: its runs, their messages, and how they end."""
 
-import json
 from io import BytesIO
 
 import pytest
 
 from runtree import formats
 from runtree.formats.source import Source
-from runtree.model import Flag, Kind, Part, Status, Totals, Usage
+from runtree.model import Flag, Kind, Part, Status, Totals
 from tests.generate.codex import (
-    EPOCH,
     IMAGE,
     answer,
     as_lines,
@@ -26,24 +24,10 @@ from tests.generate.codex import (
     prompt,
     record,
     start,
-    tokens,
     turn,
 )
-from tests.unit.formats.rollouts import blocks, of_kind, problems, read, said, shown
-
-
-def read_turn(*parts):
-    [recording] = read(as_lines(meta("thread"), start("turn"), *parts))
-    return recording
-
-
-def only_tool(*parts):
-    [tool] = of_kind(read_turn(prompt("Go"), *parts, end()), Kind.TOOL)
-    return tool
-
-
-def seconds(event):
-    return (event.started_at - EPOCH) / 1000, (event.ended_at - EPOCH) / 1000
+from tests.unit.formats.codex.turns import only_tool, read_turn
+from tests.unit.formats.rollouts import of_kind, problems, read, said, shown
 
 
 @pytest.mark.parametrize(
@@ -177,166 +161,11 @@ def test_an_image_address_stays_text():
     assert Part.IMAGE not in dict(said(recording, recording.run.task_event))
 
 
-@pytest.mark.parametrize("count_comes_first", [True, False])
-def test_parallel_calls_have_one_span_parent_and_a_history_parent_each(count_comes_first):
-    results = [output("a"), output("b")]
-    batch = [count(100), *results] if count_comes_first else [*results, count(100)]
-    asked, model, first, second, last = shown(
-        read_turn(prompt("Go"), call("a"), call("b"), batch, answer("B"), count(200))
-    )
-    assert [event.span_parent for event in (model, first, second)] == [None, model.id, model.id]
-    assert [event.history_parent for event in (model, first, second, last)] == [asked.id, model.id, "a", "b"]
-    assert [event.step for event in (model, first, second, last)] == [1, 1, 1, 2]
-    assert seconds(model) == (4, 6)
-    assert last.started_at == second.ended_at
-    assert second.started_at < first.ended_at
-    assert model.flags & Flag.TIME_INFERRED
-    assert first.flags & Flag.SPAN_PARENT_INFERRED
-
-
-@pytest.mark.parametrize(
-    ("text", "status", "error"),
-    [
-        (
-            "Wall time: 1 seconds\nProcess exited with code 2\nOutput:\nno such file\n",
-            "failed",
-            "Exit code 2: no such file",
-        ),
-        ("Exit code: 1\nWall time: 1 seconds\nOutput:\n", "failed", "Exit code 1"),
-        (json.dumps({"output": "boom", "metadata": {"exit_code": 127}}), "failed", "Exit code 127: boom"),
-        ([{"type": "input_text", "text": "Script failed\nOutput:"}, {"text": "oops"}], "failed", "Script failed: oops"),
-        ("apply_patch verification failed: no file", "failed", "apply_patch verification failed: no file"),
-        ("Wall time: 3.0 seconds\naborted by user", "interrupted", ""),
-        ("Exit code: 0\nOutput:\nExit code: 1\nProcess exited with code 1", "done", ""),
-        (json.dumps({"output": "Exit code: 1", "metadata": {"exit_code": 0}}), "done", ""),
-        ("a log\nExit code: 1", "done", ""),
-    ],
-)
-def test_failure_is_read_from_the_header_of_an_output(text, status, error):
-    tool = only_tool(call("a"), output("a", text))
-    assert (tool.status, tool.error) == (status, error)
-
-
-@pytest.mark.parametrize(
-    "report",
-    [
-        event("exec_command_end", call_id="a", exit_code=3),
-        event("patch_apply_end", call_id="a", success=False, stderr="conflict"),
-        event("mcp_tool_call_end", call_id="a", result={"Err": "down"}),
-        event("mcp_tool_call_end", call_id="a", result={"Ok": {"isError": True, "content": [{"text": "no"}]}}),
-        completed("CommandExecution", id="a", status="declined"),
-    ],
-)
-@pytest.mark.parametrize("order", [1, -1])
-def test_failure_is_read_from_an_end_event(report, order):
-    tool = only_tool(call("a"), [report, output("a")][::order])
-    assert tool.status is Status.FAILED
-    assert tool.error
-
-
-def test_a_recorded_duration_times_the_call():
-    ended = event("exec_command_end", call_id="a", exit_code=0, duration={"secs": 0, "nanos": 250_000_000})
-    assert seconds(only_tool(call("a"), ended, output("a"))) == (5.75, 6)
-
-
-def test_a_cut_output_says_so():
-    assert only_tool(call("a"), output("a", "start…900 tokens truncated…end")).flags & Flag.TRUNCATED
-
-
-def test_arguments_give_the_preview_and_the_digest():
-    tool = only_tool(call("a", "shell", command=["bash", "-lc", "ls -l"], workdir="/"))
-    assert tool.preview == "ls -l"
-    assert tool.digest == only_tool(call("b", "shell", workdir="/", command=["bash", "-lc", "ls -l"])).digest
-    assert tool.digest != only_tool(call("a", "shell", command=["ls"])).digest
-
-
-def test_a_web_search_needs_no_output_and_no_id():
-    search = item("web_search_call", status="completed", action={"type": "search", "query": "uuid v7"})
-    first, second = of_kind(read_turn(search, search, end()), Kind.TOOL)
-    assert (first.name, first.preview, first.status) == ("web_search", "uuid v7", Status.DONE)
-    assert first.call_key != second.call_key
-
-
-def test_a_script_is_one_call_with_its_commands_inside():
-    script = item("custom_tool_call", name="exec", call_id="a", input='await tools.exec_command({cmd: "make test"})')
-    command = completed("CommandExecution", id="exec-1", command=["make", "test"], exit_code=2, aggregated_output="no")
-    recording = read_turn(script, command, item("custom_tool_call_output", call_id="a", output="Script completed"))
-    [tool], [span] = of_kind(recording, Kind.TOOL), of_kind(recording, Kind.SPAN)
-    assert (tool.preview, tool.status, Totals.of(recording.events).tool_calls) == ("make test", Status.DONE, 1)
-    assert (span.span_parent, span.preview, span.error) == ("a", "make test", "Exit code 2: no")
-
-
-PATCH = "*** Begin Patch\n*** Update File: a.py\n@@\n-old\n+new\n*** Add File: b.py\n+hi\n*** End Patch"
-
-
-@pytest.mark.parametrize(
-    "request_",
-    [
-        item("custom_tool_call", name="apply_patch", call_id="a", input=PATCH),
-        call("a", "apply_patch", input=PATCH),
-        call("a", "shell", command=["bash", "-lc", f"apply_patch <<'EOF'\n{PATCH}\nEOF"]),
-    ],
-)
-def test_a_patch_gives_a_block_for_each_file(request_):
-    recording = read_turn(request_)
-    patches = [(block.label, block.text) for block in blocks(recording, "a") if block.part is Part.PATCH]
-    assert patches == [("a.py", "@@\n-old\n+new\n"), ("b.py", "+hi\n")]
-    assert of_kind(recording, Kind.TOOL)[0].preview == "a.py, b.py"
-
-
-def test_an_output_whose_call_is_lost_is_shown_but_not_counted():
-    recording = read_turn(output("lost", "text"))
-    assert said(recording, shown(recording)[0]) == [(Part.RESULT, "text")]
-    assert Totals.of(recording.events).tool_calls == 0
-
-
 def test_an_unknown_record_keeps_a_row():
     assert [event.name for event in of_kind(read_turn(record("novelty"), event("surprise")), Kind.UNKNOWN)] == [
         "novelty",
         "surprise",
     ]
-
-
-def test_a_call_counts_when_the_running_total_changes():
-    counts = [event("token_count", info=None), count(5000, 100, cached=60), count(5000, 100, cached=60)]
-    recording = read_turn(answer("A"), counts, answer("B"), count(40, 40))
-    assert [event.usage for event in of_kind(recording, Kind.MODEL)] == [Usage(40, 10, 60, 0), Usage(40, 10, 0, 0)]
-
-
-def test_a_total_that_the_next_turn_repeats_is_no_call():
-    _, second = read(as_lines(meta("thread"), turn("one", "A", 100), turn("two", "B", 200, [count(100)])))
-    assert Totals.of(second.events).model_calls == 1
-
-
-@pytest.mark.parametrize("counts", [[count(100)], []])
-def test_a_usage_record_counts_only_where_no_token_count_does(counts):
-    usage = record("token_usage_record", response_id="r", usage=tokens(100), thread_token_usage=tokens(100))
-    totals = Totals.of(read_turn(answer("A"), usage, counts, end()).events)
-    assert (totals.model_calls, totals.input) == (1, 100)
-
-
-def test_the_model_can_change_between_turns():
-    data = as_lines(meta("thread"), turn("one", "A", 100), start("two", "gpt-5-mini"), answer("B"), count(200))
-    assert [of_kind(recording, Kind.MODEL)[0].name for recording in read(data)] == ["gpt-5", "gpt-5-mini"]
-
-
-def test_a_compaction_is_one_event_and_no_call():
-    work = [call("a"), output("a"), count(9100, 9000), *compaction(9100, 700, kept=["A", "C"], summary="So far")]
-    first, _, last = read(
-        as_lines(meta("t"), turn("1st", "A", 50), turn("2nd", "B", 100), turn("3rd", "C", 9200, work))
-    )
-    [compacted] = of_kind(last, Kind.COMPACTION)
-    assert (compacted.tokens_before, compacted.tokens_after) == (9010, 700)
-    assert compacted.kept == [first.run.task_event, last.run.task_event]
-    assert said(last, compacted) == [(Part.SUMMARY, "So far")]
-    assert (Totals.of(last.events).model_calls, len(of_kind(last, Kind.PROMPT))) == (2, 1)
-    assert of_kind(last, Kind.MODEL)[1].history_parent == compacted.id
-
-
-def test_a_manual_compaction_is_a_run_with_no_prompt():
-    _, second = read(as_lines(meta("thread"), turn("one", "A", 100), start("two"), compaction(100, 30), end()))
-    assert (second.run.title, second.run.task_event) == ("Compaction", None)
-    assert of_kind(second, Kind.COMPACTION)[0].tokens_before == 110
 
 
 @pytest.mark.parametrize(

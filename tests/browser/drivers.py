@@ -23,7 +23,8 @@ _FOLDER_DIALOG = """path => {
         "", "@mozilla.org/filepicker;1", {createInstance: id => picker.QueryInterface(id)});
     Services.obs.addObserver(function accept(window) {
         Services.obs.removeObserver(accept, "common-dialog-loaded");
-        Services.tm.dispatchToMainThread(() => { window.Dialog.onButton0(); window.close(); });
+        // On a busy machine the dialog may not yet be ready to close.
+        window.setInterval(() => { window.Dialog.onButton0(); window.close(); }, 200);
     }, "common-dialog-loaded");
 }"""
 
@@ -35,6 +36,7 @@ _TOOLBAR_BUTTON = """id => {
 _CLICK_AND_WAIT = """input => new Promise((resolve, reject) => {
     input.addEventListener("change", () => resolve(), {once: true});
     input.addEventListener("cancel", () => reject(new Error("the folder was not accepted")), {once: true});
+    setTimeout(() => reject(new Error("the folder dialog did not answer")), 30_000);
     input.click();
 })"""
 

@@ -1,7 +1,11 @@
 """Backing up in one browser, and restoring in the other."""
 
+from base64 import b64encode
+from random import Random
+
 from runtree.cli.extension import BROWSERS
 from runtree.formats.files import zstd
+from runtree.worker.backups import PIECE_BYTES
 from tests.browser.extension import launch
 from tests.browser.tab import Tab
 from tests.generate.webbrain import call, run, screenshot
@@ -31,7 +35,10 @@ def restore(tab, path):
 
 def test_a_backup_restores_everything_in_the_other_browser(playwright, extension, tmp_path):
     odd = run("odd", events=[*call(1, "在庫 \ud800"), screenshot()])
-    tab = Tab(extension).load_example().import_runs(tmp_path, [odd, run("twin"), run("twin"), run("b", parent="gone")])
+    # Noise does not compress, so the worker must hand this over in more than one piece.
+    noise = screenshot("data:image/png;base64," + b64encode(Random(0).randbytes(PIECE_BYTES + 2**20)).decode())
+    runs = [odd, run("twin"), run("twin"), run("large", parent="gone", events=[noise])]
+    tab = Tab(extension).load_example().import_runs(tmp_path, runs)
     path = back_up(tab)
     sessions = Tab(extension).rows()
     count = tab.text("#report").removeprefix("Backup finished. ").split()[0]

@@ -1,6 +1,7 @@
 """`runtree tree` and `runtree stats`."""
 
 import json
+import os
 
 import pytest
 
@@ -59,3 +60,11 @@ def test_a_bad_file_beside_a_good_one_is_a_warning(runs, tmp_path, capsys):
     out, err = capsys.readouterr()
     assert len(json.loads(out)["runs"]) == 3
     assert "cut.json" in err
+
+
+def test_what_is_not_read_is_named(runs, tmp_path, capsys):
+    (tmp_path / "linked").symlink_to(tmp_path.parent)
+    assert main(["stats", str(tmp_path)]) == 0
+    assert "linked: a link to a folder" in capsys.readouterr().err
+    assert main(["stats", runs, os.devnull]) == 1
+    assert "not a regular file" in capsys.readouterr().err

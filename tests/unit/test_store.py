@@ -6,6 +6,7 @@ from asyncio import run as wait
 import pytest
 
 from runtree.analysis.filters import Filter
+from runtree.formats import example
 from runtree.model import Lineage
 from runtree.store import catalog as paging
 from runtree.store.catalog import Catalog
@@ -15,6 +16,7 @@ from runtree.store.layout import Piece
 from runtree.store.runs import Runs
 from runtree.store.search import search
 from tests import stored as released
+from tests.generate import otlp as spans
 from tests.generate.webbrain import START, call, run, store, tool, write
 from tests.library import Library
 
@@ -136,12 +138,42 @@ def test_a_damaged_record_spoils_only_its_own_row(stored, change):
     assert {run.id: bool(run.damage) for run in first_page(library).runs.values()} == {None: True, "b": False}
 
 
-def test_a_damaged_outline_names_its_run(stored):
-    library = stored([run("a", events=call(1, "needle"))])
-    wait(library.database.write([Put(Table.PARTS, library.run("a").key + Piece.OUTLINE, b"{")]))
+@pytest.mark.parametrize("piece", [Piece.OUTLINE, Piece.BODY + "000000000"])
+def test_a_damaged_part_names_its_run_and_ends_no_search(stored, piece):
+    library = stored([run("a", events=call(1, "needle")), run("b", started=START - 1, events=call(1, "needle"))])
+    damaged = library.run("a")
+    wait(library.database.write([Put(Table.PARTS, damaged.key + piece, b"{")]))
     with pytest.raises(StoreError, match="run a is damaged"):
-        library.outline(library.run("a"))
-    assert [hit.label for hit in found(library, "needle")] == ["Unreadable"]
+        library.content(damaged, library.outline(damaged)[-1])
+    assert [hit.label for hit in found(library, "needle")] == ["Unreadable", "model"]
+
+
+@pytest.mark.parametrize("pieces", [[Piece.LEDGER], [Piece.LEDGER, Piece.OUTLINE]])
+def test_a_run_with_a_damaged_ledger_can_be_deleted(pieces):
+    library = Library()
+    library.add_files(example.files())
+    runs = library.runs()
+    damaged = next(each for each in runs if each.agent)
+    wait(library.database.write([Put(Table.PARTS, damaged.key + piece, b"{") for piece in pieces]))
+    library.delete(damaged)
+    assert len(library.runs()) == len(runs) - 1
+
+
+def test_an_update_that_changes_its_key_leaves_nothing_to_match(stored, tmp_path):
+    first, second = run("a", events=call(1, "One")), run("a", events=call(1, "Two"), status="running")
+    library = stored([first, second])
+    library.delete(library.runs()[0])
+    library.add(write(tmp_path / "more.json", [run("a", events=[*call(1, "Two"), tool()]), second]))
+    assert len(library.runs()) == 2
+
+
+def test_a_trace_in_many_files_is_rebuilt_once(tmp_path):
+    for number in range(2, 30):
+        members = [spans.tool(number, 1), *([spans.agent(1)] if number == 2 else [])]
+        (tmp_path / f"{number:02}.json").write_text(json.dumps(spans.request(members)))
+    library = Library(tmp_path)
+    assert (library.report.added, library.report.updated, library.stats()["total"]["toolCalls"]) == (1, 1, 28)
+    assert library.add(tmp_path).updated == 0
 
 
 @pytest.mark.parametrize("version", released.VERSIONS)

@@ -22,8 +22,12 @@ def files_at(paths: Iterable[Path]) -> Iterator[File]:
     for path in paths:
         if not path.exists():
             raise CommandError(f"{path}: no such file or folder")
+        if not (path.is_file() or path.is_dir()):
+            raise CommandError(f"{path}: not a regular file; save it to one first")
         for each in sorted(path.rglob("*")) if path.is_dir() else [path]:
-            if each.is_file():
+            if each.is_symlink() and not each.is_file():
+                _warn(f"{each}: a link to a folder, or to nothing, was not followed")
+            elif each.is_file():
                 stat = each.stat()
                 yield File(each.as_posix(), stat.st_size, stat.st_mtime * 1000, partial(FileIO, each))
 
@@ -45,8 +49,12 @@ async def imported(paths: list[Path]) -> AsyncIterator[Database]:
             first = warnings[0] if warnings else f"{paths[0]}: holds no runs"
             raise CommandError(first + (f" (and {len(warnings) - 1} more)" if len(warnings) > 1 else ""))
         for warning in warnings:
-            print(f"runtree: warning: {printable(warning)}", file=sys.stderr)
+            _warn(warning)
         yield database
+
+
+def _warn(warning: str) -> None:
+    print(f"runtree: warning: {printable(warning)}", file=sys.stderr)
 
 
 def _warnings(report: Report, paths: list[Path]) -> list[str]:

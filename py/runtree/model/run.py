@@ -71,6 +71,7 @@ class Run:
     # Set on import, and by linking.
     key: str = ""  # the store's own; ids are not unique
     event_count: int = 0
+    records_digest: int = 0  # so that equal run records mean equal outlines
     totals: Totals = NO_TOTALS  # its own work: nothing delegated, nothing inherited
     inherited: Totals | None = None
     inheritance_digest: int = 0  # of which calls are inherited, so that linking sees a change without the outline

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import TypeVar
 
 from runtree import formats
-from runtree.analysis.inheritance import Ledger
+from runtree.analysis.inheritance import Ledger, anchors
 from runtree.model import Block, Event, Run
 from runtree.store import codec, layout
 from runtree.store.database import Database, Range, StoreError, Table
@@ -54,7 +54,16 @@ class Bodies:
     async def ledgers(self, runs: Sequence[Run]) -> dict[str, tuple[list[str], Ledger]]:
         """By run key: the anchors and the ledger of each run that holds keyed calls."""
         stored = await self._database.get(Table.PARTS, [run.key + Piece.LEDGER for run in runs])
-        return {run.key: _decoded(run, value, _ledger) for run, value in zip(runs, stored, strict=True) if value}
+        found = {}
+        for run, value in zip(runs, stored, strict=True):
+            try:
+                if value:
+                    found[run.key] = _ledger(value)
+            except codec.DAMAGE:
+                # A ledger only repeats its outline. If that is damaged too, the run says so when it is opened.
+                if isinstance(outline := (await self.sound_outlines([run]))[run.key], list):
+                    found[run.key] = anchors(outline), Ledger.of(outline)
+        return found
 
     async def all_records(self, run: Run) -> list[bytes]:
         chunks = await self._database.get(Table.PARTS, await self._chunk_keys(run))
@@ -96,8 +105,8 @@ def _split(chunk: bytes) -> list[bytes]:
 
 
 def _ledger(stored: bytes) -> tuple[list[str], Ledger]:
-    anchors, held, copied = json.loads(stored)
-    return anchors, Ledger(held, copied)
+    call_anchors, held, copied = json.loads(stored)
+    return call_anchors, Ledger(held, copied)
 
 
 def _decoded(run: Run, stored: bytes | None, decode: Callable[[bytes], T]) -> T:

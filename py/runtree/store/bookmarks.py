@@ -6,6 +6,7 @@ import zlib
 from collections.abc import Mapping
 from typing import NamedTuple
 
+from runtree import __version__
 from runtree.formats.files import File, read_range
 from runtree.formats.source import LISTED_LINES, Checkpoint
 from runtree.store import codec, keys
@@ -29,6 +30,7 @@ class Bookmark(NamedTuple):
     side_files: dict[str, str | None]  # the stamp of each that its reader asked for; None if it was not there
     checkpoint: Checkpoint | None
     ends_digest: int
+    version: str = __version__  # another version may read the file differently
 
     def is_current(self, file: File) -> bool:
         # A bare name does not tell which file this is.
@@ -78,6 +80,8 @@ async def load(database: Database, files: list[File]) -> list[Bookmark | None]:
 def _decode(stored: bytes) -> Bookmark | None:
     try:
         bookmark = Bookmark(*json.loads(stored))
+        if bookmark.version != __version__:
+            return None
         checkpoint = bookmark.checkpoint and Checkpoint(*bookmark.checkpoint)
         return bookmark._replace(checkpoint=checkpoint, side_files=dict(bookmark.side_files))
     except codec.DAMAGE:

@@ -14,6 +14,7 @@ from runtree.store import bookmarks
 from runtree.store.bookmarks import Bookmark
 from runtree.store.database import Database, Delete, Put, StoreError
 from runtree.store.linker import link
+from runtree.store.pools import HeldParts
 from runtree.store.writer import Outcome, Writer
 
 BATCH_BYTES = 2 * 2**20
@@ -58,6 +59,7 @@ class Importer:
         self._on_progress = on_progress
         self._files: dict[str, File] = {}
         self._side_files: set[str] = set()
+        self._held = HeldParts()
         self._writing: asyncio.Future[None] | None = None
 
     def cancel(self) -> None:
@@ -76,6 +78,7 @@ class Importer:
                     # A changed file that gave no run may be a side file of one that has not changed.
                     if unchanged and (report.other_files or report.problems):
                         await self._import_dependants(unchanged)
+                    await self._write_held()
                     await self._written()
                 finally:
                     await link(self._database)
@@ -123,8 +126,9 @@ class Importer:
             self.report.unchanged += bookmark.runs
         else:
             bookmark = await self._read(file, bookmark if bookmark and bookmark.has_only_grown(file) else None)
-            await self._written()
-            await self._write([bookmarks.row(file, bookmark)], Counter())
+            self._held.bookmarks.append(bookmarks.row(file, bookmark))
+            if not self._held.parts:
+                await self._write_held()
         if not bookmark.is_trace:
             self.report.other_files.append(file.path)
         self._side_files.update(bookmark.side_files)
@@ -161,12 +165,24 @@ class Importer:
         for batch in _batches(recordings):
             # The last batch was being written while this one was read.
             await self._written()
-            plan = await writer.plan(batch)
+            plan = await writer.plan(self._held.sift(batch, writer.path))
             await self._write(plan.changes, plan.outcomes)
             outcomes += plan.outcomes
             self.report.size_done += sum(len(record) for each in batch for record in each.records)
+            if self._held.is_full:
+                await self._write_held()
             self._check_in()
         return outcomes
+
+    async def _write_held(self) -> None:
+        held = self._held
+        parts, changes = held.parts, held.bookmarks
+        held.clear()
+        for pool, recordings in parts.items():
+            await self._written()
+            await self._write(*await Writer(self._database, held.first_paths[pool]).plan(recordings))
+        await self._written()
+        await self._write(changes, Counter())
 
     async def _write(self, changes: list[Put | Delete], outcomes: Counter[Outcome]) -> None:
         async def write() -> None:

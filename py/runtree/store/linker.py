@@ -72,8 +72,10 @@ class Relatives:
         inheritances = find_inheritances(runs, self._ledgers)
         changes = []
         for run in runs:
-            if inheritances[run.key].digest != run.inheritance_digest:
-                events = await self._bodies.outline(run)
+            if inheritances[run.key].digest == run.inheritance_digest:
+                continue
+            # A damaged outline says so when its run is opened, and must not keep the others unlinked.
+            if isinstance(events := (await self._bodies.sound_outlines([run]))[run.key], list):
                 apply_inheritance(run, events, inheritances[run.key])
                 changes.append(layout.outline_row(run, events))
         settle(runs, inheritances)

@@ -8,7 +8,7 @@ from runtree.formats.outline import searchable
 from runtree.model import Hit, Run
 from runtree.store import layout
 from runtree.store.bodies import Bodies
-from runtree.store.database import Database, Range, Table
+from runtree.store.database import Database, Range, StoreError, Table
 from runtree.store.runs import Runs
 
 KEYS_AT_ONCE = 4096
@@ -60,11 +60,13 @@ async def _whole_runs(stretches: AsyncIterator[dict[str, list[int]]]) -> AsyncIt
 
 
 async def _hits(bodies: Bodies, run: Run, positions: list[int], text: str) -> list[Hit]:
-    outline = (await bodies.sound_outlines([run]))[run.key]
-    if not isinstance(outline, list):
-        return [Hit(run.key, None, "Unreadable", *Excerpt(str(outline), "", ""))]
-    events = [outline[position] for position in positions if position < len(outline)]
+    try:
+        outline = await bodies.outline(run)
+        events = [outline[position] for position in positions if position < len(outline)]
+        contents = await bodies.contents(run, events)
+    except StoreError as error:
+        return [Hit(run.key, None, "Unreadable", *Excerpt(str(error), "", ""))]
     return [
         Hit(run.key, event.id, event.name if event.is_tool_call else event.kind, *excerpt(searchable(blocks), text))
-        for event, blocks in zip(events, await bodies.contents(run, events), strict=True)
+        for event, blocks in zip(events, contents, strict=True)
     ]

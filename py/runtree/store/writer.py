@@ -36,7 +36,7 @@ class Writer:
 
     def __init__(self, database: Database, path: str, *, may_defer: bool = True) -> None:
         self._runs, self._bodies = Runs(database), Bodies(database)
-        self._path, self._may_defer = path, may_defer
+        self.path, self._may_defer = path, may_defer
         # The identities of runs left unwritten because their stored copies hold side files that they lack, and those.
         self.deferred: set[str] = set()
         self.kept_side_files: dict[str, bytes] = {}
@@ -77,6 +77,8 @@ class Writer:
                 plan.changes.extend(layout.removal(match))
                 written.append(stored[match])
             self._add(recording, plan, taken=set(its_copies) - {match})
+            # An update may move to a lower key, and then no later record may match the key that it left.
+            self._claimed.add(match or recording.run.key)
             written.append(recording.run)
         plan.changes.extend(owe_linking(written))
 
@@ -117,8 +119,9 @@ class Writer:
         run = recording.run
         candidates = (keys.run_key(run, copy) for copy in count())
         run.key = next(key for key in candidates if key not in taken and key not in self._claimed)
-        run.path = run.path or self._path
+        run.path = run.path or self.path
         run.event_count = len(recording.events)
+        run.records_digest = sum(set(layout.marks(recording))) % 2**32
         self._claimed.add(run.key)
         cost.add_estimates(run, recording.events)
         apply_inheritance(run, recording.events, Inheritance())

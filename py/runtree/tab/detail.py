@@ -90,7 +90,10 @@ class Detail:
             return
         if run := subject.run:
             task, answer = await self._task_and_answer(subject, run)
-            self._page.paint("header", header.run_header(subject, run, self._state.catalog.runs, task, answer))
+            catalog = self._state.catalog
+            is_loaded = not catalog.stored_size(run.session)
+            html = header.run_header(subject, run, catalog.runs, task, answer, is_session_loaded=is_loaded)
+            self._page.paint("header", html)
         else:
             self._page.paint("header", header.session_header(subject))
         self._headed = subject.family, basis

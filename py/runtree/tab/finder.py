@@ -50,7 +50,8 @@ class Finder:
             for position in found.get(run.key, ())
             if position < len(family.outlines[run.key])
         ]
-        if text == self._page["find"].value:
+        now = self._selection.subject
+        if text == self._page["find"].value and now and now.family is family:
             number = self._step(places, direction)
             total = figures.number(len(places)) + ("+" if family.unread else "")
             self._page["find-count"].textContent = f"{number} of {total}" if number else "No match" if text else ""

@@ -121,8 +121,12 @@ class Imports:
         await self.run("example")
         catalog = self._state.catalog
         if catalog.runs:
-            busiest = max(catalog.forest.nodes.values(), key=lambda node: len(node.children))
-            self._state.go(self._state.hrefs.run(busiest.key))
+            # Selecting the deepest run first unfolds the tree down to it.
+            deepest = max(catalog.forest.nodes.values(), key=lambda node: node.depth)
+            self._state.go(self._state.hrefs.run(deepest.key))
+            await self._state.update()
+            *_, top = deepest, *catalog.forest.ancestors(deepest.key)
+            self._state.go(self._state.hrefs.run(top.key), replace=True)
 
     def _drag_over(self, body: Any, event: Any) -> None:
         if event.dataTransfer.types.includes("Files"):

@@ -1,10 +1,11 @@
 """From the names in the address to a loaded run or session."""
 
 from runtree.analysis.family import Family
-from runtree.analysis.lineage import build_lineage, group_of
+from runtree.analysis.lineage import group_of
 from runtree.model import Run
 from runtree.store import keys
 from runtree.store.keys import Index
+from runtree.store.reading import lineage_of
 from runtree.tab.state import State
 from runtree.views.address import Hrefs
 from runtree.views.subject import Subject
@@ -34,7 +35,7 @@ async def session_family(state: State, run: Run) -> Family:
     catalog = state.catalog
     if run.session is not None and catalog.stored_size(run.session):
         runs = {each.key: each for each in await state.stored.of_session(run.session)}
-        forest = build_lineage(runs.values())
+        forest = await lineage_of(state.database, list(runs.values()))
     else:
         runs, forest = catalog.runs, catalog.forest
     return Family([runs[key] for key in forest.groups[group_of(run)].keys], forest)
@@ -75,6 +76,7 @@ class Selection:
         if run is None:
             return None
 
+        await state.catalog.open_session(run.session)
         is_session = not (address.run or address.key)
         family, is_whole = (await session_family(state, run), True) if is_session else await run_family(state, run)
         old = self.subject

@@ -14,7 +14,13 @@ MOST_CHILD_LINKS = 50
 
 
 def run_header(
-    subject: Subject, run: Run, loaded: Mapping[str, Run], task: Sequence[Block], answer: Sequence[Block]
+    subject: Subject,
+    run: Run,
+    loaded: Mapping[str, Run],
+    task: Sequence[Block],
+    answer: Sequence[Block],
+    *,
+    is_session_loaded: bool,
 ) -> Markup:
     family, node = subject.family, subject.family.forest.nodes[run.key]
     nodes = family.forest.nodes
@@ -28,7 +34,7 @@ def run_header(
         run=run,
         node=node,
         session_title=session_title([loaded[key] for key in subject.group.keys]) or run.session,
-        turn=turns.index(run.key) + 1 if run.key in turns and len(turns) > 1 else None,
+        turn=turns.index(run.key) + 1 if is_session_loaded and run.key in turns and len(turns) > 1 else None,
         parent=loaded.get(node.parent or ""),
         children=family.children(run),
         most_children=MOST_CHILD_LINKS,

@@ -19,6 +19,7 @@ __all__ = ["Checkpoint", "InputError", "Line", "Source"]
 
 OPENING_LINES = 40
 ENDING_LINES = 3  # more than one, because the last may be broken
+OPENING_BYTES = 2 * limits.MIB  # fewer lines must do where they are long, because they are parsed twice
 HEAD_BYTES = 4096
 LISTED_LINES = 100  # further broken lines are only counted
 
@@ -173,7 +174,7 @@ class Source:
                 return [*lines, line[:HEAD_BYTES].strip()]  # fine in a document; otherwise `lines` will refuse it
             if raw := line.removeprefix(BOM_UTF8).strip():
                 lines.append(raw)
-            if len(lines) == OPENING_LINES or (len(lines) > 2 and sum(map(len, lines)) > limits.LINE_BYTES):
+            if len(lines) == OPENING_LINES or (len(lines) > 2 and sum(map(len, lines)) > OPENING_BYTES):
                 break
         return lines
 

@@ -127,8 +127,6 @@ class Importer:
         else:
             bookmark = await self._read(file, bookmark if bookmark and bookmark.has_only_grown(file) else None)
             self._held.bookmarks.append(bookmarks.row(file, bookmark))
-            if not self._held.parts:
-                await self._write_held()
         if not bookmark.is_trace:
             self.report.other_files.append(file.path)
         self._side_files.update(bookmark.side_files)
@@ -176,15 +174,18 @@ class Importer:
 
     async def _write_held(self) -> None:
         held = self._held
-        parts, changes = held.parts, held.bookmarks
-        held.clear()
-        for pool, recordings in parts.items():
+        for pool, recordings in held.parts.items():
             await self._written()
             await self._write(*await Writer(self._database, held.first_paths[pool]).plan(recordings))
+        held.parts.clear()
+        held.size = 0
         await self._written()
-        await self._write(changes, Counter())
+        await self._write([], Counter())
 
     async def _write(self, changes: list[Put | Delete], outcomes: Counter[Outcome]) -> None:
+        # Bookmarks go along with a later write, which saves a transaction for each file.
+        changes = [*changes, *self._held.take_bookmarks()]
+
         async def write() -> None:
             await self._database.write(changes)
             self.report.added += outcomes[Outcome.ADDED]

@@ -7,7 +7,7 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 
 from runtree.model import Recording
-from runtree.store.database import Delete, Put
+from runtree.store.database import Put
 
 HELD_BYTES = 32 * 2**20
 
@@ -16,9 +16,9 @@ HELD_BYTES = 32 * 2**20
 class HeldParts:
     parts: dict[str, list[Recording]] = field(default_factory=lambda: defaultdict(list))
     # Of the files read meanwhile, which are not done until the parts are written.
-    bookmarks: list[Put | Delete] = field(default_factory=list)
+    bookmarks: list[Put] = field(default_factory=list)
     size: int = 0
-    first_paths: dict[str, str] = field(default_factory=dict)  # by pool; it outlasts `clear`
+    first_paths: dict[str, str] = field(default_factory=dict)  # by pool
 
     @property
     def is_full(self) -> bool:
@@ -36,5 +36,8 @@ class HeldParts:
         self.first_paths |= {each.run.pool: path for each in others if each.run.pool is not None}
         return others
 
-    def clear(self) -> None:
-        self.parts, self.bookmarks, self.size = defaultdict(list), [], 0
+    def take_bookmarks(self) -> list[Put]:
+        if self.parts:
+            return []
+        taken, self.bookmarks = self.bookmarks, []
+        return taken

@@ -1,9 +1,11 @@
 """The user's own ways of writing numbers and dates, from the browser."""
 
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 from runtree.views.figures import LOCALE
+
+REMEMBERED = 1024
 
 
 def adopt_locale(window: Any) -> None:
@@ -19,8 +21,10 @@ def adopt_locale(window: Any) -> None:
     def dates(**style: str) -> Any:
         return window.Intl.DateTimeFormat.new(language, **style).format
 
-    LOCALE.number = lambda value, decimals: numbers(decimals)(value)
-    LOCALE.clock = lambda time: dates(timeStyle="short")(time)
+    # Each call crosses to JavaScript, and the same rows are drawn again and again.
+    remembered = lru_cache(REMEMBERED)
+    LOCALE.number = remembered(lambda value, decimals: numbers(decimals)(value))
+    LOCALE.clock = remembered(lambda time: dates(timeStyle="short")(time))
     LOCALE.day = lambda time: dates(dateStyle="medium")(time)
     LOCALE.moment = lambda time: dates(dateStyle="medium", timeStyle="short")(time)
-    LOCALE.utc_offset_ms = lambda time: window.Date.new(time).getTimezoneOffset() * -60_000
+    LOCALE.utc_offset_ms = remembered(lambda time: window.Date.new(time).getTimezoneOffset() * -60_000)

@@ -2,6 +2,7 @@
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Sequence
+from typing import Any
 
 from runtree.tab.page import Page
 
@@ -17,6 +18,7 @@ class Rows:
         self._page, self._name, self._container, self._draw = page, name, container, draw
         self._offsets: Sequence[int] = (0,)
         self._drawn = range(0)
+        self._html = ""  # what the container holds, where that is known
 
     def __len__(self) -> int:
         return len(self._offsets) - 1
@@ -43,14 +45,33 @@ class Rows:
         container = self._page[self._container]
         take_focus = take_focus or container.contains(self._page.document.activeElement)
         self._drawn = self.in_sight(MARGIN_PIXELS)
-        self._page.replace(self._container, self._draw(sorted({*self._drawn, self.focused}) if len(self) else []))
-        if take_focus and (row := self._page[f"{self._name}-{self.focused}"]):
+        html = self._draw(sorted({*self._drawn, self.focused}) if len(self) else [])
+        if html != self._html or not container.firstElementChild:
+            self._html = html
+            self._page.replace(self._container, html)
+        if take_focus and (row := self._element(self.focused)):
             row.focus(preventScroll=True)
 
     def scrolled(self) -> None:
         needed = self.in_sight(MARGIN_PIXELS / 2)
-        if needed and not (needed[0] in self._drawn and needed[-1] in self._drawn):
+        if not needed or (needed[0] in self._drawn and needed[-1] in self._drawn):
+            return
+        old, new = self._drawn, self.in_sight(MARGIN_PIXELS)
+        kept = range(max(old.start, new.start), min(old.stop, new.stop))
+        if not kept or (self.focused in new and self.focused not in old):
             self.redraw()
+            return
+        # Only the rows that come and go are touched, which keeps a frame short.
+        above, below = range(new.start, kept.start), range(kept.stop, new.stop)
+        for edge, side, coming in ((kept[0], "beforebegin", above), (kept[-1], "afterend", below)):
+            if coming:
+                self._element(edge).insertAdjacentHTML(side, str(self._draw(list(coming))))
+        for at in {*old} - {*kept, self.focused}:
+            self._element(at).remove()
+        self._drawn, self._html = new, ""
+
+    def _element(self, at: int) -> Any:
+        return self._page[f"{self._name}-{at}"]
 
     def reveal(self, at: int) -> None:
         """Scroll the least that brings a row into sight, or to the middle if it was far away."""

@@ -23,10 +23,12 @@ _STANDARD_LIBRARY = "python_stdlib.zip"
 _START = "import gc, importlib, sys\nsys.dont_write_bytecode = True\nimportlib.invalidate_caches()"
 
 # Frozen objects are left out of every later collection, which would otherwise walk all of them.
+# Parsing makes many objects and few cycles, so collections are made rarer too.
 _FINISH = """
 sys.modules["runtree.views.rendering"].preload()
 gc.collect()
 gc.freeze()
+gc.set_threshold(50_000)
 """
 
 

@@ -62,6 +62,13 @@ def launch_firefox(playwright, profile, downloads, folder, **options):
         "extensions.webextOptionalPermissionPrompts": False,
         # A real drag gives the page leave to list the folder, which a test's drop cannot.
         "dom.filesystem.pathcheck.disabled": True,
+        # Or each visit to about:blank starts processes, which takes a third of the suite's time.
+        "fission.autostart": False,
+        "dom.ipc.processCount": 1,
+        "dom.ipc.keepProcessesAlive.web": 2,
+        "dom.ipc.processPrelaunch.enabled": False,
+        "browser.newtab.preload": False,
+        "ui.prefersReducedMotion": 1,
         "layout.css.prefers-color-scheme.content-override": 0 if options.get("color_scheme") == "dark" else 1,
     }
     context = playwright.firefox.launch_persistent_context(
@@ -110,11 +117,11 @@ LAUNCHERS = {"chrome": launch_chrome, "firefox": launch_firefox}
 
 def wait_until(condition, what, seconds=30):
     """The first true value of `condition()`."""
-    deadline = time.monotonic() + seconds
+    deadline, pause = time.monotonic() + seconds, 0.02
     while not (value := condition()):
         if time.monotonic() > deadline:
             raise TimeoutError(f"waited {seconds} s for {what}")
-        time.sleep(0.02)
+        time.sleep(pause := min(pause * 1.5, 0.25))
     return value
 
 
@@ -139,7 +146,7 @@ def _debugger(port):
             send_packet(stream, {"to": actor, "type": request, **arguments})
             packets = iter(lambda: receive_packet(stream), None)
             reply = next(each for each in packets if each["from"] == actor and each.get("type") == answer)
-            assert not reply.get("error") and not reply.get("hasException"), reply
+            assert not reply.get("error") and not reply.get("hasException"), reply.get("exceptionMessage", reply)
             return reply
 
         receive_packet(stream)  # The greeting.

@@ -9,13 +9,14 @@ _RECEIVE = """address => Services.cpmm.addMessageListener("drop", function drop(
 })"""
 
 _SEND = """paths => {
-    const data = new (Services.wm.getMostRecentBrowserWindow().DataTransfer)();
-    paths.forEach((path, index) => {
+    const files = paths.map(path => {
+        const data = new (Services.wm.getMostRecentBrowserWindow().DataTransfer)();
         const file = Cc["@mozilla.org/file/local;1"].createInstance(Ci.nsIFile);
         file.initWithPath(path);
-        data.mozSetDataAt("application/x-moz-file", file, index);
+        data.mozSetDataAt("application/x-moz-file", file, 0);
+        return data.files[0];
     });
-    Services.ppmm.broadcastAsyncMessage("drop", [...data.files]);
+    Services.ppmm.broadcastAsyncMessage("drop", files);
 }"""
 
 _EXPECT_DROP = """() => {

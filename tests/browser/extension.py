@@ -21,6 +21,16 @@ from runtree.cli.extension.identity import ORIGINS
 from tests.browser.drivers import LAUNCHERS, choose_folder_in_firefox, wait_until
 
 _WITHOUT_PYTHON = "/icons/16.png"
+# Waits inside the page for up to a second, because asking again and again would take a core from it.
+_STATE_ONCE_SETTLED = """() => new Promise(resolve => {
+    const state = () => document.documentElement?.dataset.state;
+    const finish = () => { observer.disconnect(); resolve(state()) };
+    const look = () => ["ready", "failed"].includes(state()) && finish();
+    const observer = new MutationObserver(look);
+    observer.observe(document, {subtree: true, attributeFilter: ["data-state"]});
+    setTimeout(finish, 1000);
+    look();
+})"""
 _CLEAR_STORAGE = """async () => {
     localStorage.clear();
     for (const {name} of await indexedDB.databases()) await new Promise((onsuccess, onerror) =>
@@ -88,7 +98,7 @@ class Extension:
 
     def wait_until_ready(self, page, seconds=60):
         def settled():
-            state = page.evaluate("document.documentElement?.dataset.state")
+            state = page.evaluate(_STATE_ONCE_SETTLED)
             assert state != "failed", page.evaluate("document.getElementById('failure').textContent")
             return state == "ready"
 

@@ -3,7 +3,7 @@
 import json
 
 from runtree.cli.main import main
-from runtree.store.catalog import PAGE_RUNS, SESSION_PAGE
+from runtree.store.catalog import PAGE_BUDGET, SESSION_PAGE
 from runtree.views.export.targets import TARGETS
 from tests.generate import webbrain
 from tests.generate.leaks import ANTHROPIC, GITHUB, HOSTILE, PASSWORD, hostile_runs, leaky_runs
@@ -30,7 +30,7 @@ def download(tab, *choices):
 def test_webbrain_goes_out_as_it_came_in_loaded_or_not(tab, tmp_path):
     events = [*call(1, "Nul \0, lone \ud800, 🌳"), tool(args={"n": 2**60}), screenshot(), event("new_kind", x=[{}])]
     family = [run("top", events=events, userMessage=GITHUB, unheardOf={"a": 1.5}), run("child", "s", "top", START + 1)]
-    later = [run(f"later-{number}", started=START + 2 + number) for number in range(SESSION_PAGE + PAGE_RUNS)]
+    later = [run(f"later-{number}", started=START + 2 + number) for number in range(SESSION_PAGE + PAGE_BUDGET)]
     bundle = webbrain.write(tmp_path / "bundle.json", family + later, feedbackOmissions=["images"])
     alone = webbrain.write(tmp_path / "alone.json", [run("alone", None, events=events)], standalone=True)
     tab.import_files(bundle, alone).open_run("top")

@@ -26,6 +26,7 @@ def hiding_failures(tab):
 def test_on_the_example(extension):
     tab = Tab(extension).load_example()
     delegating = titled(tab, "Find the cause and fix it")
+    tab.click(delegating.locator(".twisty"))
     assert delegating.get_by_role("img", name="has failures below").count() == 1
     assert titled(tab, "Recompute the queued").get_by_role("img", name="has failures below").count() == 0
 

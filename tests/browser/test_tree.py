@@ -4,6 +4,15 @@ from runtree.store.catalog import PAGE_BUDGET, PAGE_RUNS, SESSION_PAGE
 from tests.generate.webbrain import START, call, run, tool
 
 DAY = 86_400_000
+SESSIONS_WHILE_SCROLLING = """async () => {
+    const scroller = document.getElementById("tree-scroller"), seen = [];
+    for (let top = 0; top < scroller.scrollHeight; top += scroller.clientHeight) {
+        scroller.scrollTop = top;
+        scroller.dispatchEvent(new Event("scroll"));
+        seen.push(...[...scroller.querySelectorAll("[data-session]")].map(row => row.dataset.session));
+    }
+    return seen;
+}"""
 
 
 def focused(tab):
@@ -91,11 +100,7 @@ def test_equal_start_times_across_pages_and_opening_a_run_that_is_not_loaded(tab
 
     tab.press_button("Load older runs").press_button("Load older runs")
     assert not tab.page.is_visible("#incomplete")
-    seen = set()
-    tab.press("t", "Home")
-    while "old" not in seen:
-        seen.update(tab.press("PageDown").rows())
-    assert seen >= {f"s{number:04}" for number in range(count)}
+    assert set(tab.page.evaluate(SESSIONS_WHILE_SCROLLING)) >= {f"s{number:04}" for number in range(count)}
 
 
 def test_keys(tab, tmp_path):

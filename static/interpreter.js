@@ -12,7 +12,10 @@ const snapshot = read("snapshot.bin").then((file) => {
   memory.set(new Uint8Array(file, 12 + gapStart), gapEnd);
   return memory;
 });
-const compiled = WebAssembly.compileStreaming(fetch("vendor/pyodide/pyodide.asm.wasm"));
+// Only the page compiles the runtime. The worker gets it as its first message.
+export const compiled = self.document
+  ? WebAssembly.compileStreaming(fetch("vendor/pyodide/pyodide.asm.wasm"))
+  : new Promise((resolve) => addEventListener("message", ({ data }) => resolve(data), { once: true }));
 
 // Left alone, Pyodide compiles only once it has the snapshot, hangs if that fails, and makes no room for a large one.
 WebAssembly.instantiateStreaming = async (_, imports) => {

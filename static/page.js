@@ -1,6 +1,7 @@
 // The page's bridge for py/runtree/tab: it forwards events and patches the DOM. It decides nothing.
 import { database } from "./database.js";
 import { folders } from "./folders.js";
+import { compiled } from "./interpreter.js";
 import { Idiomorph } from "./vendor/idiomorph.esm.js";
 
 const EVENTS = ["click", "input", "change", "keydown", "scroll", "wheel", "pointerdown", "pointermove", "dragover", "dragleave", "drop"];
@@ -29,6 +30,7 @@ function forward(type, handle) {
 export const bridge = {
   database,
   folders,
+  runtime: await compiled,
 
   connect(handler) {
     const handle = handler.copy();

@@ -14,4 +14,4 @@ const started = loadPyodide().then((pyodide) => {
 
 // Unlike a rejected promise, reportError reaches the page, as the Worker's `error` event.
 started.catch(reportError);
-self.onmessage = ({ data }) => started.then((handle) => handle(data)).catch(reportError);
+self.onmessage = ({ data }) => data instanceof WebAssembly.Module || started.then((handle) => handle(data)).catch(reportError);

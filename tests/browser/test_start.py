@@ -31,7 +31,7 @@ ASK_WORKER = """messages => new Promise(resolve => {
     const worker = new Worker("/worker.js", {type: "module"}), replies = [];
     worker.onmessage = event => replies.push(event.data) === messages.length && resolve(replies);
     worker.onerror = event => { event.preventDefault(); resolve({error: event.message}); };
-    for (const message of messages) worker.postMessage(message);
+    for (const message of [bridge.runtime, ...messages]) worker.postMessage(message);
 })"""
 
 COVER = "async () => { await chrome.tabs.create({url: 'about:blank', windowId: chrome.windows.WINDOW_ID_CURRENT}); }"

@@ -33,6 +33,7 @@ class Jobs:
         if self._worker is None:
             window = self._page.window
             self._worker = window.Worker.new("worker.js", type="module")
+            self._worker.postMessage(self._page.bridge.runtime)
             self._page.on(self._worker, "message", "worker-message", self._heard)
             self._page.on(self._worker, "error", "worker-error", self._died)
 

@@ -10,7 +10,7 @@ Navigate, reload and close through these methods: in Firefox, Playwright's own c
 """
 
 import tempfile
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from playwright.sync_api import sync_playwright
@@ -73,7 +73,7 @@ class Extension:
         self._start()
 
     def new_tab(self, suffix="", *, wait=True):
-        return self.open(self.context.new_page(), suffix, wait=wait)
+        return self.open(self._spare_tabs.pop() if self._spare_tabs else self.context.new_page(), suffix, wait=wait)
 
     def open(self, page, suffix="", *, wait=True):
         """Loads traces.html afresh, with a suffix such as "#run=a", and waits until it is ready."""
@@ -116,7 +116,8 @@ class Extension:
         # Firefox sends no download events. It keeps an empty file and a ".part" beside it until it has finished.
         def finished():
             paths = list(self._downloads.iterdir())
-            return len(paths) == 1 and paths[0].suffix != ".part" and paths[0].stat().st_size and paths[0]
+            with suppress(FileNotFoundError):  # It was renamed just now.
+                return len(paths) == 1 and paths[0].suffix != ".part" and paths[0].stat().st_size and paths[0]
 
         action()
         path = wait_until(finished, "a download")
@@ -137,12 +138,15 @@ class Extension:
         return errors
 
     def reset(self):
-        """Closes every tab and empties IndexedDB and localStorage."""
-        self._close_tabs()
-        # The first tab does it, because a new one is a whole window in Firefox.
-        page = self._load(self._first_tabs[0], self.origin + _WITHOUT_PYTHON, wait=False)
-        page.evaluate(_CLEAR_STORAGE)
+        """Empties IndexedDB and localStorage. One blank tab is kept, because a new one is a whole window in Firefox."""
+        page, *others = self._tabs() or [self.context.new_page()]
+        for other in others:
+            self.close(other)
+        self._load(page, self.origin + _WITHOUT_PYTHON, wait=False).evaluate(_CLEAR_STORAGE)
         self._leave(page)
+        if page.viewport_size != self._options["viewport"]:
+            page.set_viewport_size(self._options["viewport"])
+        self._spare_tabs = [page]
         for leftover in self._downloads.iterdir():
             leftover.unlink()
 
@@ -158,6 +162,7 @@ class Extension:
         )
         # The browser's first tab stays open, or closing the last of ours would quit it.
         self._first_tabs = list(self.context.pages)
+        self._spare_tabs = []
 
     def _tabs(self):
         return [page for page in self.context.pages if page not in self._first_tabs]

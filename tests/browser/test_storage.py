@@ -41,16 +41,19 @@ def test_a_store_of_each_version_opens_whole(extension, version):
 
 
 def test_damage_spoils_only_its_own_row_and_importing_mends_it(tab, tmp_path):
-    runs = [run(name, name, started=START - at, events=call(1, "Sound")) for at, name in enumerate("abc")]
+    runs = [run(name, name, started=START - at, events=call(1, "Sound")) for at, name in enumerate("abcd")]
     tab.import_runs(tmp_path, runs)
-    spoil = """const [record, outline] = await result(table("runs").getAllKeys());
+    spoil = """const [record, outline, , body] = await result(table("runs").getAllKeys());
         await result(table("runs").put("no record", record));
-        await result(table("parts").put({value: new Uint8Array([123])}, `${outline}outline`));"""
+        await result(table("parts").put({value: new Uint8Array([123])}, `${outline}outline`));
+        await result(table("parts").put({value: new Uint8Array([123])}, `${body}body000000000`));"""
     in_database(tab.page, spoil)
-    assert tab.reload().rows() == ["", "b", "c"]
+    assert tab.reload().rows() == ["", "b", "c", "d"]
     assert "This record is damaged" in tab.click(tab.session("")).text("#header")
     assert "run b is damaged" in tab.open_run("b").text("#view")
     assert "Sound" in tab.view("Timeline").open_run("c").text("#view")
+    assert "run d is damaged" in tab.open_run("d").text("#header")
+    assert "Sound" in tab.text("#view")
 
     tab.import_runs(tmp_path, runs, "again.json")
     assert "Sound" in tab.open_run("a").text("#view")

@@ -3,6 +3,7 @@ import re
 
 import pytest
 
+from runtree.analysis.findings import findings
 from runtree.model import Event, Flag, Kind, Status
 from runtree.views.address import Address, Hrefs
 from runtree.views.findings import strip
@@ -11,7 +12,7 @@ from tests.unit.families import error, family, model, run, tool
 
 def drawn(*members):
     whole = family(*members)
-    return strip(whole, Hrefs(Address(run="a"), whole.forest, "a", whole.by_key))
+    return strip(findings(whole), whole.runs[0], Hrefs(Address(run="a"), whole.forest, "a", whole.by_key))
 
 
 def lines(*members):

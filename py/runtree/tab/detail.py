@@ -3,7 +3,7 @@
 from typing import Any
 
 from runtree.analysis.family import Family
-from runtree.model import Block, Part, Run
+from runtree.analysis.findings import Finding, findings
 from runtree.store.database import StoreError
 from runtree.tab.inspector import Inspector
 from runtree.tab.panel import Panel
@@ -16,7 +16,7 @@ from runtree.tab.selection import Selection
 from runtree.tab.state import State
 from runtree.views import header, names
 from runtree.views.rendering import render
-from runtree.views.subject import Subject, find_event
+from runtree.views.subject import Subject
 
 # In the order of their tabs. The one named "compare" has no tab, and is shown while the address names a second run.
 PANELS: list[type[Panel]] = [
@@ -35,7 +35,9 @@ class Detail:
         self._state, self._page, self._selection = state, state.page, selection
         self._inspector = Inspector(state)
         self._shown: tuple[str, str] | None = None  # the panel's name, and what it was showing
-        self._headed: tuple[Family, object] | None = None
+        self._family: Family | None = None
+        self._findings: list[Finding] = []  # of that family; they take a pass over every event
+        self._headed: object = None
         self._page.handle({"copy-fact": self._copy_fact, "tabs-key": self._tabs_key})
 
     async def update(self) -> None:
@@ -69,7 +71,7 @@ class Detail:
         name = "compare" if is_comparing else address.view if address.view in offered else offered[0]
         panel, showing = self.panels[name], (name, self._state.selected)
 
-        await self._draw_header(subject)
+        self._draw_header(subject)
         page.paint_if_changed("tabs", render("tabs.html", views=offered, current=name, hrefs=subject.hrefs))
         if subject.run and subject.run.key not in subject.family.outlines:
             # Raises the reason why it could not be read.
@@ -83,29 +85,21 @@ class Detail:
         await panel.show(subject, is_new=is_new)
         self.panel, self._shown = panel, showing
 
-    async def _draw_header(self, subject: Subject) -> None:
-        """Selecting an event changes nothing in it, and its findings take a pass over every event."""
+    def _draw_header(self, subject: Subject) -> None:
+        """Selecting an event changes nothing in it."""
         basis = subject.hrefs.address.but(event="", inside=""), self._state.generation
-        if self._headed and self._headed[0] is subject.family and self._headed[1] == basis:
+        if subject.family is self._family and basis == self._headed:
             return
         if run := subject.run:
-            task, answer = await self._task_and_answer(subject, run)
+            if subject.family is not self._family:
+                self._findings = findings(subject.family)
             catalog = self._state.catalog
             is_loaded = not catalog.stored_size(run.session)
-            html = header.run_header(subject, run, catalog.runs, task, answer, is_session_loaded=is_loaded)
-            self._page.paint("header", html)
+            html = header.run_header(subject, run, catalog.runs, self._findings, is_session_loaded=is_loaded)
         else:
-            self._page.paint("header", header.session_header(subject))
-        self._headed = subject.family, basis
-
-    async def _task_and_answer(self, subject: Subject, run: Run) -> list[list[Block]]:
-        outline = subject.family.outlines.get(run.key, ())
-        wanted = {Part.PROMPT: find_event(outline, run.task_event), Part.ANSWER: find_event(outline, run.answer_event)}
-        events = {part: event for part, event in wanted.items() if event}
-        contents = dict(
-            zip(events, await self._state.outlines.bodies.contents(run, list(events.values())), strict=True)
-        )
-        return [[block for block in contents.get(part, ()) if block.part is part and block.text] for part in wanted]
+            html = header.session_header(subject)
+        self._page.paint("header", html)
+        self._family, self._headed = subject.family, basis
 
     def _nothing(self) -> str:
         address = self._state.address

@@ -1,14 +1,17 @@
 """From the names in the address to a loaded run or session."""
 
+from dataclasses import replace
+
 from runtree.analysis.family import Family
 from runtree.analysis.lineage import group_of
-from runtree.model import Run
+from runtree.model import Part, Run
 from runtree.store import keys
+from runtree.store.database import StoreError
 from runtree.store.keys import Index
 from runtree.store.reading import lineage_of
 from runtree.tab.state import State
 from runtree.views.address import Hrefs
-from runtree.views.subject import Subject
+from runtree.views.subject import Brief, Subject, find_event
 
 
 async def find_run(state: State, run_id: str, key: str) -> Run | None:
@@ -60,9 +63,7 @@ class Selection:
         if subject:
             forest = state.catalog.forest
             hrefs = Hrefs(address, forest, state.selected, subject.family.outlines or subject.family.by_key)
-            self.subject = Subject(
-                subject.run, forest.groups[subject.group.id], subject.family, hrefs, subject.is_whole
-            )
+            self.subject = replace(subject, group=forest.groups[subject.group.id], hrefs=hrefs)
 
     async def _resolve(self) -> Subject | None:
         state, address = self._state, self._state.address
@@ -84,7 +85,21 @@ class Selection:
             # The family is as it was, but its session may have grown.
             old.family.forest, family = family.forest, old.family
         group = state.catalog.forest.groups[group_of(run)]
-        return Subject(None if is_session else run, group, family, state.hrefs, is_whole)
+        if is_session:
+            return Subject(None, group, family, state.hrefs)
+        # Read now, before anything is drawn, so that the tree and the detail pane change in one frame.
+        return Subject(run, group, family, state.hrefs, is_whole, await self._brief(run, family))
+
+    async def _brief(self, run: Run, family: Family) -> Brief:
+        outline = family.outlines.get(run.key, ())
+        wanted = {Part.PROMPT: find_event(outline, run.task_event), Part.ANSWER: find_event(outline, run.answer_event)}
+        events = {part: event for part, event in wanted.items() if event}
+        try:
+            found = dict(zip(events, await self._state.outlines.bodies.contents(run, [*events.values()]), strict=True))
+        except StoreError as error:
+            return Brief(fault=str(error))
+        task, answer = ([each for each in found.get(part, ()) if each.part is part and each.text] for part in wanted)
+        return Brief(task, answer)
 
 
 def _is_same(old: Family, new: Family) -> bool:

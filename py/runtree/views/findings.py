@@ -1,11 +1,11 @@
 """The strip above the views that says what went wrong."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from markupsafe import Markup
 
-from runtree.analysis.family import Family
-from runtree.analysis.findings import Finding, Outcome, Topic, findings
+from runtree.analysis.findings import Finding, Outcome, Topic
 from runtree.model import Event, Kind, Run, Status
 from runtree.views.address import Address, Hrefs
 from runtree.views.figures import counted, number
@@ -38,12 +38,11 @@ class Line(NamedTuple):
     fatal: bool
 
 
-def strip(family: Family, hrefs: Hrefs) -> Markup:
+def strip(found: Sequence[Finding], subject: Run, hrefs: Hrefs) -> Markup:
     """Empty for a clean run."""
-    subject = family.runs[0]
     lines = [
         worded(finding, subject, hrefs.place(finding.place) if finding.event or finding.run is not subject else None)
-        for finding in findings(family)
+        for finding in found
     ]
     return render("findings.html", lines=lines) if lines else Markup()
 

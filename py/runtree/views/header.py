@@ -4,8 +4,9 @@ from collections.abc import Mapping, Sequence
 
 from markupsafe import Markup
 
+from runtree.analysis.findings import Finding
 from runtree.analysis.sessions import session_title, summarise
-from runtree.model import Block, Lineage, Run, Totals
+from runtree.model import Lineage, Run, Totals
 from runtree.views import blocks, findings, names
 from runtree.views.rendering import render
 from runtree.views.subject import Subject
@@ -17,8 +18,7 @@ def run_header(
     subject: Subject,
     run: Run,
     loaded: Mapping[str, Run],
-    task: Sequence[Block],
-    answer: Sequence[Block],
+    found: Sequence[Finding],
     *,
     is_session_loaded: bool,
 ) -> Markup:
@@ -26,7 +26,7 @@ def run_header(
     nodes = family.forest.nodes
     turns = [key for key in subject.group.keys if nodes[key].depth == 0 and not loaded[key].agent]
     twins = [each for each in nodes.values() if each.id == run.id] if node.state is Lineage.DUPLICATE_ID else []
-    is_long = any(block.text.strip() != run.title for block in task)
+    is_long = any(block.text.strip() != run.title for block in subject.brief.task)
     return render(
         "header_run.html",
         subject=subject,
@@ -41,10 +41,10 @@ def run_header(
         twins=[each.key for each in twins if each.key != run.key],
         summary=summarise(family.runs),
         delegated=Totals.sum(each.totals for each in family.runs[1:]),
-        task=task if is_long else (),
-        answer=answer,
+        task=subject.brief.task if is_long else (),
+        answer=subject.brief.answer,
         blocks=blocks,
-        findings=findings.strip(family, subject.hrefs),
+        findings=findings.strip(found, run, subject.hrefs),
     )
 
 

@@ -1,13 +1,22 @@
 """What the detail pane is about."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
+from typing import NamedTuple
 
 from runtree.analysis.family import Family, Place
 from runtree.analysis.lineage import Group
-from runtree.model import Event, Run
+from runtree.model import Block, Event, Run
 from runtree.views.address import Hrefs
+
+
+class Brief(NamedTuple):
+    """What a run was asked, and what it answered."""
+
+    task: Sequence[Block] = ()
+    answer: Sequence[Block] = ()
+    fault: str = ""  # why they could not be read
 
 
 @dataclass(frozen=True)
@@ -19,6 +28,7 @@ class Subject:
     family: Family
     hrefs: Hrefs
     is_whole: bool = True  # no descendant was left unloaded
+    brief: Brief = field(default_factory=Brief)
 
     @cached_property
     def selection(self) -> Place | None:

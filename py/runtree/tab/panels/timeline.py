@@ -113,8 +113,10 @@ class Timeline(Panel):
             self._rows.reveal(self._rows.focused)
         scroller = page["timeline-scroller"]
         page["timeline"].style.setProperty("--gutter", f"{scroller.offsetWidth - scroller.clientWidth}px")
-        page.replace("timeline-axis", waterfall.draw_axis(page["timeline-axis"].clientWidth))
+        # Measured before either is drawn, which saves a layout.
+        axis = waterfall.draw_axis(page["timeline-axis"].clientWidth)
         self._rows.redraw()
+        page.replace("timeline-axis", axis)
 
     def _draw_rows(self, wanted: list[int]) -> str:
         places = [(at, self._visible[at]) for at in wanted]

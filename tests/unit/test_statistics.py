@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 from runtree.analysis.statistics import breakdowns
 from runtree.analysis.statistics.calls import gather
 from runtree.analysis.statistics.context import context_series
-from runtree.analysis.statistics.summary import summarize
+from runtree.analysis.statistics.spending import spending_of
 from runtree.analysis.statistics.time_use import Activity, time_use
 from runtree.model import Event, Flag, Kind, Usage
 from tests.unit.families import family, model, run, tool
@@ -22,31 +22,31 @@ def times(*members):
 def test_own_delegated_and_inherited_are_told_apart_without_outlines():
     parent = run("a", model("old", usage=(1000, 0), flags=Flag.INHERITED), model("m", usage=(10, 1)))
     child = run("b", model("m", usage=(200, 20)), parent="a", agent="Explore")
-    summary = summarize(family(parent, child, unread="ab"), "a")
-    parts = summary.own, summary.delegated, summary.total, summary.inherited
+    spending = spending_of(family(parent, child, unread="ab"), "a")
+    parts = spending.own, spending.delegated, spending.total, spending.inherited
     assert [totals.tokens for totals in parts] == [11, 220, 231, 1000]
-    assert [(share.agent, share.delegated) for share in summary.by_agent] == [("Explore", True), ("", False)]
+    assert [(share.agent, share.delegated) for share in spending.by_agent] == [("Explore", True), ("", False)]
 
 
 def test_an_orphan_is_delegated_work_to_its_session_and_own_work_to_itself():
     orphan = family(run("b", model("m", usage=(5, 0)), parent="gone"))
-    assert (summarize(orphan).own.tokens, summarize(orphan).delegated.tokens) == (None, 5)
-    assert (summarize(orphan, "b").own.tokens, summarize(orphan, "b").delegated) == (5, None)
+    assert (spending_of(orphan).own.tokens, spending_of(orphan).delegated.tokens) == (None, 5)
+    assert (spending_of(orphan, "b").own.tokens, spending_of(orphan, "b").delegated) == (5, None)
 
 
 def test_a_fork_is_own_work_even_where_its_origin_is_absent():
-    assert summarize(family(run("b", parent="gone", parent_session="other"))).delegated is None
+    assert spending_of(family(run("b", parent="gone", parent_session="other"))).delegated is None
 
 
 def test_unknown_is_not_zero():
-    summary = summarize(family(run("a", model("m"))))
-    assert (summary.total.tokens, summary.total.dollars, summary.cache_hit_rate) == (None, None, None)
-    assert summary.unmetered_runs == 1
+    spending = spending_of(family(run("a", model("m"))))
+    assert (spending.total.tokens, spending.total.dollars, spending.cache_hit_rate) == (None, None, None)
+    assert spending.unmetered_runs == 1
 
 
 def test_a_run_that_says_nothing_of_its_cache_is_not_a_miss():
     silent, cached = run("a", model("m", usage=(900, 1))), run("b", model("m", usage=(10, 1, 80, 10)))
-    assert summarize(family(silent, cached)).cache_hit_rate == 0.8
+    assert spending_of(family(silent, cached)).cache_hit_rate == 0.8
     assert ids(breakdowns.cache_misses(gather(family(silent, cached)), 5)) == ["m"]
 
 
@@ -57,15 +57,15 @@ def test_the_models_add_up_to_the_total():
         model("m3", name="small", usage=(5, 1)),
         model("unanswered", flags=Flag.UNCOUNTED),
         model("old", usage=(999, 9), flags=Flag.INHERITED),
-        Event("summary", Kind.COMPACTION, "compact", usage=Usage(100, 0)),
+        Event("spending", Kind.COMPACTION, "compact", usage=Usage(100, 0)),
     ]
     whole = family(run("a", *events, model="large"))
     shares = breakdowns.by_model(gather(whole))
     assert [(each.model, each.totals.unpriced_calls, each.largest.event.id) for each in shares] == [
-        ("large", 2, "summary"),
+        ("large", 2, "spending"),
         ("small", 1, "m3"),
     ]
-    assert sum(each.totals.tokens for each in shares) == summarize(whole).total.tokens == 148
+    assert sum(each.totals.tokens for each in shares) == spending_of(whole).total.tokens == 148
 
 
 def test_tools_go_by_how_much_they_returned():

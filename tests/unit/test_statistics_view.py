@@ -1,7 +1,7 @@
 import re
 
 from runtree.analysis.statistics.measures import measure
-from runtree.analysis.statistics.summary import summarize
+from runtree.analysis.statistics.spending import spending_of
 from runtree.model import Event, Flag, Kind, Totals
 from runtree.views import statistics
 from runtree.views.address import Address, Hrefs
@@ -11,8 +11,11 @@ from tests.unit.families import family, model, run, tool
 
 def drawn(*members, **options):
     whole = family(*members, **options)
-    summary, hrefs = summarize(whole, "a"), Hrefs(Address(run="a", view="statistics"), whole.forest, "a", whole.by_key)
-    return statistics.overview(summary, hrefs) + statistics.charts(measure(whole), summary, hrefs)
+    spending, hrefs = (
+        spending_of(whole, "a"),
+        Hrefs(Address(run="a", view="statistics"), whole.forest, "a", whole.by_key),
+    )
+    return statistics.overview(spending, hrefs) + statistics.charts(measure(whole), spending, hrefs)
 
 
 def text(*members, **options):
@@ -83,6 +86,6 @@ def test_a_filter_that_is_counted_in_part_says_so_and_offers_more():
     whole = family(run("a"), run("b"))
     [group] = whole.forest.groups.values()
     subject = Subject(None, group, whole, Hrefs(Address(session="s", scope="filter"), whole.forest))
-    partial, complete = (statistics.switch(subject, summarize(whole), is_whole=each) for each in (False, True))
+    partial, complete = (statistics.switch(subject, spending_of(whole), is_whole=each) for each in (False, True))
     assert "They cover the newest 2 runs. Count more" in partial.striptags()
     assert "partial" not in complete

@@ -5,7 +5,7 @@ from typing import Any
 
 from runtree.analysis.family import Family
 from runtree.analysis.statistics.measures import Measures, measure
-from runtree.analysis.statistics.summary import Summary, summarize
+from runtree.analysis.statistics.spending import Spending, spending_of
 from runtree.model import Run
 from runtree.store.reading import lineage_of
 from runtree.tab.panel import Panel
@@ -24,7 +24,7 @@ class Counted:
     basis: tuple[object, ...]
     family: Family
     is_whole: bool
-    summary: Summary
+    spending: Spending
     measures: Measures | None = None
 
 
@@ -52,12 +52,12 @@ class Statistics(Panel):
         counted = await self._count(subject, scope)
         if not is_new and self._drawn == (counted.basis, hrefs.address):
             return
-        self.page.paint("statistics-scope", statistics.switch(subject, counted.summary, is_whole=counted.is_whole))
-        self.page.paint("statistics-overview", statistics.overview(counted.summary, hrefs))
+        self.page.paint("statistics-scope", statistics.switch(subject, counted.spending, is_whole=counted.is_whole))
+        self.page.paint("statistics-overview", statistics.overview(counted.spending, hrefs))
         # The browser draws the totals while the outlines are read.
         if counted.measures is None:
             counted.measures = measure(await self.state.outlines.family(counted.family.runs, counted.family.forest))
-        self.page.paint("statistics-charts", statistics.charts(counted.measures, counted.summary, hrefs))
+        self.page.paint("statistics-charts", statistics.charts(counted.measures, counted.spending, hrefs))
         self._drawn = counted.basis, hrefs.address
 
     async def _count(self, subject: Subject, scope: Scope) -> Counted:
@@ -67,10 +67,10 @@ class Statistics(Panel):
         basis = state.generation, scope, covers[scope]
         if self._counted is None or self._counted.basis != basis:
             family, is_whole = await self._family(subject, scope)
-            summary = summarize(family, state.selected if scope is Scope.RUN else None)
+            spending = spending_of(family, state.selected if scope is Scope.RUN else None)
             # A write elsewhere in the store is no reason to go through every event again.
             kept = self._counted.measures if self._counted and self._counted.family.runs == family.runs else None
-            self._counted = Counted(basis, family, is_whole, summary, kept)
+            self._counted = Counted(basis, family, is_whole, spending, kept)
         return self._counted
 
     async def _family(self, subject: Subject, scope: Scope) -> tuple[Family, bool]:

@@ -5,7 +5,7 @@ from enum import StrEnum
 from markupsafe import Markup
 
 from runtree.analysis.statistics.measures import Measures
-from runtree.analysis.statistics.summary import Summary
+from runtree.analysis.statistics.spending import Spending
 from runtree.views.address import Hrefs
 from runtree.views.rendering import render
 from runtree.views.statistics import rankings
@@ -29,41 +29,41 @@ def frame() -> Markup:
     return render("statistics/frame.html")
 
 
-def switch(subject: Subject, summary: Summary, *, is_whole: bool) -> Markup:
+def switch(subject: Subject, spending: Spending, *, is_whole: bool) -> Markup:
     """The choice of scope, and what the chosen one covers."""
     return render(
         "statistics/switch.html",
         offered=_offered(subject),
         current=scope_of(subject),
         address=subject.hrefs.address,
-        runs=len(summary.runs),
+        runs=len(spending.runs),
         is_whole=is_whole,
     )
 
 
-def overview(summary: Summary, hrefs: Hrefs) -> Markup:
-    if not summary.runs:
+def overview(spending: Spending, hrefs: Hrefs) -> Markup:
+    if not spending.runs:
         return Markup()
-    tables = rankings.by_run(summary, hrefs), rankings.by_agent(summary, hrefs)
-    mix = token_bar(summary.total.usage)
-    return render("statistics/overview.html", summary=summary, mix=mix, rankings=filter(None, tables))
+    tables = rankings.by_run(spending, hrefs), rankings.by_agent(spending, hrefs)
+    mix = token_bar(spending.total.usage)
+    return render("statistics/overview.html", spending=spending, mix=mix, rankings=filter(None, tables))
 
 
-def charts(measures: Measures, summary: Summary, hrefs: Hrefs) -> Markup:
+def charts(measures: Measures, spending: Spending, hrefs: Hrefs) -> Markup:
     # In the order in which they pair up: tokens and time, tools, then single calls.
     tables = (
         rankings.by_model(measures, hrefs),
         rankings.time(measures, hrefs),
         rankings.by_tool(measures, hrefs),
         rankings.largest_results(measures, hrefs),
-        rankings.cache_misses(measures, summary, hrefs),
+        rankings.cache_misses(measures, spending, hrefs),
         rankings.slowest(measures, hrefs),
     )
     return render(
         "statistics/charts.html",
-        runs=len(summary.runs),
+        runs=len(spending.runs),
         runs_read=measures.runs_read,
-        context=context_chart(measures.context, summary, hrefs),
+        context=context_chart(measures.context, spending, hrefs),
         rankings=filter(None, tables),
     )
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from runtree.analysis.statistics.calls import Call
 from runtree.analysis.statistics.context import Column, ContextSeries, Cut
-from runtree.analysis.statistics.summary import Summary
+from runtree.analysis.statistics.spending import Spending
 from runtree.model import Usage
 from runtree.views import figures
 from runtree.views.address import Address, Hrefs
@@ -45,7 +45,7 @@ class ContextChart:
     calls_per_column: int
 
 
-def context_chart(series: ContextSeries, summary: Summary, hrefs: Hrefs) -> ContextChart | None:
+def context_chart(series: ContextSeries, spending: Spending, hrefs: Hrefs) -> ContextChart | None:
     if not series.columns:
         return None
     slot, peak = 100 / len(series.columns), max(column.size for column in series.columns)
@@ -62,7 +62,7 @@ def context_chart(series: ContextSeries, summary: Summary, hrefs: Hrefs) -> Cont
             _column_size(call.event.usage or Usage()),
             hrefs.place(call.place),
             token_bar((call.event.usage or Usage())._replace(output=None)),
-            delegated=call.run.key in summary.delegated_keys and summary.own.model_calls > 0,
+            delegated=call.run.key in spending.delegated_keys and spending.own.model_calls > 0,
         )
         for position, (call, _) in enumerate(series.columns)
     ]

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from runtree.analysis.statistics.breakdowns import ToolShare, missed
 from runtree.analysis.statistics.calls import Call
 from runtree.analysis.statistics.measures import MOST_ROWS, Measures
-from runtree.analysis.statistics.summary import Summary
+from runtree.analysis.statistics.spending import Spending
 from runtree.analysis.statistics.time_use import Activity
 from runtree.model import Kind, Status, Totals, Usage
 from runtree.model.totals import sum_known
@@ -26,21 +26,21 @@ _SPENDING = ("Calls", "Tokens", "Cost")
 _LONG_PATH = re.compile(r"^/\S{12,}(/[^/\s]+/[^/\s]+)$")
 
 
-def by_run(summary: Summary, hrefs: Hrefs) -> Ranking | None:
-    if len(summary.runs) < 2:
+def by_run(spending: Spending, hrefs: Hrefs) -> Ranking | None:
+    if len(spending.runs) < 2:
         return None
     rows = []
-    for run in summary.runs[:MOST_ROWS]:
-        delegated = run.key in summary.delegated_keys
+    for run in spending.runs[:MOST_ROWS]:
+        delegated = run.key in spending.delegated_keys
         name, detail = (run.agent or "Subagent", run_title(run)) if delegated else (run_title(run), "")
         rows.append(_spending(name, detail, hrefs.run(run, view="statistics"), run.totals))
-    rows += _others([run.totals for run in summary.runs[MOST_ROWS:]], "run")
+    rows += _others([run.totals for run in spending.runs[MOST_ROWS:]], "run")
     return Ranking("By run and subagent", "each one’s own tokens", _SPENDING, rows)
 
 
-def by_agent(summary: Summary, hrefs: Hrefs) -> Ranking | None:
-    shares = summary.by_agent
-    if len(shares) in (1, len(summary.runs)) or not any(share.agent for share in shares):
+def by_agent(spending: Spending, hrefs: Hrefs) -> Ranking | None:
+    shares = spending.by_agent
+    if len(shares) in (1, len(spending.runs)) or not any(share.agent for share in shares):
         return None
     rows = []
     for agent, delegated, runs, totals in shares[:MOST_ROWS]:
@@ -110,14 +110,14 @@ def largest_results(measures: Measures, hrefs: Hrefs) -> Ranking | None:
     return Ranking("Largest results", "in characters", ("Size",), rows) if rows else None
 
 
-def cache_misses(measures: Measures, summary: Summary, hrefs: Hrefs) -> Ranking | None:
+def cache_misses(measures: Measures, spending: Spending, hrefs: Hrefs) -> Ranking | None:
     rows = []
     for call in measures.cache_misses:
         usage = call.event.usage or Usage()
         bar = token_bar(Usage(input=usage.input, cache_write=usage.cache_write))
         hit_rate = (usage.cache_read or 0) / (usage.context or 1)
         rows.append(_call(call, hrefs, bar, compact(missed(usage)), percent(hit_rate)))
-    lead = f"the cache served {percent(summary.cache_hit_rate)} of all input"
+    lead = f"the cache served {percent(spending.cache_hit_rate)} of all input"
     return Ranking("Largest cache misses", lead, ("Missed", "Hit rate"), rows) if rows else None
 
 

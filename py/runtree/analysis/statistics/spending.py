@@ -19,7 +19,7 @@ class AgentShare(NamedTuple):
 
 
 @dataclass
-class Summary:
+class Spending:
     runs: list[Run]  # most tokens first
     delegated_keys: set[str]
     total: Totals  # own and delegated
@@ -34,13 +34,13 @@ class Summary:
     prices_dates: list[str]  # of the tables behind the estimate
 
 
-def summarize(family: Family, subject: str | None = None) -> Summary:
+def spending_of(family: Family, subject: str | None = None) -> Spending:
     """`subject` is the key of the run that is looked at, if any: its work is its own, whoever launched it."""
     runs = sorted(family.runs, key=lambda run: -(run.totals.tokens or 0))
     delegated = {run.key for run in runs if run.key != subject and _was_launched(run, family)}
     by_agent = _by_agent(runs, delegated)
     inherited = [run.inherited for run in runs if run.inherited]
-    return Summary(
+    return Spending(
         runs=runs,
         delegated_keys=delegated,
         total=Totals.sum(share.totals for share in by_agent),

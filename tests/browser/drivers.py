@@ -69,6 +69,8 @@ def launch_firefox(playwright, profile, downloads, folder, **options):
         "dom.ipc.processPrelaunch.enabled": False,
         "browser.newtab.preload": False,
         "ui.prefersReducedMotion": 1,
+        # The panel would take Enter and the arrow keys from the page.
+        "browser.download.alwaysOpenPanel": False,
         "layout.css.prefers-color-scheme.content-override": 0 if options.get("color_scheme") == "dark" else 1,
     }
     context = playwright.firefox.launch_persistent_context(

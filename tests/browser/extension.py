@@ -73,7 +73,8 @@ class Extension:
         self._start()
 
     def new_tab(self, suffix="", *, wait=True):
-        return self.open(self._spare_tabs.pop() if self._spare_tabs else self.context.new_page(), suffix, wait=wait)
+        page = self._spare_tabs.pop() if self._spare_tabs else self.context.new_page()
+        return self.open(page, suffix, wait=wait)
 
     def open(self, page, suffix="", *, wait=True):
         """Loads traces.html afresh, with a suffix such as "#run=a", and waits until it is ready."""

@@ -2,6 +2,7 @@
 
 import json
 from functools import partial
+from itertools import pairwise
 from statistics import quantiles
 
 from tests.benchmarks import data
@@ -88,22 +89,22 @@ def compare(bench):
 
 
 def select_many(bench):
-    """Counts, not times, so once is enough. A first round fills the caches."""
+    """Counts, not times, so once is enough. Selecting a run loads its session, so only the last round shows a leak."""
     count, warm_up = bench.scaled(1000, 10), bench.scaled(200, 10)
     stored = data.stored_runs(bench.scaled(20_000, 50))
     ids = [f"run-0-{stored.runs - 1 - number}" for number in range(warm_up + count)]
     with bench.holding(stored) as extension, idle_tab(extension) as tab:
         readings = []
-        for some in (ids[:warm_up], ids[warm_up:]):
+        for some in (ids[:warm_up], ids[warm_up:], ids[warm_up:]):
             tab.page.evaluate("stopwatch.pageMemory()")
             awaited(tab, f"stopwatch.select({json.dumps(some)})")
             readings.append(tab.page.evaluate("stopwatch.pageMemory()"))
         assert tab.shown_run == ids[-1]
-    growth = {name: readings[1][name] - before for name, before in readings[0].items()}
-    work = f"Select {count:,} runs in turn"
-    yield Figure(f"{work}: growth of memory", growth["bytes"] / MIB, "MiB", 0)
-    yield Figure(f"{work}: growth of Python's heap", growth["objects"], "objects")
-    yield Figure(f"{work}: proxies left", growth["proxies"], "proxies", 0)
+    works = f"Select {count:,} runs in turn", f"Select the same {count:,} again"
+    for work, (before, after) in zip(works, pairwise(readings), strict=True):
+        yield Figure(f"{work}: growth of memory", (after["bytes"] - before["bytes"]) / MIB, "MiB", 0)
+        yield Figure(f"{work}: growth of Python's heap", after["objects"] - before["objects"], "objects")
+        yield Figure(f"{work}: proxies left", after["proxies"] - before["proxies"], "proxies", 0)
 
 
 def _start(bench, size, target):

@@ -80,7 +80,7 @@ def test_packed_files_come_in_and_bad_ones_are_named(extension, tmp_path):
     assert cut.startswith("cut.json: not valid JSON")
     assert future.startswith("future.json:")
     assert "newer" in future
-    assert "1 file is no trace" in tab.text("#report")
+    assert "1 file is not a trace" in tab.text("#report")
     assert outcome(tab.import_files(*tmp_path.iterdir())) == (0, 0, 4)
     assert tab.press_button("Dismiss").page.is_hidden("#report")
 

@@ -57,12 +57,12 @@ def test_the_models_add_up_to_the_total():
         model("m3", name="small", usage=(5, 1)),
         model("unanswered", flags=Flag.UNCOUNTED),
         model("old", usage=(999, 9), flags=Flag.INHERITED),
-        Event("spending", Kind.COMPACTION, "compact", usage=Usage(100, 0)),
+        Event("summary", Kind.COMPACTION, "compact", usage=Usage(100, 0)),
     ]
     whole = family(run("a", *events, model="large"))
     shares = breakdowns.by_model(gather(whole))
     assert [(each.model, each.totals.unpriced_calls, each.largest.event.id) for each in shares] == [
-        ("large", 2, "spending"),
+        ("large", 2, "summary"),
         ("small", 1, "m3"),
     ]
     assert sum(each.totals.tokens for each in shares) == spending_of(whole).total.tokens == 148

@@ -19,7 +19,7 @@ class Report:
     added: int = 0
     updated: int = 0
     unchanged: int = 0
-    other_files: list[str] = field(default_factory=list)  # that are no trace
+    other_files: list[str] = field(default_factory=list)  # that are not traces
     problems: list[Problem] = field(default_factory=list)
     cancelled: bool = False
     stopped_by: str = ""  # a failure of the store, which no later file could get past

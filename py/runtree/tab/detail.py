@@ -16,6 +16,7 @@ from runtree.tab.selection import Selection
 from runtree.tab.state import State
 from runtree.views import header, names
 from runtree.views.rendering import render
+from runtree.views.statistics import Scope
 from runtree.views.subject import Subject
 
 # In the order of their tabs. The one named "compare" has no tab, and is shown while the address names a second run.
@@ -102,13 +103,15 @@ class Detail:
         self._family, self._headed = subject.family, basis
 
     def _nothing(self) -> str:
-        address = self._state.address
-        if not self._state.catalog.total:
+        address, catalog = self._state.address, self._state.catalog
+        if not catalog.total:
             return render("welcome.html")
         if address.run or address.key or address.session:
             named = f"Session {address.session}" if address.session else f"Run {address.run or address.key}"
             return render("blank.html", text=f"{named} is not stored. It was deleted, or has not been imported.")
-        return render("blank.html", text="Select a run or a session. Press ? for the keys.")
+        newest = next(iter(catalog.forest.groups.values()), None)
+        statistics = newest and self._state.hrefs.session(newest).but(view="statistics", scope=Scope.FILTER)
+        return render("unselected.html", statistics=statistics, is_filtered=bool(catalog.wanted))
 
     async def _copy_fact(self, button: Any, _: Any) -> None:
         if subject := self._selection.subject:

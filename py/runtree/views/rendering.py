@@ -31,7 +31,7 @@ _templates.filters.update(
             *(figures.number, figures.compact, figures.money, figures.percent, figures.duration, figures.counted),
             *(figures.size, figures.clock, figures.moment),
             *(names.run_title, names.event_name, names.source_name, names.project_name, names.explanation),
-            names.resume_command,
+            *(names.resume_command, names.within_project),
         )
     },
     has=lambda event, flag: bool(event.flags & flag),

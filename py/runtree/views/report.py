@@ -13,9 +13,9 @@ MOST_LINES = 200
 
 def draw(report: Report, *, finished: bool, followable: Sequence[str] = ()) -> Markup:
     """`followable` names the folders to offer to follow."""
-    # Most files in an agent's folder are no traces, which matters only when nothing else was found.
+    # Most files in an agent's folder are not traces, which matters only when nothing else was found.
     found_nothing = not (report.added or report.updated or report.unchanged)
-    others = figures.counted(len(report.other_files), "file is no trace", "files are no traces")
+    others = figures.counted(len(report.other_files), "file is not a trace", "files are not traces")
     lists = [("What was skipped, and why", _problems(report), True), (others, _others(report), found_nothing)]
     return render("report.html", report=report, finished=finished, followable=followable, lists=lists, most=MOST_LINES)
 

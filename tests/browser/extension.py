@@ -145,8 +145,6 @@ class Extension:
             self.close(other)
         self._load(page, self.origin + _WITHOUT_PYTHON, wait=False).evaluate(_CLEAR_STORAGE)
         self._leave(page)
-        if page.viewport_size != self._options["viewport"]:
-            page.set_viewport_size(self._options["viewport"])
         self._spare_tabs = [page]
         for leftover in self._downloads.iterdir():
             leftover.unlink()

@@ -11,10 +11,8 @@ from tests.unit.families import family, model, run, tool
 
 def drawn(*members, **options):
     whole = family(*members, **options)
-    spending, hrefs = (
-        spending_of(whole, "a"),
-        Hrefs(Address(run="a", view="statistics"), whole.forest, "a", whole.by_key),
-    )
+    spending = spending_of(whole, "a")
+    hrefs = Hrefs(Address(run="a", view="statistics"), whole.forest, "a", whole.by_key)
     return statistics.overview(spending, hrefs) + statistics.charts(measure(whole), spending, hrefs)
 
 

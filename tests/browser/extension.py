@@ -31,6 +31,9 @@ _STATE_ONCE_SETTLED = """() => new Promise(resolve => {
     setTimeout(finish, 1000);
     look();
 })"""
+# Firefox does not tell Playwright when an extension's page has loaded.
+_LOADED = """() => document.readyState === "complete"
+    || new Promise(resolve => addEventListener("load", () => resolve()))"""
 _CLEAR_STORAGE = """async () => {
     localStorage.clear();
     for (const {name} of await indexedDB.databases()) await new Promise((onsuccess, onerror) =>
@@ -182,6 +185,8 @@ class Extension:
 
     def _leave(self, page):
         if page.url != "about:blank":
+            # If a load ends just as the next begins, Firefox gives the next one two ids, and Playwright rejects it.
+            page.evaluate(_LOADED)
             self._collect_errors(page)
             page.goto("about:blank")
 

@@ -61,8 +61,8 @@ def replaced(extension, name, content):
     try:
         yield
     finally:
-        extension.reset()
         path.write_bytes(original)
+        extension.reset()
 
 
 def test_python_starts_from_the_snapshot(extension, page):

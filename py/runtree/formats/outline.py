@@ -5,7 +5,7 @@ import re
 import zlib
 from collections.abc import Iterable
 
-from runtree.model import Block, Flag, Part
+from runtree.model import Block, Flag, Part, Status
 
 LINE_LENGTH = 120
 # The argument that says most about a call, in order of preference.
@@ -30,6 +30,13 @@ def arguments_line(arguments: object) -> str:
 
 def rate_limit_flag(error: str) -> int:
     return Flag.RATE_LIMITED if _RATE_LIMIT.search(error) else 0
+
+
+def unanswered_status(run: Status) -> Status:
+    """What to say of a call that has no result, in a run that has this status."""
+    if run is Status.RUNNING:
+        return run
+    return Status.UNKNOWN if run in (Status.DONE, Status.UNKNOWN) else Status.INTERRUPTED
 
 
 def digest(value: object) -> int:

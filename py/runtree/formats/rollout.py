@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from runtree.formats.outline import digest, one_line, searchable, text_of
 from runtree.formats.source import Line
 from runtree.formats.values import as_count, as_dict, as_text, as_time
-from runtree.model import Block, Event, Flag, Kind, Part, Recording, Run, Status, Usage
+from runtree.model import Block, Event, Flag, Kind, Part, Recording, Run, Usage
 
 # Facts about a run that lie outside its own records. No checksum is this large.
 FOLLOWED_MARK = 2**32
@@ -35,13 +35,6 @@ def unwrap(record: dict[str, Any]) -> Entry:
             return Entry(f"item/{as_dict(payload.get('item')).get('type')}", payload)
         return Entry(f"event/{kind}", payload)
     return Entry(f"message/{payload.get('role')}" if kind == "message" else str(kind), payload)
-
-
-def unanswered_status(run: Status) -> Status:
-    """What to say of a call that has no result, in a run that has this status."""
-    if run is Status.RUNNING:
-        return run
-    return Status.UNKNOWN if run in (Status.DONE, Status.UNKNOWN) else Status.INTERRUPTED
 
 
 def describe_message(event: Event, blocks: list[Block]) -> None:
@@ -104,14 +97,16 @@ class Draft:
 
     def usage(self, counts: dict[str, Any], prompt_name: str, cached_name: str, output_name: str) -> Usage | None:
         """Both formats count cached tokens within the input, and bill nothing apart for writing the cache."""
-        values = []
-        for name in (prompt_name, cached_name, output_name):
-            values.append(count := as_count(counts.get(name)))
-            if count is None and counts.get(name) is not None:
+        values = {name: as_count(counts.get(name)) for name in (prompt_name, cached_name, output_name)}
+        prompt, cached, output = values.values()
+        is_unmetered = prompt is None and cached is None and output is None
+        # Without its input or its output, a call's other counts would pass for the whole.
+        needed = () if is_unmetered else (prompt_name, output_name)
+        for name, count in values.items():
+            if count is None and (name in needed or counts.get(name) is not None):
                 self.report(f"{name} is not a count")
-        prompt, cached, output = values
         if prompt is None:
-            return None if cached is None and output is None else Usage(None, output, cached)
+            return None if is_unmetered else Usage(None, output, cached)
         return Usage(max(prompt - (cached or 0), 0), output, cached, 0)
 
     def chain(self, last: str | None) -> str | None:

@@ -114,11 +114,14 @@ class ModelCall:
     def _usage(self, usage: Record, problems: list[str]) -> Usage | None:
         counts = list(map(as_count, map(usage.get, _COUNTS)))
         if None in counts:
+            is_unmetered = counts.count(None) == len(counts)
+            # Without its input or its output, a call's other counts would pass for the whole.
+            needed = () if is_unmetered else ("input_tokens", "output_tokens")
             problems.extend(
                 f"line {self.line}: {name} is not a count, so it is unknown"
                 for name, count in zip(_COUNTS, counts, strict=True)
-                if count is None and usage.get(name) is not None
+                if count is None and (name in needed or usage.get(name) is not None)
             )
-            if counts.count(None) == len(counts):
+            if is_unmetered:
                 return None
         return Usage(*counts)

@@ -191,6 +191,8 @@ class Draft:
         time = self._time(line)
         event = Event(event_id(line), Kind.NOTE, "", "", time, time, records=[len(self._records) - 1])
         text = self._texts[event.id] = notes.describe(event, record, voice)
+        if event.kind is Kind.UNKNOWN and "content" in as_dict(record.get("message")):
+            self.origin.source.problems.append(f"line {line.number}: a message of an unknown type is not counted")
         if "uuid" not in record and not voice:
             self._add_aside(event)
             if as_text(record.get("type")) in BOOKKEEPING:

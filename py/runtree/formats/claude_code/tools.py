@@ -4,7 +4,7 @@ from runtree.formats.claude_code.calls import ModelCall
 from runtree.formats.claude_code.origin import Origin
 from runtree.formats.claude_code.records import Record, text_in
 from runtree.formats.claude_code.spawns import SPAWNING_TOOLS, Spawns
-from runtree.formats.outline import arguments_line, digest, leaves, one_line
+from runtree.formats.outline import arguments_line, digest, leaves, one_line, unanswered_status
 from runtree.formats.source import Line
 from runtree.formats.values import as_dict, as_text
 from runtree.model import Event, Flag, Kind, Status
@@ -75,11 +75,9 @@ class ToolCalls:
         return event
 
     def finish(self, run_status: Status) -> None:
-        """A call with no result is running only as long as its run is."""
-        status = run_status if run_status in (Status.RUNNING, Status.INTERRUPTED) else Status.UNKNOWN
         for event in (*self._displaced, *self._events.values()):
             if event.ended_at is None and event.status is Status.RUNNING:
-                event.status = status
+                event.status = unanswered_status(run_status)
 
     def _whole_output(self, event: Event, preview: str) -> str:
         saved = self._origin.saved_output(preview)

@@ -47,8 +47,12 @@ class TurnEvents(Draft):
     def _other(self, entry: Entry) -> None:
         if call := self._calls.get(call_id_of(entry) or ""):
             self.attach(call)
+        elif entry.kind in kinds.BOOKKEEPING:
+            self._mark(entry)
         else:
-            self._mark(entry, Kind.MARK if entry.kind in kinds.BOOKKEEPING else Kind.UNKNOWN)
+            self._mark(entry, Kind.UNKNOWN)
+            if _looks_countable(entry.payload):
+                self.report("a call or token count of an unknown type is not counted")
 
     def _settings(self, entry: Entry) -> None:
         settings = as_dict(entry.payload.get("thread_settings", entry.payload))
@@ -255,6 +259,11 @@ def _spell(total: object) -> str:
         return ""
     names = ("input_tokens", "cached_input_tokens", "output_tokens", "total_tokens")
     return "/".join([str(as_count(total.get(name))) for name in names])
+
+
+def _looks_countable(payload: dict[str, Any]) -> bool:
+    """New kinds of bookkeeping are common and harmless, so only these are worth a warning."""
+    return "last_token_usage" in as_dict(payload.get("info")) or ("call_id" in payload and "name" in payload)
 
 
 def _is_size_only(latest: dict[str, Any]) -> bool:

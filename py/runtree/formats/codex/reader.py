@@ -11,12 +11,11 @@ from runtree.formats.codex.messages import body, user_text
 from runtree.formats.codex.thread import UUID, Copies, Thread, find_copies, identify
 from runtree.formats.codex.tools import SPAWN_TOOL, Call, read_call
 from runtree.formats.codex.turns import Turn, split
-from runtree.formats.outline import digest, one_line, text_of
+from runtree.formats.outline import digest, one_line, text_of, unanswered_status
 from runtree.formats.rollout import (
     COPIED_MARK,
     FOLLOWED_MARK,
     describe_message,
-    unanswered_status,
     unwrap,
 )
 from runtree.formats.source import Checkpoint, Source

@@ -9,8 +9,8 @@ from typing import Any
 from runtree.formats.harness.content import arguments_of, blocks_of
 from runtree.formats.harness.events import RunEvents
 from runtree.formats.harness.stretches import START, Stretch, split
-from runtree.formats.outline import arguments_line, digest, one_line, text_of
-from runtree.formats.rollout import FOLLOWED_MARK, describe_message, unanswered_status, unwrap
+from runtree.formats.outline import arguments_line, digest, one_line, text_of, unanswered_status
+from runtree.formats.rollout import FOLLOWED_MARK, describe_message, unwrap
 from runtree.formats.source import Checkpoint, Source
 from runtree.formats.values import as_dict, as_id, as_text, as_time
 from runtree.model import Block, Flag, Kind, Links, Offer, Part, Recording, Run, Status

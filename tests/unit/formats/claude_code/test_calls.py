@@ -65,6 +65,24 @@ def test_unreadable_numbers_and_dates_are_unknown_and_reported():
     ]
 
 
+@pytest.mark.parametrize(
+    ("name", "problems"),
+    [("output_tokens", ["line 2: output_tokens is not a count, so it is unknown"]), ("cache_read_input_tokens", [])],
+)
+def test_a_null_count_is_reported_unless_it_is_optional(name, problems):
+    assert read(Script().user("Go").answer(usage={name: None}).data)[1].problems == problems
+
+
+def test_an_unknown_record_is_reported_only_if_it_holds_a_message():
+    script = Script().user("Go").aside("novelty", message="Hello").answer(type="response")
+    assert read(script.data)[1].problems == ["line 3: a message of an unknown type is not counted"]
+
+
+def test_a_call_left_open_by_a_failed_run_is_interrupted():
+    recording = Script().user("Go").call("c").answer("Overloaded", isApiErrorMessage=True).one()
+    assert (recording.run.status, event(recording, "c").status) == (Status.FAILED, Status.INTERRUPTED)
+
+
 def test_parallel_calls_share_a_span_parent_and_follow_each_other():
     script = Script().user("Go").reply(use("c"), id="m", uuid="m").reply(use("d"), id="m")
     script.result("d", "second").result("c", "first", parentUuid="m")

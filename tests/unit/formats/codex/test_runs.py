@@ -235,6 +235,23 @@ def test_an_unreadable_count_or_date_is_reported():
     assert Totals.of(read(data)[0].events).output is None
 
 
+@pytest.mark.parametrize(
+    ("name", "expected"), [("input_tokens", ["line 4: input_tokens is not a count"]), ("cached_input_tokens", [])]
+)
+def test_a_null_count_is_reported_unless_it_is_optional(name, expected):
+    partial = count(100)
+    partial["payload"]["info"]["last_token_usage"][name] = None
+    assert problems(as_lines(meta("thread"), start("one"), partial, end())) == expected
+
+
+def test_an_unknown_record_is_reported_only_if_it_would_have_counted():
+    renamed = [call("a"), count(100)]
+    for each in renamed:
+        each["payload"]["type"] = "renamed"
+    data = as_lines(meta("thread"), start("one"), event("novelty"), *renamed, end())
+    assert problems(data) == [f"line {at}: a call or token count of an unknown type is not counted" for at in (5, 6)]
+
+
 def test_a_line_of_13_megabytes():
     assert only_tool(call("a"), output("a", "x" * 13_000_000)).size == 13_000_000
 

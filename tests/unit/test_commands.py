@@ -40,7 +40,18 @@ def test_stats_sum_what_is_known_and_count_the_rest(runs, capsys):
     total |= {"cacheRead": 0, "cacheWrite": 0, "usageUnknown": 2}
     assert json.loads(capsys.readouterr().out) == {"total": total, "sessions": [{"id": "s", **total}]}
     main(["stats", runs])
-    assert capsys.readouterr().out.splitlines()[-1].split()[-3:] == ["unknown", "unknown", "2"]
+    assert capsys.readouterr().out.splitlines()[-1].split()[-4:] == ["unknown", "unknown", "2", "unknown"]
+
+
+@pytest.mark.parametrize(
+    ("second", "cost", "signs"),
+    [({"cost": 0.5}, "$0.75", []), ({"model": "gpt-4o"}, "~$2.75", ["~"]), ({"model": "unlisted"}, "$0.25+", ["+"])],
+)
+def test_the_table_tells_a_recorded_cost_from_an_estimated_or_partial_one(tmp_path, capsys, second, cost, signs):
+    events = [*call(1, cost=0.25), *call(2, input=10**6, output=0, **second)]
+    main(["stats", str(write(tmp_path / "runs.json", [run("a", events=events)]))])
+    _, _, total, *legend = capsys.readouterr().out.splitlines()
+    assert (total.split()[-1], [line[0] for line in legend]) == (cost, signs)
 
 
 @pytest.mark.parametrize(("content", "cause"), [(None, "no such file"), ("", "empty"), ('{"a": 1}', "not a trace")])

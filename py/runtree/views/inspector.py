@@ -40,6 +40,13 @@ class Inspected(NamedTuple):
         text = "\n".join(json.dumps(json.loads(record), ensure_ascii=False, indent=2) for record in self.records)
         return Block(Part.NOTE, text)
 
+    @property
+    def short_error(self) -> int | None:
+        """The position of the block that says no more than the event's line on its error."""
+        words = self.event.error.split()
+        same = (at for at, block in enumerate(self.content) if block.text.split(maxsplit=len(words)) == words)
+        return next(same, None) if words else None
+
 
 def draw(subject: Subject, inspected: Inspected, opened: Collection[str]) -> Markup:
     """`opened` names what the user asked for: "raw", "whole raw", and the positions of blocks to show whole."""
@@ -51,6 +58,7 @@ def draw(subject: Subject, inspected: Inspected, opened: Collection[str]) -> Mar
         hrefs=subject.hrefs,
         blocks=blocks,
         opened=opened,
+        short_error=inspected.short_error,
         raw=inspected.raw if shows_raw else None,
         remarks=[remark for flag, remark in REMARKS.items() if event.flags & flag],
         children=[child for child in subject.family.children(run) if child.spawn_event == event.id],

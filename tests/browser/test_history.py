@@ -3,7 +3,7 @@
 import pytest
 
 from tests.browser.tab import Tab
-from tests.generate.webbrain import call, run, tool
+from tests.generate.webbrain import START, call, run, tool
 
 # Where each row in sight begins, and whether together they fill the scroller.
 SIGHT = """() => {
@@ -100,6 +100,25 @@ def test_one_selection_is_shared_with_the_other_views(example):
     assert "3 recorded messages" in tab.reload().text("#history-context")
     assert "It fails for Lisbon" in selected_in_sight(tab)
     assert tab.press("c").page.locator("#history-context").count() == 0
+
+
+def test_find_and_next_error_step_through_a_whole_session(tab, tmp_path):
+    runs = [
+        run("one", events=[*call(1, "First needle"), tool("click", ok=False)]),
+        run("two", started=START + 60_000, status="error"),
+        run("three", started=START + 120_000, events=call(1, "Delegating")),
+        run("helper", parent="three", started=START + 121_000, events=[*call(1, "Last needle"), tool("pay", ok=False)]),
+    ]
+    tab.import_runs(tmp_path, runs).go("#session=s")
+    assert "click" in selected_in_sight(tab.press("e"))
+    assert tab.press("e").page.locator(SELECTED).count() == 0
+    assert "pay" in selected_in_sight(tab.press("e"))
+    assert "click" in selected_in_sight(tab.press("E", "E"))
+
+    assert tab.page.get_attribute("#find", "aria-label") == "Find in session"
+    assert "First needle" in selected_in_sight(tab.fill("#find", "NEEDLE"))
+    assert "Last needle" in selected_in_sight(tab.press("Enter"))
+    assert (tab.text("#find-count"), tab.shown_run) == ("2 of 2", None)
 
 
 def test_a_long_history_draws_little_and_holds_still(extension, tmp_path):

@@ -16,9 +16,9 @@ class Shortcuts:
         self._state, self._page, self._detail = state, state.page, detail
         self._keys: dict[str, tuple[str, Callable[[], object]]] = {
             "/": ("Search everything", lambda: self._focus_field("search")),
-            "f": ("Find in this run; Enter goes to the next match", lambda: self._focus_field("find")),
-            "e": ("Next error", lambda: finder.step_to_error(1)),
-            "E": ("Previous error", lambda: finder.step_to_error(-1)),
+            "f": ("Find in this run or session; Enter goes to the next match", lambda: self._focus_field("find")),
+            "e": ("Next error", lambda: self._page.attempt(finder.step_to_error(1))),
+            "E": ("Previous error", lambda: self._page.attempt(finder.step_to_error(-1))),
             "t": ("Go to the tree", lambda: self._focus_within("tree")),
             "v": ("Go to the view", lambda: self._focus_within("view")),
             "Escape": ("Close a menu or the inspector", self._escape),

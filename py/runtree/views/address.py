@@ -123,8 +123,14 @@ class Hrefs:
         address = self.event(key, event_id, view="history", scope="", compare="", compare_key="")
         return address.but(context=event_id, context_in=address.inside)
 
+    def step(self, place: Place) -> Address:
+        """As `place`, but a selected session stays selected, so that the next step can reach its other runs."""
+        if self.address.session:
+            return self.address.but(view="history", scope="", inside=place.run, event=place.event or "")
+        return self.place(place)
+
     def place(self, place: Place) -> Address:
-        """The same, in a view that shows events."""
+        """As `event`, in a view that shows events."""
         view = "" if self.address.view == "statistics" else self.address.view
         if self.address.session:
             return self.run(place.run, event=place.event or "", view=view)

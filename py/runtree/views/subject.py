@@ -37,6 +37,16 @@ class Subject:
         holder = address.inside or (self.run.key if self.run else "")
         return Place(holder, address.event) if address.event and holder else None
 
+    @property
+    def target(self) -> Place | None:
+        """What the address points at: the selected event, or else a run within the subject."""
+        inside = self.hrefs.address.inside
+        return self.selection or (Place(inside) if inside else None)
+
+    @property
+    def noun(self) -> str:
+        return "run" if self.run else "session"
+
 
 def find_event(outline: Sequence[Event], event_id: str | None) -> Event | None:
     return next((event for event in outline if event.id == event_id), None) if event_id else None

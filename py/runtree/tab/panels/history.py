@@ -65,7 +65,7 @@ class History(Panel):
 
     async def _show(self, subject: Subject, is_new: bool) -> None:
         address, own_key = subject.hrefs.address, subject.run.key if subject.run else ""
-        target = subject.selection or (Place(address.inside) if address.inside else None)
+        target = subject.target
         explained = Place(address.context_in or own_key, address.context) if address.context else None
         moved = is_new or (target, explained) != (self._target, self._explained)
         if is_new:

@@ -100,6 +100,9 @@ def test_equal_start_times_across_pages_and_opening_a_run_that_is_not_loaded(tab
 
     tab.press_button("Load older runs").press_button("Load older runs")
     assert not tab.page.is_visible("#incomplete")
+    rows = tab.press("t", "Home").rows()
+    assert rows.index(focused(tab.press("PageDown"))) > 5
+    assert rows.index(focused(tab.press("PageUp"))) < 5
     assert set(tab.page.evaluate(SESSIONS_WHILE_SCROLLING)) >= {f"s{number:04}" for number in range(count)}
 
 

@@ -58,6 +58,11 @@ def test_a_call_is_one_line_until_it_is_opened():
     assert words(drawn(call, result, is_open=True)) == "Bash ls -l Output total 0"
 
 
+def test_a_call_names_its_file_from_the_working_directory():
+    runs = family(run("r", tool("t", name="Read", preview="/srv/shop/cart.py"), project="/srv/shop"))
+    assert words(reading_of(runs, lambda _: ()).draw(0)) == "Read cart.py"
+
+
 def test_an_edit_is_a_diff_folded_or_open():
     edit = Block(Part.EDIT, "a = 2", "x.py", "a = 1")
     assert "-a = 1 +a = 2" in words(drawn(tool("t"), edit))

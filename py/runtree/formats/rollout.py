@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from runtree.formats.outline import digest, one_line, searchable, text_of
 from runtree.formats.source import Line
-from runtree.formats.values import as_count, as_dict, as_text, as_time
+from runtree.formats.values import as_count, as_dict, as_text, as_time, faulty_counts
 from runtree.model import Block, Event, Flag, Kind, Part, Recording, Run, Usage
 
 # Facts about a run that lie outside its own records. No checksum is this large.
@@ -97,16 +97,13 @@ class Draft:
 
     def usage(self, counts: dict[str, Any], prompt_name: str, cached_name: str, output_name: str) -> Usage | None:
         """Both formats count cached tokens within the input, and bill nothing apart for writing the cache."""
-        values = {name: as_count(counts.get(name)) for name in (prompt_name, cached_name, output_name)}
-        prompt, cached, output = values.values()
-        is_unmetered = prompt is None and cached is None and output is None
-        # Without its input or its output, a call's other counts would pass for the whole.
-        needed = () if is_unmetered else (prompt_name, output_name)
-        for name, count in values.items():
-            if count is None and (name in needed or counts.get(name) is not None):
+        names = prompt_name, cached_name, output_name
+        prompt, cached, output = values = [as_count(counts.get(name)) for name in names]
+        if None in values:
+            for name in faulty_counts(counts, names, needed=(prompt_name, output_name)):
                 self.report(f"{name} is not a count")
         if prompt is None:
-            return None if is_unmetered else Usage(None, output, cached)
+            return None if cached is None and output is None else Usage(None, output, cached)
         return Usage(max(prompt - (cached or 0), 0), output, cached, 0)
 
     def chain(self, last: str | None) -> str | None:

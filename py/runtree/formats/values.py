@@ -3,7 +3,7 @@
 import json
 import math
 import reprlib
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from datetime import UTC, datetime
 from typing import Any
 
@@ -73,6 +73,17 @@ def unreadable(fields: dict[str, Any], numbers: Iterable[str] = (), times: Itera
         for names, convert, meaning in ((times, as_time, "time"), (numbers, as_count, "number of 0 or more"))
         for name in names
         if fields.get(name) and convert(fields[name]) is None
+    ]
+
+
+def faulty_counts(usage: dict[str, Any], names: Iterable[str], needed: Collection[str]) -> list[str]:
+    """The names whose value is no count. The `needed` must be there if any is, or a part would pass for the whole."""
+    counts = {name: as_count(usage.get(name)) for name in names}
+    is_metered = any(count is not None for count in counts.values())
+    return [
+        name
+        for name, count in counts.items()
+        if count is None and (usage.get(name) is not None or (is_metered and name in needed))
     ]
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from runtree.formats.claude_code.records import Record, blocks_in
 from runtree.formats.outline import digest, one_line
-from runtree.formats.values import as_count, as_dict, as_list, as_text
+from runtree.formats.values import as_count, as_dict, as_list, as_text, faulty_counts
 from runtree.model import Event, Flag, Kind, Status, Usage
 
 _COUNTS = ("input_tokens", "output_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
@@ -114,14 +114,10 @@ class ModelCall:
     def _usage(self, usage: Record, problems: list[str]) -> Usage | None:
         counts = list(map(as_count, map(usage.get, _COUNTS)))
         if None in counts:
-            is_unmetered = counts.count(None) == len(counts)
-            # Without its input or its output, a call's other counts would pass for the whole.
-            needed = () if is_unmetered else ("input_tokens", "output_tokens")
             problems.extend(
                 f"line {self.line}: {name} is not a count, so it is unknown"
-                for name, count in zip(_COUNTS, counts, strict=True)
-                if count is None and (name in needed or usage.get(name) is not None)
+                for name in faulty_counts(usage, _COUNTS, needed=("input_tokens", "output_tokens"))
             )
-            if is_unmetered:
+            if counts.count(None) == len(counts):
                 return None
         return Usage(*counts)

@@ -83,13 +83,10 @@ class Conversations:
             reading.bodies = {place: body for place, body in reading.bodies.items() if place in needed}
 
     async def _shares(self, children: Sequence[Run]) -> list[Share]:
-        shares = []
-        for child in children[:MOST_SHARES]:
-            outline = await self._outlines.of(child)
-            ends = [find_event(outline, event_id) for event_id in (child.task_event, child.answer_event)]
-            contents = iter(await self._outlines.bodies.contents(child, [event for event in ends if event]))
-            shares.append(share_of(child, *(next(contents) if event else () for event in ends)))
-        return shares
+        return [
+            share_of(child, *await self._outlines.task_and_answer(child, await self._outlines.of(child)))
+            for child in children[:MOST_SHARES]
+        ]
 
     async def _session_of(self, run: Run) -> Family:
         basis = run.session or run.key, self._state.generation

@@ -4,9 +4,10 @@ from collections.abc import Sequence
 
 from runtree.analysis.family import Family
 from runtree.analysis.lineage import Forest
-from runtree.model import Event, Run
+from runtree.model import Block, Event, Run
 from runtree.store.bodies import Bodies
 from runtree.store.database import Database, StoreError
+from runtree.views.subject import find_event
 
 MOST_EVENTS = 60_000
 MOST_RUNS = 500
@@ -40,6 +41,12 @@ class Outlines:
         }
         self._keep(found)
         return Family(runs, forest, {key: outline for key, (_, outline) in found.items()})
+
+    async def task_and_answer(self, run: Run, outline: Sequence[Event]) -> list[Sequence[Block]]:
+        """The content of those two events. It is empty for one that the outline lacks."""
+        ends = [find_event(outline, event_id) for event_id in (run.task_event, run.answer_event)]
+        contents = iter(await self.bodies.contents(run, [event for event in ends if event]))
+        return [next(contents) if event else () for event in ends]
 
     def _has(self, run: Run) -> bool:
         return run.key in self._kept and self._kept[run.key][0] == run

@@ -11,7 +11,7 @@ from runtree.store.keys import Index
 from runtree.store.reading import lineage_of
 from runtree.tab.state import State
 from runtree.views.address import Hrefs
-from runtree.views.subject import Brief, Subject, find_event
+from runtree.views.subject import Brief, Subject
 
 
 async def find_run(state: State, run_id: str, key: str) -> Run | None:
@@ -91,15 +91,14 @@ class Selection:
         return Subject(run, group, family, state.hrefs, is_whole, await self._brief(run, family))
 
     async def _brief(self, run: Run, family: Family) -> Brief:
-        outline = family.outlines.get(run.key, ())
-        wanted = {Part.PROMPT: find_event(outline, run.task_event), Part.ANSWER: find_event(outline, run.answer_event)}
-        events = {part: event for part, event in wanted.items() if event}
         try:
-            found = dict(zip(events, await self._state.outlines.bodies.contents(run, [*events.values()]), strict=True))
+            task, answer = await self._state.outlines.task_and_answer(run, family.outlines.get(run.key, ()))
         except StoreError as error:
             return Brief(fault=str(error))
-        task, answer = ([each for each in found.get(part, ()) if each.part is part and each.text] for part in wanted)
-        return Brief(task, answer)
+        return Brief(
+            [block for block in task if block.part is Part.PROMPT and block.text],
+            [block for block in answer if block.part is Part.ANSWER and block.text],
+        )
 
 
 def _is_same(old: Family, new: Family) -> bool:

@@ -10,9 +10,8 @@ from runtree.analysis.cost import PRICES_DATE
 from runtree.analysis.family import Family
 from runtree.analysis.sessions import Summary, summarise
 from runtree.cli.inputs import imported, printable
-from runtree.model import Totals
 from runtree.store.reading import everything
-from runtree.views.figures import money
+from runtree.views.figures import cost
 
 HEADINGS = ("Runs", "Model calls", "Tool calls", "Input", "Output", "Cache read", "Cache write", "No usage")
 SIGNS = {"~": f"includes estimates, at list prices of {PRICES_DATE}", "+": "leaves out calls whose cost is unknown"}
@@ -68,13 +67,8 @@ def _table(family: Family) -> str:
     rows = [["Session", *HEADINGS, "Cost"]]
     for name, summary in [*_sessions(family), ("Total", total)]:
         figures = ("unknown" if figure is None else f"{figure:,}" for figure in _figures(summary).values())
-        rows.append([printable(name or "(no session)"), *figures, _cost(summary.totals)])
+        dollars = "unknown" if summary.totals.dollars is None else cost(summary.totals)
+        rows.append([printable(name or "(no session)"), *figures, dollars])
     first, *widths = (max(map(len, column)) for column in zip(*rows, strict=True))
     lines = ["  ".join([name.ljust(first), *map(str.rjust, cells, widths)]) for name, *cells in rows]
-    return "\n".join([*lines, *(f"{sign} {meaning}" for sign, meaning in SIGNS.items() if sign in _cost(total.totals))])
-
-
-def _cost(totals: Totals) -> str:
-    if totals.dollars is None:
-        return "unknown"
-    return "~" * (totals.estimate is not None) + money(totals.dollars) + "+" * bool(totals.unpriced_calls)
+    return "\n".join([*lines, *(f"{sign} {meaning}" for sign, meaning in SIGNS.items() if sign in cost(total.totals))])

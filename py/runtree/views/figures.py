@@ -4,6 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
+from runtree.model import Totals
+
 UNKNOWN = "–"
 DAY_MS = 86_400_000
 
@@ -46,6 +48,13 @@ def money(dollars: float | None) -> str:
     if 0 < dollars < 0.0001:
         return "<$" + number(0.0001, 4)
     return "$" + number(dollars, 4 if 0 < dollars < 0.01 else 3 if 0 < dollars < 0.1 else 2)
+
+
+def cost(totals: Totals) -> str:
+    """A tilde marks an estimate, and a plus sign a total that leaves out calls of unknown cost."""
+    if totals.dollars is None:
+        return UNKNOWN
+    return "~" * (totals.estimate is not None) + money(totals.dollars) + "+" * bool(totals.unpriced_calls)
 
 
 def percent(share: float | None) -> str:

@@ -29,7 +29,7 @@ _templates.filters.update(
         function.__name__: function
         for function in (
             *(figures.number, figures.compact, figures.money, figures.percent, figures.duration, figures.counted),
-            *(figures.size, figures.clock, figures.moment),
+            *(figures.cost, figures.size, figures.clock, figures.moment),
             *(names.run_title, names.event_name, names.source_name, names.project_name, names.explanation),
             *(names.resume_command, names.within_project),
         )

@@ -12,7 +12,7 @@ from runtree.model import Block, Part, Status, Totals
 from runtree.views import blocks, findings
 from runtree.views.export.document import Chapter, Document, Section
 from runtree.views.export.text import encoded, visible
-from runtree.views.figures import counted, duration, moment, money, number
+from runtree.views.figures import cost, counted, duration, moment, number
 from runtree.views.names import STATUS_SIGNS, event_name, run_title, source_name
 
 LONGEST_QUOTE = 4000
@@ -123,9 +123,8 @@ def _quoted(block: Block) -> str:
 
 
 def _spent(totals: Totals) -> tuple[str, ...]:
-    is_partial = totals.unpriced_calls and totals.dollars is not None
-    cost = ("" if totals.estimate is None else "\\~") + money(totals.dollars) + ("+" if is_partial else "")
-    return *map(number, (totals.input, totals.cache_read, totals.cache_write, totals.output)), cost
+    dollars = cost(totals).replace("~", "\\~")
+    return *map(number, (totals.input, totals.cache_read, totals.cache_write, totals.output)), dollars
 
 
 def _status(status: Status) -> str:

@@ -28,7 +28,7 @@ if __name__ == "__main__":
     if sys.version_info < (3, 11):  # noqa: UP036 (this file runs before anything has checked the version)
         sys.exit("Runtree needs Python 3.11 or later.")
     set_up()
-    command = [str(PYTHON), "-m", "runtree.cli.extension.tasks", *sys.argv[1:]]
+    command = [str(PYTHON), "-m", "runtree.cli.tasks", *sys.argv[1:]]
     if os.name == "nt":
         sys.exit(subprocess.call(command))
     # Taking this process's place lets signals reach the task.

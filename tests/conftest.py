@@ -3,8 +3,8 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
-from runtree.cli import price_table
-from runtree.cli.extension.build import write_token_table
+from runtree.packaging import price_table
+from runtree.packaging.build import write_token_table
 
 settings.register_profile("seeded", derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
 settings.load_profile("seeded")

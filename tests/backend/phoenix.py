@@ -13,7 +13,7 @@ import time
 import venv
 from contextlib import contextmanager, suppress
 
-from runtree.cli.extension.cache import cached, fingerprint
+from runtree.packaging.cache import cached, fingerprint
 
 REQUIREMENTS = ("arize-phoenix==20.26.1", "opentelemetry-sdk<1.46", "opentelemetry-instrumentation>=0.60b0")
 URL = "http://127.0.0.1:6006"

@@ -8,8 +8,8 @@ from subprocess import CalledProcessError
 
 from playwright.sync_api import sync_playwright
 
-from runtree.cli.extension import BROWSERS, CHECKOUT
-from runtree.cli.extension.build import build
+from runtree.packaging import BROWSERS, CHECKOUT
+from runtree.packaging.build import build
 from tests.benchmarks import agentsview, data, importing, table, viewing
 from tests.benchmarks.bench import Bench, instrumented
 

@@ -14,7 +14,7 @@ from pathlib import Path
 from urllib.error import URLError
 from urllib.request import urlopen
 
-from runtree.cli.extension.cache import cached
+from runtree.packaging.cache import cached
 
 VERSION = "0.46.1"
 PORT = 8080

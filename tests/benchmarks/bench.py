@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 from playwright.sync_api import Playwright
 
-from runtree.cli.extension import CHECKOUT
-from runtree.cli.extension.cache import cached, fingerprint
+from runtree.packaging import CHECKOUT
+from runtree.packaging.cache import cached, fingerprint
 from tests.browser.extension import launch
 from tests.browser.tab import Tab
 

@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
-from runtree.cli.extension.cache import cached, fingerprint
+from runtree.packaging.cache import cached, fingerprint
 from tests.generate import claude_code, otlp, webbrain
 from tests.library import Library, aside
 

@@ -8,7 +8,7 @@ from collections import defaultdict
 from pathlib import Path
 from statistics import median
 
-from runtree.cli.extension import browsers
+from runtree.packaging import browsers
 
 
 def results(figures, peer, *, judged):

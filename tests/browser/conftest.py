@@ -3,8 +3,8 @@
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from runtree.cli.extension import BROWSERS, pins
-from runtree.cli.extension.downloads import npm_package
+from runtree.packaging import BROWSERS, pins
+from runtree.packaging.downloads import npm_package
 from tests.browser.extension import launch
 from tests.browser.tab import Tab
 

@@ -6,9 +6,9 @@ import time
 from contextlib import contextmanager
 from pathlib import Path
 
-from runtree.cli.extension import browsers
-from runtree.cli.extension.firefox import receive_packet, send_packet
-from runtree.cli.extension.identity import FIREFOX_ID, FIREFOX_ORIGIN_PREFERENCES
+from runtree.packaging import browsers
+from runtree.packaging.firefox import receive_packet, send_packet
+from runtree.packaging.identity import FIREFOX_ID, FIREFOX_ORIGIN_PREFERENCES
 
 # Runs in Firefox's main process. It answers the next file dialog with a folder, and accepts the question that follows.
 _FOLDER_DIALOG = """path => {

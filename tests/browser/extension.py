@@ -15,9 +15,9 @@ from pathlib import Path
 
 from playwright.sync_api import sync_playwright
 
-from runtree.cli.extension import CHECKOUT
-from runtree.cli.extension.build import build
-from runtree.cli.extension.identity import ORIGINS
+from runtree.packaging import CHECKOUT
+from runtree.packaging.build import build
+from runtree.packaging.identity import ORIGINS
 from tests.browser.drivers import LAUNCHERS, choose_folder_in_firefox, wait_until
 
 _WITHOUT_PYTHON = "/icons/16.png"

@@ -3,8 +3,8 @@
 from base64 import b64encode
 from random import Random
 
-from runtree.cli.extension import BROWSERS
 from runtree.formats.files import zstd
+from runtree.packaging import BROWSERS
 from runtree.worker.backups import PIECE_BYTES
 from tests.browser.extension import launch
 from tests.browser.tab import Tab

@@ -10,9 +10,9 @@ from contextlib import contextmanager, suppress
 
 import psutil
 
-from runtree.cli.extension import BROWSERS, CHECKOUT, browsers
-from runtree.cli.extension.build import build, pack, store_zip
-from runtree.cli.extension.identity import tab_address
+from runtree.packaging import BROWSERS, CHECKOUT, browsers
+from runtree.packaging.build import build, pack, store_zip
+from runtree.packaging.identity import tab_address
 from tests.browser.extension import launch
 from tests.browser.tab import Tab
 

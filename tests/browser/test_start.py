@@ -6,8 +6,8 @@ from contextlib import contextmanager
 
 import pytest
 
-from runtree.cli.extension import CHECKOUT, pins
-from runtree.cli.extension.build import build
+from runtree.packaging import CHECKOUT, pins
+from runtree.packaging.build import build
 from tests.browser.drivers import press_toolbar_button, wait_until
 from tests.browser.extension import launch
 

@@ -6,8 +6,8 @@ import pytest
 from genai_prices.data import providers
 
 from runtree.analysis.cost import PRICES_DATE, estimate
-from runtree.cli import price_table
 from runtree.model import Usage
+from runtree.packaging import price_table
 from tests.generate import webbrain
 from tests.library import Library
 

@@ -1,4 +1,4 @@
-"""What a model call would cost at list prices. The build writes the table; see `cli/price_table.py`."""
+"""What a model call would cost at list prices. The build writes the table; see `packaging/price_table.py`."""
 
 import json
 import operator

@@ -8,9 +8,9 @@ from pathlib import Path
 
 from platformdirs import user_data_path
 
-from runtree.cli.extension import BROWSERS, Browser, SetupError, browsers, chrome, firefox
-from runtree.cli.extension.bundle import extension_folder
-from runtree.cli.extension.identity import tab_address
+from runtree.packaging import BROWSERS, Browser, SetupError, browsers, chrome, firefox
+from runtree.packaging.bundle import extension_folder
+from runtree.packaging.identity import tab_address
 
 _OPENERS = {"chrome": chrome.opened, "firefox": firefox.opened}
 

@@ -1,7 +1,7 @@
 """Finding credentials in text: by their own shape, or by what stands before them.
 
-The shapes of vendors' tokens are secretlint's; the build writes that table, see `cli/token_table.py`. Text may be JSON
-within JSON, so a quote can have backslashes before it. No match crosses a NUL, which lets many texts be joined and
+The shapes of vendors' tokens are secretlint's; the build writes that table, see `packaging/token_table.py`. Text may be
+JSON within JSON, so a quote can have backslashes before it. No match crosses a NUL, which lets many texts be joined and
 searched at once. Every pattern begins with a literal, which `re` finds many times sooner than a class.
 """
 

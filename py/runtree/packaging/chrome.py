@@ -14,10 +14,10 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
-from runtree.cli.extension import SetupError
-from runtree.cli.extension.browsers import is_root
-from runtree.cli.extension.identity import tab_address
-from runtree.cli.extension.session import running, wait_for_tab, wait_until
+from runtree.packaging import SetupError
+from runtree.packaging.browsers import is_root
+from runtree.packaging.identity import tab_address
+from runtree.packaging.session import running, wait_for_tab, wait_until
 
 _FLAGS = [
     "--remote-debugging-pipe",

@@ -3,9 +3,9 @@
 from importlib.metadata import distribution
 from pathlib import PurePosixPath
 
-from runtree.cli.extension import SetupError, pins
-from runtree.cli.extension.downloads import npm_package, wheel
-from runtree.cli.extension.files import Files
+from runtree.packaging import SetupError, pins
+from runtree.packaging.downloads import npm_package, wheel
+from runtree.packaging.files import Files
 
 
 def licences() -> Files:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from runtree.cli.extension.files import Files, module_name, within
+from runtree.packaging.files import Files, module_name, within
 
 # fmt: off
 PRELOADED = (

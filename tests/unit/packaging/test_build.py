@@ -6,10 +6,10 @@ from base64 import b64decode
 
 import pytest
 
-from runtree.cli.extension import CHECKOUT, SetupError, identity
-from runtree.cli.extension.downloads import verified
-from runtree.cli.extension.files import mirror, read_folder, zipped
-from runtree.cli.extension.pins import Pin
+from runtree.packaging import CHECKOUT, SetupError, identity
+from runtree.packaging.downloads import verified
+from runtree.packaging.files import mirror, read_folder, zipped
+from runtree.packaging.pins import Pin
 
 CHROME, FIREFOX = (json.loads((CHECKOUT / f"manifest.{name}.json").read_bytes()) for name in ("chrome", "firefox"))
 

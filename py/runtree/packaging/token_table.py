@@ -7,8 +7,8 @@ import json
 import re
 from pathlib import Path
 
-from runtree.cli.extension import pins
-from runtree.cli.extension.downloads import npm_package
+from runtree.packaging import pins
+from runtree.packaging.downloads import npm_package
 
 # By rule. A rule that a new release adds stops the build until it is named here or left out below.
 KINDS = {

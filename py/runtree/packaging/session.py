@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeVar
 
-from runtree.cli.extension import SetupError
+from runtree.packaging import SetupError
 
 T = TypeVar("T")
 

@@ -11,7 +11,7 @@ class ExtensionHook(BuildHookInterface[Any]):
     def initialize(self, version: str, build_data: dict[str, Any]) -> None:
         checkout = Path(self.root)
         sys.path.insert(0, str(checkout / "py"))
-        from runtree.cli.extension import build, bundle
+        from runtree.packaging import build, bundle
 
         if version == "editable":
             build.write_price_table(checkout)

@@ -14,7 +14,7 @@ PYSCRIPT = Pin("@pyscript/core", "0.7.31", "b2ca1a0c0956aebd990a7c8524cca1eb0614
 # Memory snapshots are a private feature of Pyodide: run the browser tests before moving this version.
 PYODIDE = Pin("pyodide", "314.0.8", "9a52704e0ae5b07aaacb8e4fed9f1658e8024694a078695ea45ac79dee4cefcb")
 IDIOMORPH = Pin("idiomorph", "0.8.0", "c2b48584153f0167b5c98cb815576338ccd82a97378e53fbf29d139dfd67207e")
-# Only its patterns are taken; see cli/token_table.py.
+# Only its patterns are taken; see packaging/token_table.py.
 SECRETLINT = Pin(
     "@secretlint/secretlint-rule-preset-recommend",
     "13.0.6",
@@ -46,4 +46,4 @@ ON_DEMAND_LIBRARIES = (
 ON_DEMAND_MODULES = ("runtree.formats.otlp.messages",)
 
 # Our modules and packages that the extension leaves out.
-TERMINAL_MODULES = ("runtree.cli", "runtree.store.sqlite")
+TERMINAL_MODULES = ("runtree.cli", "runtree.packaging", "runtree.store.sqlite")

@@ -7,7 +7,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from runtree.cli.extension import Browser, SetupError
+from runtree.packaging import Browser, SetupError
 
 # Firefox ESR comes first because later releases refuse automated input on extension pages.
 _COMMANDS: dict[Browser, list[str]] = {

@@ -6,13 +6,12 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from runtree import __version__
-from runtree.cli import token_table
-from runtree.cli.extension import BROWSERS, Browser, pins
-from runtree.cli.extension.cache import fingerprint
-from runtree.cli.extension.downloads import npm_package, wheel
-from runtree.cli.extension.files import Files, mirror, read_folder, under, within, zipped
-from runtree.cli.extension.licences import licences
-from runtree.cli.extension.snapshot import make_snapshot
+from runtree.packaging import BROWSERS, Browser, pins, token_table
+from runtree.packaging.cache import fingerprint
+from runtree.packaging.downloads import npm_package, wheel
+from runtree.packaging.files import Files, mirror, read_folder, under, within, zipped
+from runtree.packaging.licences import licences
+from runtree.packaging.snapshot import make_snapshot
 
 _PYODIDE_FILES = ("pyodide.mjs", "pyodide.asm.mjs", "pyodide.asm.wasm", "pyodide-lock.json")
 
@@ -51,9 +50,9 @@ def store_zip(checkout: Path, browser: Browser) -> Path:
 
 def write_price_table(checkout: Path) -> None:
     table = checkout / "py" / "runtree" / "analysis" / "prices.json"
-    inputs = [checkout / "pyproject.toml", checkout / "py" / "runtree" / "cli" / "price_table.py"]
+    inputs = [checkout / "pyproject.toml", checkout / "py" / "runtree" / "packaging" / "price_table.py"]
     if _outdated(table, inputs):
-        from runtree.cli import price_table  # Slow to import, and its library is installed only for building.
+        from runtree.packaging import price_table  # Slow to import, and its library is installed only for building.
 
         price_table.write(table)
 
@@ -89,7 +88,7 @@ def _python(checkout: Path) -> Files:
     """The snapshot and the on-demand libraries, made again only if something that goes into them has changed."""
     package = under("runtree", read_folder(checkout / "py" / "runtree"))
     sources = {name: data for name, data in package.items() if not within(name, pins.TERMINAL_MODULES)}
-    recipe = {name: data for name, data in package.items() if name.startswith("runtree/cli/extension/")}
+    recipe = {name: data for name, data in package.items() if name.startswith("runtree/packaging/")}
     key = fingerprint(name.encode() + data for name, data in (sources | recipe).items())
     kept = checkout / "dist" / ".python"
     if not (kept / key).is_dir():

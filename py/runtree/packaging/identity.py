@@ -2,7 +2,7 @@
 
 import json
 
-from runtree.cli.extension import Browser
+from runtree.packaging import Browser
 
 # Chrome derives this from the manifest's key.
 CHROME_ID = "npklmfegfcdknoecojldbglbnkdkjjee"

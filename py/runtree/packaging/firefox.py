@@ -13,9 +13,9 @@ from io import BufferedIOBase
 from pathlib import Path
 from typing import Any
 
-from runtree.cli.extension import SetupError
-from runtree.cli.extension.identity import FIREFOX_ORIGIN_PREFERENCES, tab_address
-from runtree.cli.extension.session import PATIENCE_SECONDS, running, wait_for_tab, wait_until
+from runtree.packaging import SetupError
+from runtree.packaging.identity import FIREFOX_ORIGIN_PREFERENCES, tab_address
+from runtree.packaging.session import PATIENCE_SECONDS, running, wait_for_tab, wait_until
 
 _PREFERENCES = FIREFOX_ORIGIN_PREFERENCES | {
     "marionette.port": 0,

@@ -10,10 +10,10 @@ from concurrent.futures import ThreadPoolExecutor, as_completed
 from dataclasses import dataclass
 from pathlib import Path
 
-from runtree.cli.extension import CHECKOUT, pins
-from runtree.cli.extension.build import store_zip
-from runtree.cli.extension.cache import cached
-from runtree.cli.extension.downloads import node_tool, run
+from runtree.packaging import CHECKOUT, pins
+from runtree.packaging.build import store_zip
+from runtree.packaging.cache import cached
+from runtree.packaging.downloads import node_tool, run
 
 Command = Sequence[str | Path]
 

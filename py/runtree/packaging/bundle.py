@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from runtree.cli.extension import BROWSERS, CHECKOUT, Browser
-from runtree.cli.extension.build import build, store_zip
-from runtree.cli.extension.files import mirror, unzipped
+from runtree.packaging import BROWSERS, CHECKOUT, Browser
+from runtree.packaging.build import build, store_zip
+from runtree.packaging.files import mirror, unzipped
 
 _BUILT = Path(__file__).with_name("built")
 
@@ -13,7 +13,7 @@ def wheel_contents(checkout: Path) -> dict[str, str]:
     """Built files and their places in the wheel. The browsers differ only in the manifest, so one zip serves both."""
     files = {checkout / "dist" / browser / "manifest.json": f"manifest.{browser}.json" for browser in BROWSERS}
     files[store_zip(checkout, "chrome")] = "extension.zip"
-    return {str(source): f"runtree/cli/extension/built/{name}" for source, name in files.items()}
+    return {str(source): f"runtree/packaging/built/{name}" for source, name in files.items()}
 
 
 def extension_folder(browser: Browser, data: Path) -> Path:

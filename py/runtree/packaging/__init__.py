@@ -7,7 +7,7 @@ Browser = Literal["chrome", "firefox"]
 BROWSERS: tuple[Browser, ...] = ("chrome", "firefox")
 
 # Meaningful only when the package runs from a checkout, as it does in .venv.
-CHECKOUT = Path(__file__).parents[4]
+CHECKOUT = Path(__file__).parents[3]
 
 
 class SetupError(Exception):

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from runtree.cli.extension import SetupError, browsers
 from runtree.cli.main import main
+from runtree.packaging import SetupError, browsers
 
 
 @pytest.fixture(autouse=True)

@@ -12,10 +12,10 @@ from base64 import b64encode
 from collections.abc import Iterable
 from pathlib import Path
 
-from runtree.cli.extension import pins, standard_library
-from runtree.cli.extension.cache import cached, fingerprint
-from runtree.cli.extension.downloads import node_tool, npm_package, run, wheel
-from runtree.cli.extension.files import Files, module_name, read_folder, under, unzipped, write_folder, zipped
+from runtree.packaging import pins, standard_library
+from runtree.packaging.cache import cached, fingerprint
+from runtree.packaging.downloads import node_tool, npm_package, run, wheel
+from runtree.packaging.files import Files, module_name, read_folder, under, unzipped, write_folder, zipped
 
 _DRIVER = Path(__file__).with_name("snapshot.mjs")
 _STANDARD_LIBRARY = "python_stdlib.zip"

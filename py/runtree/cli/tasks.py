@@ -6,8 +6,8 @@ import subprocess
 import sys
 
 from runtree.cli import open as open_command
-from runtree.cli.extension import BROWSERS, CHECKOUT, SetupError, browsers, checks
-from runtree.cli.extension.build import build, pack
+from runtree.packaging import BROWSERS, CHECKOUT, SetupError, browsers, checks
+from runtree.packaging.build import build, pack
 
 
 def main() -> int:

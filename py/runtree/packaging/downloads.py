@@ -8,10 +8,10 @@ import tarfile
 import zipfile
 from pathlib import Path
 
-from runtree.cli.extension import SetupError
-from runtree.cli.extension.cache import cached
-from runtree.cli.extension.files import Files, read_folder, write_folder
-from runtree.cli.extension.pins import Pin
+from runtree.packaging import SetupError
+from runtree.packaging.cache import cached
+from runtree.packaging.files import Files, read_folder, write_folder
+from runtree.packaging.pins import Pin
 
 
 def npm_package(pin: Pin) -> Path:

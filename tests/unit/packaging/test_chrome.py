@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from runtree.cli.extension import SetupError, chrome
-from runtree.cli.extension.identity import tab_address
+from runtree.packaging import SetupError, chrome
+from runtree.packaging.identity import tab_address
 
 
 @pytest.fixture

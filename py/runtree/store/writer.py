@@ -1,34 +1,22 @@
 """Deciding what a newly read run means for the store: an addition, an update, or nothing."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Sequence
-from enum import StrEnum
 from itertools import count
-from typing import NamedTuple
 
 from runtree import formats
-from runtree.analysis import cost
-from runtree.analysis.inheritance import Inheritance, apply_inheritance
-from runtree.analysis.linking import unsettle
 from runtree.model import Recording, Run
 from runtree.model.recording import SIDE_MARK
 from runtree.store import keys, layout
 from runtree.store.bodies import Bodies
-from runtree.store.database import Database, Delete, Put
+from runtree.store.database import Database
 from runtree.store.keys import Index
 from runtree.store.linker import owe_linking
+from runtree.store.plans import Outcome, Plan, prepare
+from runtree.store.pool_writer import PoolWriter
 from runtree.store.runs import Runs
 
-
-class Outcome(StrEnum):
-    ADDED = "added"
-    UPDATED = "updated"
-    UNCHANGED = "unchanged"
-
-
-class Plan(NamedTuple):
-    changes: list[Put | Delete]
-    outcomes: Counter[Outcome]
+__all__ = ["Outcome", "Plan", "Writer"]
 
 
 class Writer:
@@ -36,6 +24,7 @@ class Writer:
 
     def __init__(self, database: Database, path: str, *, may_defer: bool = True) -> None:
         self._runs, self._bodies = Runs(database), Bodies(database)
+        self._pools = PoolWriter(database, path)
         self.path, self._may_defer = path, may_defer
         # The identities of runs left unwritten because their stored copies hold side files that they lack, and those.
         self.deferred: set[str] = set()
@@ -45,13 +34,8 @@ class Writer:
 
     async def plan(self, recordings: Sequence[Recording]) -> Plan:
         plan = Plan([], Counter())
-        pools: dict[str | None, list[Recording]] = defaultdict(list)
-        for recording in recordings:
-            pools[recording.run.pool].append(recording)
-        await self._plan_single(pools.pop(None, []), plan)
-        names = [name for name in pools if name is not None]
-        for name, stored in zip(names, await self._runs.lookup_all(Index.POOL, names), strict=True):
-            await self._plan_pool(pools[name], await self._runs.get(stored), plan)
+        await self._plan_single([each for each in recordings if each.run.pool is None], plan)
+        await self._pools.plan([each for each in recordings if each.run.pool is not None], plan)
         return plan
 
     async def _plan_single(self, recordings: list[Recording], plan: Plan) -> None:
@@ -93,39 +77,11 @@ class Writer:
             self.kept_side_files |= lacking
         return bool(lacking)
 
-    async def _plan_pool(self, recordings: list[Recording], stored: list[Run], plan: Plan) -> None:
-        stored_marks = await self._bodies.marks([run.key for run in stored])
-        known = set().union(*stored_marks)
-        if stored and all(known.issuperset(layout.marks(each)) for each in recordings):
-            plan.outcomes[Outcome.UNCHANGED] += len(recordings)
-            return
-        merge = formats.FORMATS[recordings[0].run.source].merge
-        if stored and merge:
-            records = [record for run in stored for record in await self._bodies.all_records(run)]
-            recordings = merge(records + [record for each in recordings for record in each.records])
-        for run in stored:
-            plan.changes.extend(layout.removal(run.key))
-            self._claimed.discard(run.key)
-
-        before = {run.identity: marks for run, marks in zip(stored, stored_marks, strict=True)}
-        for recording in recordings:
-            marks = before.get(recording.run.identity)
-            same = marks == set(layout.marks(recording))
-            plan.outcomes[Outcome.ADDED if marks is None else Outcome.UNCHANGED if same else Outcome.UPDATED] += 1
-            self._add(recording, plan, taken=set())
-        plan.changes.extend(owe_linking([*stored, *(each.run for each in recordings)]))
-
     def _add(self, recording: Recording, plan: Plan, taken: set[str]) -> None:
-        run = recording.run
-        candidates = (keys.run_key(run, copy) for copy in count())
-        run.key = next(key for key in candidates if key not in taken and key not in self._claimed)
-        run.path = run.path or self.path
-        run.event_count = len(recording.events)
-        run.records_digest = sum(set(layout.marks(recording))) % 2**32
-        self._claimed.add(run.key)
-        cost.add_estimates(run, recording.events)
-        apply_inheritance(run, recording.events, Inheritance())
-        unsettle(run)
+        candidates = (keys.run_key(recording.run, copy) for copy in count())
+        key = next(key for key in candidates if key not in taken and key not in self._claimed)
+        self._claimed.add(key)
+        prepare(recording, key, self.path)
         plan.changes.extend(layout.rows(recording))
 
 

@@ -1,0 +1,35 @@
+"""What is to be written for some newly read runs, and what the store adds to a run on its way in."""
+
+from collections import Counter
+from enum import StrEnum
+from typing import NamedTuple
+
+from runtree.analysis import cost
+from runtree.analysis.inheritance import Inheritance, apply_inheritance
+from runtree.analysis.linking import unsettle
+from runtree.model import Recording
+from runtree.store import layout
+from runtree.store.database import Delete, Put
+
+
+class Outcome(StrEnum):
+    ADDED = "added"
+    UPDATED = "updated"
+    UNCHANGED = "unchanged"
+
+
+class Plan(NamedTuple):
+    changes: list[Put | Delete]
+    outcomes: Counter[Outcome]
+
+
+def prepare(recording: Recording, key: str, path: str) -> None:
+    """Fills in what a reader leaves to the store, as it stands before linking."""
+    run = recording.run
+    run.key = key
+    run.path = run.path or path
+    run.event_count = len(recording.events)
+    run.records_digest = sum(set(layout.marks(recording))) % 2**32
+    cost.add_estimates(run, recording.events)
+    apply_inheritance(run, recording.events, Inheritance())
+    unsettle(run)

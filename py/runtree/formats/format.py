@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
+from runtree.formats.location import Location
 from runtree.formats.source import Source
 from runtree.model import Block, Event, Recording, Run
 
@@ -27,6 +28,8 @@ class Format:
     side_files: Callable[[list[bytes]], dict[str, bytes]] = lambda _: {}
     # The words of the command that resumes a run's session.
     resume: Callable[[Run], list[str] | None] | None = None
+    # Where its files are found.
+    location: Location = field(default_factory=Location)
 
 
 def resumed_by(*command: str) -> Callable[[Run], list[str] | None]:

@@ -16,6 +16,7 @@ from runtree.tab.selection import Selection
 from runtree.tab.state import State
 from runtree.views import header, names
 from runtree.views.rendering import render
+from runtree.views.sources import whereabouts
 from runtree.views.statistics import Scope
 from runtree.views.subject import Subject
 
@@ -105,7 +106,7 @@ class Detail:
     def _nothing(self) -> str:
         address, catalog = self._state.address, self._state.catalog
         if not catalog.total:
-            return render("welcome.html")
+            return render("welcome.html", whereabouts=whereabouts(self._page.system))
         if address.run or address.key or address.session:
             named = f"Session {address.session}" if address.session else f"Run {address.run or address.key}"
             return render("blank.html", text=f"{named} is not stored. It was deleted, or has not been imported.")

@@ -13,6 +13,7 @@ from runtree.tab.jobs import Started
 from runtree.tab.state import State
 from runtree.views import report as report_view
 from runtree.views.rendering import render
+from runtree.views.sources import whereabouts
 
 # Redrawing takes a core from the import, so after the first rows it is done rarely.
 FIRST_ROWS_SECONDS = 0.1
@@ -103,7 +104,7 @@ class Imports:
 
     def _offer(self, *_: Any) -> None:
         self._state.jobs.wake()
-        self._page.show_dialog(render("import_dialog.html"))
+        self._page.show_dialog(render("import_dialog.html", whereabouts=whereabouts(self._page.system)))
 
     def _choose(self, input_id: str) -> None:
         self._state.jobs.wake()

@@ -10,6 +10,7 @@ from markupsafe import Markup
 
 from runtree.store.database import StoreError
 from runtree.views.rendering import render
+from runtree.views.sources import system_of
 
 # Called with the element that names the action, and the event. Whatever it returns to be awaited keeps the page busy.
 Handler = Callable[[Any, Any], Awaitable[None] | None]
@@ -20,6 +21,7 @@ NOTICE_SECONDS = 2.5
 class Page:
     def __init__(self, window: Any) -> None:
         self.window, self.document, self.bridge = window, window.document, window.bridge
+        self.system = system_of(window.navigator.userAgent)
         self._root = self.document.documentElement
         self._handlers: dict[str, Handler] = {}
         self._tasks: set[asyncio.Future[None]] = set()

@@ -4,7 +4,10 @@ from runtree.formats.atif.content import content
 from runtree.formats.atif.reader import NAME, read, recognises
 from runtree.formats.atif.writer import write
 from runtree.formats.format import Format
+from runtree.formats.location import Location
 
 __all__ = ["FORMAT", "write"]
 
-FORMAT = Format(NAME, "ATIF", recognises, read, content)
+_LOCATION = Location(hint="Trajectories in JSON")
+
+FORMAT = Format(NAME, "ATIF", recognises, read, content, location=_LOCATION)

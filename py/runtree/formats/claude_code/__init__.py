@@ -8,7 +8,21 @@ from runtree.formats.claude_code.content import content
 from runtree.formats.claude_code.origin import recognises, side_files
 from runtree.formats.claude_code.transcript import NAME, read
 from runtree.formats.format import Format, resumed_by
+from runtree.formats.location import Home, Location
+
+_LOCATION = Location(
+    homes=(Home("~/.claude/projects", {"CLAUDE_CONFIG_DIR": "~/.claude"}),),
+    traces=("*.jsonl",),
+    side_files=("agent-*.meta.json", "tool-results/*"),
+)
 
 FORMAT = Format(
-    NAME, "Claude Code", recognises, read, content, side_files=side_files, resume=resumed_by("claude", "--resume")
+    NAME,
+    "Claude Code",
+    recognises,
+    read,
+    content,
+    side_files=side_files,
+    resume=resumed_by("claude", "--resume"),
+    location=_LOCATION,
 )

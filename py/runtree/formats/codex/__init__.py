@@ -3,6 +3,7 @@
 from runtree.formats.codex.content import content
 from runtree.formats.codex.reader import read
 from runtree.formats.format import Format, resumed_by
+from runtree.formats.location import Home, Location
 from runtree.formats.rollout import unwrap
 from runtree.formats.source import Source
 
@@ -21,4 +22,12 @@ def recognises(source: Source) -> bool:
     return payload.get("source") != "api_agent_stream"
 
 
-FORMAT = Format("codex", "Codex", recognises, read, content, resume=resumed_by("codex", "resume"))
+_LOCATION = Location(
+    homes=(
+        Home("~/.codex/sessions", {"CODEX_HOME": "~/.codex"}),
+        Home("~/.codex/archived_sessions", {"CODEX_HOME": "~/.codex"}),
+    ),
+    traces=("rollout-*.jsonl", "rollout-*.jsonl.zst"),
+)
+
+FORMAT = Format("codex", "Codex", recognises, read, content, resume=resumed_by("codex", "resume"), location=_LOCATION)

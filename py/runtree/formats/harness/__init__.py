@@ -3,6 +3,7 @@
 from runtree.formats.format import Format
 from runtree.formats.harness.content import content
 from runtree.formats.harness.reader import read
+from runtree.formats.location import Location
 from runtree.formats.rollout import unwrap
 from runtree.formats.source import Source
 
@@ -17,4 +18,6 @@ def recognises(source: Source) -> bool:
     return any(record.get("type") == "agent_event" and "payload" in record for record in source.opening)
 
 
-FORMAT = Format("harness", "Harness", recognises, read, content)
+_LOCATION = Location(hint="The rollouts in data/agent-sessions")
+
+FORMAT = Format("harness", "Harness", recognises, read, content, location=_LOCATION)

@@ -1,6 +1,7 @@
 """OpenTelemetry traces, in and out. See docs/formats/otlp.md and docs/telemetry.md."""
 
 from runtree.formats.format import Format
+from runtree.formats.location import Location
 from runtree.formats.otlp.blocks import content
 from runtree.formats.otlp.entries import recognises
 from runtree.formats.otlp.export import write_batches, write_json, write_proto
@@ -9,4 +10,6 @@ from runtree.formats.otlp.trace import SOURCE
 
 __all__ = ["FORMAT", "write_batches", "write_json", "write_proto"]
 
-FORMAT = Format(SOURCE, "OpenTelemetry", recognises, read, content, merge)
+_LOCATION = Location(hint="OTLP traces, as JSON or protobuf")
+
+FORMAT = Format(SOURCE, "OpenTelemetry", recognises, read, content, merge, location=_LOCATION)

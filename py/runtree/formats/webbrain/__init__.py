@@ -1,10 +1,13 @@
 """WebBrain's trace exports, `webbrain-trace/1`. See docs/formats/webbrain.md."""
 
 from runtree.formats.format import Format
+from runtree.formats.location import Location
 from runtree.formats.webbrain.content import content
 from runtree.formats.webbrain.reader import NAME, read, recognises
 from runtree.formats.webbrain.writer import write
 
 __all__ = ["FORMAT", "write"]
 
-FORMAT = Format(NAME, "WebBrain", recognises, read, content)
+_LOCATION = Location(hint="The JSON that its Traces page exports")
+
+FORMAT = Format(NAME, "WebBrain", recognises, read, content, location=_LOCATION)

@@ -46,6 +46,8 @@ class Flag:
     REPAIRED: Final = 1 << 12  # written afterwards, to close a run that had died
     PARENT_ABSENT: Final = 1 << 13  # the span parent that it names is not there, or closed a cycle
     SIDE_CALL: Final = 1 << 14  # a helper model call outside the conversation, such as vision
+    ESTIMATE_LOW: Final = 1 << 15  # a rate that applies to it is unknown; set by pricing, never by a reader
+    LAUNCHED_NOTHING: Final = 1 << 16  # a spawn that was refused, or that only resumed an earlier child
 
 
 class Usage(NamedTuple):
@@ -57,6 +59,8 @@ class Usage(NamedTuple):
     cache_write: int | None = None
     cost: float | None = None  # as recorded, in US dollars
     estimate: float | None = None  # from the price table, where no cost was recorded; set on import
+    cache_write_1h: int | None = None  # the part of `cache_write` that is kept for an hour, which costs more
+    tier: str | None = None  # the source's word for a speed or service tier, such as "fast", "priority" or "flex"
 
     @property
     def context(self) -> int | None:

@@ -81,6 +81,10 @@ class Run:
     prices_date: str = ""  # of the table behind its estimate
     damage: str = ""  # why its stored record could not be read; such a run has only a key
 
+    spawns: Sequence[str] = ()  # ids of its own calls that launched a child; set with `totals`
+    session_cost: float | None = None  # what the source says that the whole session had cost by the end of this run
+    session_cost_is_low: bool = False  # the source says that it could not price every call
+
     @property
     def duration(self) -> float | None:
         if self.started_at is None or self.ended_at is None:

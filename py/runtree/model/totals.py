@@ -5,6 +5,8 @@ from typing import NamedTuple, Self
 
 from runtree.model.event import Event, Flag, Kind, Status, Usage
 
+_SUMMED = ("input", "output", "cache_read", "cache_write", "cost", "estimate")  # the fields that `Usage` begins with
+
 
 class Totals(NamedTuple):
     """Each figure sums what is known, and is None when nothing is."""
@@ -26,6 +28,8 @@ class Totals(NamedTuple):
     unmetered_calls: int = 0  # model calls with no usage
     model_ms: float | None = None
     tool_ms: float | None = None
+    low_estimates: int = 0  # calls estimated without a rate that applies to them
+    missing_subagents: int = 0  # never stored: only a sum over runs can tell; see `analysis/sessions.py`
 
     @property
     def usage(self) -> Usage:
@@ -39,6 +43,10 @@ class Totals(NamedTuple):
     def dollars(self) -> float | None:
         return sum_known((self.cost, self.estimate))
 
+    def with_usage(self, usage: Usage) -> Self:
+        """These totals, with the tokens and dollars of `usage`."""
+        return self._replace(**{name: getattr(usage, name) for name in _SUMMED})
+
     @classmethod
     def sum(cls, parts: Iterable[Self]) -> Self:
         return cls(*map(sum_known, zip(*parts, strict=True)))  # type: ignore[arg-type]
@@ -51,7 +59,7 @@ class Totals(NamedTuple):
         tools = [event for event in counted if event.is_tool_call]
         usages = [event.usage for event in events if event.usage]
         unmetered = sum(event.usage is None for event in models)
-        spent = Usage(*map(sum_known, zip(*usages, strict=True)))  # type: ignore[arg-type]
+        spent = dict(zip(_SUMMED, map(sum_known, zip(*usages, strict=True)), strict=False))
         return cls(
             steps=len({event.step for event in events if event.step}),
             model_calls=len(models),
@@ -60,11 +68,12 @@ class Totals(NamedTuple):
             errors=sum(event.status is Status.FAILED and event.kind in (Kind.ERROR, Kind.MODEL) for event in events),
             retries=sum(1 for event in events if event.flags & Flag.RETRY),
             compactions=sum(event.kind is Kind.COMPACTION for event in events),
-            **spent._asdict(),
+            **spent,  # type: ignore[arg-type]
             unpriced_calls=unmetered + sum(usage.cost is None and usage.estimate is None for usage in usages),
             unmetered_calls=unmetered,
             model_ms=sum_known(event.duration for event in models),
             tool_ms=sum_known(event.duration for event in tools),
+            low_estimates=sum(1 for event in events if event.flags & Flag.ESTIMATE_LOW),
         )
 
 

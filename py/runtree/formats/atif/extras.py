@@ -44,7 +44,8 @@ def restore_event(event: Event, extra: Data) -> None:
     event.step, event.size, event.tokens_before, event.tokens_after = step, size, before, after
     event.digest, event.flags = digest or 0, (flags or 0) & ~Flag.INHERITED | Flag.HISTORY_PARENT_INFERRED
     if "usage" in extra:
-        event.usage = Usage()._replace(**_numbers(extra["usage"], Usage._fields))
+        tier = as_text(as_dict(extra["usage"]).get("tier")) or None
+        event.usage = Usage()._replace(**_numbers(extra["usage"], Usage._fields) | {"tier": tier})
 
 
 def restore_run(run: Run, extra: Data, event_ids: dict[str, str]) -> None:

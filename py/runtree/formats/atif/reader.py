@@ -136,7 +136,7 @@ def _state_totals(run: Run, trajectory: Data, outline: Outline) -> None:
     final = usage_of(as_dict(trajectory.get("final_metrics")), "total_") if alone and totals.tokens is None else None
     if final and final.tokens:
         unpriced = totals.unpriced_calls if final.cost is None else 0
-        totals = totals._replace(**final._asdict(), unmetered_calls=0, unpriced_calls=unpriced)
+        totals = totals.with_usage(final)._replace(unmetered_calls=0, unpriced_calls=unpriced)
     elif not outline.further_calls:
         return
     run.totals, run.totals_stated = totals._replace(model_calls=totals.model_calls + outline.further_calls), True

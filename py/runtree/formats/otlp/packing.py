@@ -37,12 +37,17 @@ def _member(options: Iterable[str]) -> Callable[[object], str | None]:
     return lambda value: by_value.get(as_text(value))
 
 
+_SUM_FIELDS: Fields = {**dict.fromkeys(("cost", "estimate", "model_ms", "tool_ms"), as_number), "tier": _name}
+
+
 def _sums(kind: type[Sums]) -> Callable[[object], Sums | None]:
-    readers = {name: as_number if name.endswith(("cost", "estimate", "_ms")) else as_count for name in kind._fields}
+    readers = {name: _SUM_FIELDS.get(name, as_count) for name in kind._fields}
     return lambda value: kind(**_checked(value, readers)) if isinstance(value, dict) else None
 
 
 _RUN_FIELDS: Fields = {
+    "session_cost": as_number,
+    "session_cost_is_low": lambda value: value is True,
     **dict.fromkeys(("id", "session", "parent_id", "parent_session", "status_word", "agent", "model"), _name),
     **dict.fromkeys(("task_event", "answer_event", "spawn_event", "thread", "follows", "branch_point"), _name),
     "started_at": as_time,

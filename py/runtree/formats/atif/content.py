@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+from runtree.formats.atif import harbor
 from runtree.formats.outline import value_block
 from runtree.formats.values import as_dict, as_id, as_list, as_text
 from runtree.model import Block, Event, Kind, Part
@@ -20,7 +21,15 @@ class Exchange(NamedTuple):
 
     @property
     def references(self) -> list[Data]:
-        return [as_dict(each) for result in self.results for each in as_list(result.get("subagent_trajectory_ref"))]
+        return [
+            as_dict(each)
+            for result in self.results
+            for each in as_list(result.get("subagent_trajectory_ref")) or harbor.sidechain_references(result)
+        ]
+
+    @property
+    def has_failed(self) -> bool:
+        return any(map(harbor.has_failed, [self.call or {}, *self.results]))
 
 
 def exchanges(step: Data) -> list[Exchange]:

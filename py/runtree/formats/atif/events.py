@@ -1,6 +1,6 @@
 """The outline of a trajectory, from its steps."""
 
-from runtree.formats.atif import extras
+from runtree.formats.atif import extras, harbor
 from runtree.formats.atif.content import Data, Exchange, exchange_content, exchanges, step_content
 from runtree.formats.outline import arguments_line, digest, one_line, searchable, text_of
 from runtree.formats.values import as_count, as_dict, as_number, as_text, as_time
@@ -10,7 +10,8 @@ _SAID = (Part.PROMPT, Part.ANSWER, Part.NOTE, Part.SUMMARY)
 
 
 class Outline:
-    def __init__(self, model: str) -> None:
+    def __init__(self, model: str, agent: str) -> None:
+        self.agent = agent
         self.events: list[Event] = []
         self.texts: list[str] = []
         self.references: list[tuple[Data, str]] = []  # to subagents, each with the event that makes it
@@ -58,7 +59,7 @@ class Outline:
 
     def _describe_call(self, event: Event, step: Data) -> None:
         event.name = as_text(step.get("model_name")) or self._model
-        event.usage = usage_of(as_dict(step.get("metrics")))
+        event.usage = usage_of(as_dict(step.get("metrics")), self.agent)
         if not event.flags & Flag.COPIED:
             self.further_calls += (as_count(step.get("llm_call_count")) or 1) - 1
         # A step has one time and no duration, so a call is taken to fill the gap since the step before.
@@ -82,18 +83,22 @@ class Outline:
         if references:
             event.kind = Kind.SPAWN
             self.references += [(reference, event.id) for reference in references]
-        if any(as_dict(each.get("extra")).get("is_error") is True for each in exchange.results):
+        if exchange.has_failed:
             event.status, event.error = Status.FAILED, one_line(result) or "The call failed"
         self.append(event, blocks, extras.ours(exchange.call or {}))
 
 
-def usage_of(metrics: Data, prefix: str = "") -> Usage | None:
-    """`prompt_tokens` includes what was read from the cache and written to it."""
+def usage_of(metrics: Data, agent: str, prefix: str = "") -> Usage | None:
+    """`prompt_tokens` includes what was read from the cache and, for most agents, what was written to it."""
     prompt, output, read = (
         as_count(metrics.get(f"{prefix}{name}_tokens")) for name in ("prompt", "completion", "cached")
     )
-    written = as_count(as_dict(metrics.get("extra")).get(f"{prefix}cache_creation_input_tokens"))
-    fresh = None if prompt is None else max(prompt - (read or 0) - (written or 0), 0)
+    extra = as_dict(metrics.get("extra"))
+    written = harbor.cache_writes(extra, prefix)
+    included = 0 if harbor.keeps_writes_apart(agent, extra) else written
+    fresh = None if prompt is None else max(prompt - (read or 0) - (included or 0), 0)
+    if output is not None:
+        output += harbor.further_output(agent, extra)
     usage = Usage(fresh, output, read, written, as_number(metrics.get(f"{prefix}cost_usd")))
     return None if usage == Usage() else usage
 

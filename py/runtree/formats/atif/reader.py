@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from runtree.formats.atif import extras
+from runtree.formats.atif import extras, harbor
 from runtree.formats.atif.content import CONTINUATION, HEADER, Data, content
 from runtree.formats.atif.events import Outline, usage_of
 from runtree.formats.atif.links import embedded_key, offered_keys, wanted_keys
@@ -39,6 +39,7 @@ def read(source: Source) -> Iterator[Recording]:
                 source.problems.append("an embedded trajectory is not an object, and was left out")
                 continue
             if extras.ours(trajectory).get("container") is not True:
+                trajectory = harbor.with_sidechains_embedded(trajectory)
                 recording, parent = _recording(trajectory, parent, source)
                 yield recording
             waiting += [(child, parent) for child in reversed(as_list(trajectory.get("subagent_trajectories")))]
@@ -101,8 +102,8 @@ def _faults(trajectory: Data) -> Iterator[str]:
 
 
 def _outline(header: Data, steps: list[Data], run: Run) -> Outline:
-    outline = Outline(run.model)
     agent = one_line(as_text(as_dict(header.get("agent")).get("name")))
+    outline = Outline(run.model, agent)
     opening = Event(HEADER, Kind.NOTE if header.get("notes") else Kind.MARK, HEADER, agent, records=(0,))
     outline.append(opening, content(opening, [header]), {})
     for position, step in enumerate(steps, 1):
@@ -133,7 +134,8 @@ def _state_totals(run: Run, trajectory: Data, outline: Outline) -> None:
     own = [event for event in outline.events if not event.flags & Flag.COPIED]
     totals = Totals.of(own)
     alone = len(own) == len(outline.events) and not outline.references and not trajectory.get("subagent_trajectories")
-    final = usage_of(as_dict(trajectory.get("final_metrics")), "total_") if alone and totals.tokens is None else None
+    metrics = as_dict(trajectory.get("final_metrics"))
+    final = usage_of(metrics, outline.agent, "total_") if alone and totals.tokens is None else None
     if final and final.tokens:
         unpriced = totals.unpriced_calls if final.cost is None else 0
         totals = totals.with_usage(final)._replace(unmetered_calls=0, unpriced_calls=unpriced)
@@ -155,4 +157,6 @@ def _links(family: _Parent, trajectory: Data, outline: Outline, parent: _Parent 
     if parent is None:
         return Links(run.session, run.id, offers, wanted_keys(path, run.session, own_id))
     wants = [embedded_key(parent.run.identity, own_id)]
+    if harbor.is_sidechain(own_id):  # it may have been launched by another, which lies beside it
+        wants = offered_keys({"trajectory_id": own_id}, path, run.session) + wants
     return Links(run.session, run.id, offers, wants, orphan_of=f"the trajectory that embeds {run.id}")

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from typing import Any
 
-from runtree.formats import atif, backup, claude_code, codex, harness, otlp, webbrain
+from runtree.formats import atif, backup, claude_code, codex, harness, likeness, otlp, webbrain
 from runtree.formats.format import Format
 from runtree.formats.source import InputError, Source
-from runtree.model import Block, Event, Run
+from runtree.model import Block, Event, Recording, Run
 
 _KNOWN: list[Format] = [
     webbrain.FORMAT,
@@ -17,6 +17,7 @@ _KNOWN: list[Format] = [
     otlp.FORMAT,
 ]
 FORMATS = {known.name: known for known in _KNOWN}
+_ANY_INCIDENTALS = likeness.Incidentals.of_all([known.incidentals for known in _KNOWN if known.incidentals])
 _BACKUP = backup.carrying(FORMATS)
 
 
@@ -30,3 +31,8 @@ def detect(source: Source) -> Format | None:
 
 def content(run: Run, event: Event, records: Sequence[Any]) -> list[Block]:
     return FORMATS[run.source].content(event, records)
+
+
+def add_digests(recording: Recording) -> None:
+    known = FORMATS[recording.run.source]
+    likeness.add_digests(recording, known.content, known.incidentals or _ANY_INCIDENTALS)

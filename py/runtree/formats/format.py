@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from runtree.formats.likeness import Incidentals
 from runtree.formats.location import Location
 from runtree.formats.source import Source
 from runtree.model import Block, Event, Recording, Run
@@ -30,6 +31,8 @@ class Format:
     resume: Callable[[Run], list[str] | None] | None = None
     # Where its files are found.
     location: Location = field(default_factory=Location)
+    # What Compare overlooks in a call. A format that names nothing may carry any agent's runs, and gets the others'.
+    incidentals: Incidentals | None = None
 
 
 def resumed_by(*command: str) -> Callable[[Run], list[str] | None]:

@@ -91,7 +91,7 @@ class Event:
     history_parent: str | None = None  # an event of this run, or of the run that it follows
     usage: Usage | None = None
     error: str = ""  # one line on what went wrong
-    digest: int = 0  # of a tool's arguments, or a message's text; equal content gives an equal digest
+    digest: int = 0  # of a tool's arguments but its labels, or a message's text; equal for equal content
     size: int | None = None  # characters in a tool's result, or in a message
     call_key: str | None = None  # equal on every copy of one call, in any file; None where nothing is ever copied
     flags: int = 0
@@ -99,6 +99,7 @@ class Event:
     tokens_before: int | None = None  # of a compaction
     tokens_after: int | None = None
     kept: Sequence[str] = ()  # ids of earlier events that a compaction leaves in the context
+    result_digest: int = 0  # of what a tool returned; 0 where that was not recorded. Set on import
 
     @property
     def duration(self) -> float | None:

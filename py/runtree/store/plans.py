@@ -4,6 +4,7 @@ from collections import Counter
 from enum import StrEnum
 from typing import NamedTuple
 
+from runtree import formats
 from runtree.analysis import cost
 from runtree.analysis.inheritance import Inheritance, apply_inheritance
 from runtree.analysis.linking import unsettle
@@ -30,6 +31,7 @@ def prepare(recording: Recording, key: str, path: str) -> None:
     run.path = run.path or path
     run.event_count = len(recording.events)
     run.records_digest = sum(set(layout.marks(recording))) % 2**32
+    formats.add_digests(recording)
     cost.add_estimates(run, recording.events)
     apply_inheritance(run, recording.events, Inheritance())
     unsettle(run)

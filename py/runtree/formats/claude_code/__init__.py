@@ -5,6 +5,7 @@ relatives in other files. `content` decodes one event when someone looks at it.
 """
 
 from runtree.formats.claude_code.content import content
+from runtree.formats.claude_code.incidentals import INCIDENTALS
 from runtree.formats.claude_code.origin import recognises, side_files
 from runtree.formats.claude_code.transcript import NAME, read
 from runtree.formats.format import Format, resumed_by
@@ -24,5 +25,6 @@ FORMAT = Format(
     content,
     side_files=side_files,
     resume=resumed_by("claude", "--resume"),
+    incidentals=INCIDENTALS,
     location=_LOCATION,
 )

@@ -1,6 +1,7 @@
 """Codex rollout files: one thread to a file, one run to a turn. See docs/formats/codex.md."""
 
 from runtree.formats.codex.content import content
+from runtree.formats.codex.incidentals import INCIDENTALS
 from runtree.formats.codex.reader import read
 from runtree.formats.format import Format, resumed_by
 from runtree.formats.location import Home, Location
@@ -30,4 +31,13 @@ _LOCATION = Location(
     traces=("rollout-*.jsonl", "rollout-*.jsonl.zst"),
 )
 
-FORMAT = Format("codex", "Codex", recognises, read, content, resume=resumed_by("codex", "resume"), location=_LOCATION)
+FORMAT = Format(
+    "codex",
+    "Codex",
+    recognises,
+    read,
+    content,
+    resume=resumed_by("codex", "resume"),
+    incidentals=INCIDENTALS,
+    location=_LOCATION,
+)

@@ -1,0 +1,60 @@
+"""The digests by which tool calls are compared, made from their content in the same way for every format."""
+
+import json
+from collections.abc import Callable, Collection, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from runtree.formats.outline import digest
+from runtree.formats.values import parsed
+from runtree.model import Block, Event, Part, Recording
+
+_RETURNED = (Part.RESULT, Part.ERROR, Part.IMAGE)
+
+
+class Incidentals(NamedTuple):
+    """What changes from one call to the next, though an agent does the same thing and gets the same answer."""
+
+    # By tool, the arguments that only describe the call to a person.
+    labels: Mapping[str, Collection[str]] = {}
+    # Given a tool and its result, the result without the ids and timings that the agent's program added.
+    bare_result: Callable[[str, str], str] = lambda _, result: result
+
+    @classmethod
+    def of_all(cls, several: Sequence["Incidentals"]) -> "Incidentals":
+        def bare_result(tool: str, result: str) -> str:
+            for each in several:
+                result = each.bare_result(tool, result)
+            return result
+
+        tools = {tool for each in several for tool in each.labels}
+        labels = {tool: {name for each in several for name in each.labels.get(tool, ())} for tool in tools}
+        return cls(labels, bare_result)
+
+
+def add_digests(
+    recording: Recording, content: Callable[[Event, Sequence[Any]], list[Block]], incidentals: Incidentals
+) -> None:
+    """Gives each tool call the digest of its result, and takes the labels out of the digest of its arguments."""
+    records: dict[int, Any] = {}
+    for event in recording.events:
+        if event.is_tool_call and event.records:
+            # Calls that were made together often share a record.
+            records = {at: records.get(at) or json.loads(recording.records[at].decode()) for at in event.records}
+            blocks = content(event, [records[at] for at in event.records])
+            _add_digests_of(event, blocks, incidentals)
+
+
+def _add_digests_of(event: Event, blocks: list[Block], incidentals: Incidentals) -> None:
+    if labels := incidentals.labels.get(event.name):
+        arguments = next((_value(block.text) for block in blocks if block.part is Part.ARGUMENTS), None)
+        if isinstance(arguments, dict):
+            event.digest = digest({name: value for name, value in arguments.items() if name not in labels})
+    returned = [block.text for block in blocks if block.part in _RETURNED]
+    # Some sources leave an empty result out.
+    if returned or event.size == 0:
+        event.result_digest = digest([_value(incidentals.bare_result(event.name, text)) for text in returned if text])
+
+
+def _value(text: str) -> object:
+    """One source keeps a structure as JSON where another keeps it as text."""
+    return parsed(text) if text.startswith(("{", "[")) else text

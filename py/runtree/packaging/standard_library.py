@@ -10,7 +10,7 @@ PRELOADED = (
     "_strptime", "encodings.ascii", "encodings.cp437", "encodings.idna", "encodings.latin_1", "encodings.utf_8_sig",
     "encodings.utf_16", "encodings.utf_16_be", "encodings.utf_16_le", "encodings.utf_32", "encodings.unicode_escape",
     # Our modules import these anyway. Named here, they are in the cached layer, and a rebuild is quicker.
-    "base64", "compression.zstd", "csv", "dataclasses", "datetime", "difflib", "email.utils", "gzip", "hashlib", "html",
+    "base64", "compression.zstd", "csv", "dataclasses", "datetime", "email.utils", "gzip", "hashlib", "html",
     "json", "random", "shlex", "traceback", "urllib.parse", "zipfile",
 )
 

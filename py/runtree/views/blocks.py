@@ -2,13 +2,13 @@
 
 import json
 import re
-from difflib import unified_diff
-from itertools import islice
+from functools import lru_cache
 from typing import NamedTuple
 
 from markdown_it import MarkdownIt
 from markupsafe import Markup
 
+from runtree.analysis.diff import hunks
 from runtree.model import Block, Part
 from runtree.views.rendering import render
 
@@ -42,8 +42,7 @@ def heading(block: Block) -> str:
 def plain(block: Block) -> str:
     """What is shown of a block."""
     if block.part is Part.EDIT:
-        lines = unified_diff(block.before.splitlines(), block.text.splitlines(), lineterm="")
-        return "\n".join(islice(lines, 2, None))
+        return _replacement(block.before, block.text)
     return block.text if block.value is None else _indented(block.value)
 
 
@@ -90,6 +89,14 @@ def is_long(block: Block) -> bool:
     return (
         text.count("\n") >= SHOWN_DIFF_LINES if block.part in (Part.EDIT, Part.PATCH) else len(text) > SHOWN_CHARACTERS
     )
+
+
+@lru_cache(maxsize=16)
+def _replacement(before: str, after: str) -> str:
+    """As a diff with no line numbers, because the two texts may lie anywhere in their file."""
+    end = "\n" if all(text.endswith("\n") for text in (before, after) if text) else ""
+    old, new = (text.removesuffix(end).split("\n") if text else [] for text in (before, after))
+    return "\n@@\n".join("\n".join(hunk.lines) for hunk in hunks(old, new))
 
 
 def _cut(text: str, length: int) -> Shown:

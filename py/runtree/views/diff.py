@@ -1,5 +1,6 @@
 """Two texts side by side, with the words that differ marked."""
 
+import re
 from typing import NamedTuple
 
 from markupsafe import Markup
@@ -9,6 +10,8 @@ from runtree.views.rendering import render
 
 CONTEXT_LINES = 2
 SHORTEST_FOLD = 3
+
+_HUNK_HEADER = re.compile(r"^(@@ -\d.*)\n", re.MULTILINE)
 
 
 class Equal(NamedTuple):
@@ -20,14 +23,29 @@ class Equal(NamedTuple):
     folded_lines: int
 
 
-def side_by_side(a: str, b: str, among: int = 1) -> Markup:
+def side_by_side(a: str, b: str, among: int = 1, heading: str = "") -> Markup:
     found = diff(a, b, among)
     last = len(found.hunks) - 1
     hunks = [
         hunk if hunk.changed else _equal(hunk.a[0].text, CONTEXT_LINES * (at > 0), CONTEXT_LINES * (at < last))
         for at, hunk in enumerate(found.hunks)
     ]
-    return render("diff.html", hunks=hunks, is_cut=found.is_cut)
+    return render("diff.html", hunks=hunks, is_cut=found.is_cut, heading=heading)
+
+
+def patch_side_by_side(patch: str) -> Markup | None:
+    """Each hunk under its line numbers. None for a patch that has no numbers, or that does not both remove and add."""
+    opening, *pieces = _HUNK_HEADER.split(patch)
+    if opening or "\n-" not in patch or "\n+" not in patch:
+        return None
+    return Markup().join(
+        side_by_side(_side(body, "-"), _side(body, "+"), len(pieces) // 2, header)
+        for header, body in zip(pieces[::2], pieces[1::2], strict=True)
+    )
+
+
+def _side(hunk: str, sign: str) -> str:
+    return "".join(f"{line[1:]}\n" for line in hunk.removesuffix("\n").split("\n") if line[:1] in (sign, " ", ""))
 
 
 def _equal(text: str, before: int, after: int) -> Equal:

@@ -5,22 +5,10 @@ from collections.abc import Callable, Hashable, Iterable, Sequence
 from itertools import pairwise
 from typing import TypeVar
 
-from rapidfuzz.distance import LCSseq
+from runtree.analysis.diff import common_stretches as common_stretches
 
 T = TypeVar("T")
 Pair = tuple[T | None, T | None]
-
-
-def common_stretches(a: Iterable[Hashable], b: Iterable[Hashable]) -> list[tuple[int, int, int]]:
-    """A longest common subsequence, as (start in a, start in b, length), closed by an empty stretch at both ends.
-
-    Not difflib: it takes cubic time on a run that is stuck in a loop, which is just the run that people compare.
-    """
-    # The library compares hashes. Numbering the items rules out collisions.
-    numbers: dict[Hashable, int] = {}
-    numbered_a = [numbers.setdefault(item, len(numbers)) for item in a]
-    numbered_b = [numbers.setdefault(item, len(numbers)) for item in b]
-    return [(block.a, block.b, block.size) for block in LCSseq.editops(numbered_a, numbered_b).as_matching_blocks()]
 
 
 def in_order(a: Sequence[T], b: Sequence[T], likenesses: Iterable[Callable[[T], Sequence[Hashable]]]) -> list[Pair[T]]:

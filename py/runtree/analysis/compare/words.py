@@ -4,7 +4,7 @@ import re
 from itertools import groupby
 from typing import NamedTuple
 
-from runtree.analysis.compare.matching import common_stretches
+from runtree.analysis.diff import common_stretches
 
 # Matching needs a bit for each pair of items, and the page an element for each mark.
 MOST_CHARACTERS = 500_000

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from runtree.formats.claude_code.edits import edits
 from runtree.formats.claude_code.origin import SIDECAR
 from runtree.formats.claude_code.records import (
     Record,
@@ -16,7 +17,7 @@ from runtree.formats.claude_code.records import (
     text_of,
 )
 from runtree.formats.outline import value_block
-from runtree.formats.values import as_dict, as_list, as_text
+from runtree.formats.values import as_dict, as_text
 from runtree.model import Block, Event, Flag, Kind, Part
 
 
@@ -57,8 +58,8 @@ def _tool(event: Event, records: list[Record]) -> Iterator[Block]:
     for block in _distinct_blocks(records):
         if block.get("type") == "tool_use" and as_text(block.get("id")).partition("#")[0] == tool_id:
             yield value_block(Part.ARGUMENTS, block.get("input"))
-            yield from _edits(event.name, as_dict(block.get("input")), records)
-        elif block.get("type") == "tool_result" and as_text(block.get("tool_use_id")).partition("#")[0] == tool_id:
+            yield from edits(event.name, as_dict(block.get("input")), *_outcome(tool_id, records))
+        elif _answers(block, tool_id):
             result = _message(Part.ERROR if block.get("is_error") else Part.RESULT, block.get("content"))
             if saved is None:
                 yield from result or [Block(Part.RESULT, "")]
@@ -67,14 +68,17 @@ def _tool(event: Event, records: list[Record]) -> Iterator[Block]:
                 yield Block(Part.NOTE, text_in(block.get("content")), "the preview that the model saw")
 
 
-def _edits(tool: str, arguments: Record, records: list[Record]) -> Iterator[Block]:
-    path = as_text(arguments.get("file_path"))
-    if tool == "Write":
-        replaced = (as_text(as_dict(record.get("toolUseResult")).get("originalFile")) for record in records)
-        yield Block(Part.EDIT, as_text(arguments.get("content")), path, next(filter(None, replaced), ""))
-    elif tool in ("Edit", "MultiEdit"):
-        for edit in map(as_dict, as_list(arguments.get("edits")) or [arguments]):
-            yield Block(Part.EDIT, as_text(edit.get("new_string")), path, as_text(edit.get("old_string")))
+def _answers(block: Record, tool_id: str) -> bool:
+    return block.get("type") == "tool_result" and as_text(block.get("tool_use_id")).partition("#")[0] == tool_id
+
+
+def _outcome(tool_id: str, records: list[Record]) -> tuple[Record, Record]:
+    """A call's result, and the details beside it. Details that several results share are no one's."""
+    for record in reversed(records):
+        results = [block for block in blocks_of(record) if block.get("type") == "tool_result"]
+        if own := next((block for block in results if _answers(block, tool_id)), None):
+            return own, as_dict(record.get("toolUseResult")) if len(results) == 1 else {}
+    return {}, {}
 
 
 def _message(part: Part, said: object) -> list[Block]:

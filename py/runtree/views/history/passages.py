@@ -8,7 +8,7 @@ from markupsafe import Markup
 
 from runtree.model import Block, Part
 from runtree.views import blocks
-from runtree.views.diff import side_by_side
+from runtree.views.diff import patch_side_by_side, side_by_side
 
 # Beyond this, Markdown would hold up the page for a second or more.
 MOST_MARKDOWN_CHARACTERS = 100_000
@@ -55,6 +55,8 @@ def edit(block: Block, *, whole: bool = False) -> Passage:
     """An opened edit has its changed words marked, where there are two short texts to compare."""
     if block.part is Part.EDIT and block.before and max(len(block.before), len(block.text)) <= AMPLE.characters:
         return Passage(side_by_side(block.before, block.text))
+    if block.part is Part.PATCH and len(block.text) <= AMPLE.characters and (sides := patch_side_by_side(block.text)):
+        return Passage(sides)
     return passage(block, AMPLE, whole=whole)
 
 

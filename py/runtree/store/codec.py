@@ -1,37 +1,51 @@
 """Runs and outlines as stored bytes. This is part of the stored format.
 
-Fields are stored by name, and one that is absent takes its default, so a new field needs no upgrade.
+Fields are stored by name, and one that is absent takes its default, so a new field needs no migration.
 """
 
 import json
 from collections.abc import Sequence
 from dataclasses import MISSING, fields
+from enum import Enum
 from itertools import repeat
 from operator import attrgetter
-from typing import Any
+from typing import Any, get_type_hints
 
-from runtree.model import Event, Kind, Links, Offer, Run, Status, Totals, Usage
+from runtree.model import Event, Run
+from runtree.model.codec import Reader, is_plain, reader, to_json, without_none
 from runtree.store import keys
 
 # What Python raises on bytes that are not JSON, or on JSON of another shape.
 DAMAGE = (ValueError, TypeError, KeyError, AttributeError)
 
+
+def _cell_reader(hint: Any) -> Reader:
+    """As `reader`, with no checks where a quick way exists: an outline may have tens of thousands of rows."""
+    required = without_none(hint)
+    if isinstance(required, type) and issubclass(required, Enum):
+        return {None: None, **{member.value: member for member in required}}.__getitem__
+    if hasattr(required, "_fields") and all(map(is_plain, get_type_hints(required).values())):
+        return lambda cell: cell and required(*cell)
+    return reader(hint)
+
+
 _RUN_DEFAULTS = {field.name: field.default for field in fields(Run)}
 _EVENT_DEFAULTS = {field.name: field.default for field in fields(Event)}
-_JSON_TYPES: dict[object, tuple[type, ...]] = {
-    **dict.fromkeys((str, str | None, Status), (str,)),
-    **dict.fromkeys((int, float | None), (int, float)),
-    bool: (bool,),
-}
-_RUN_TYPES = {field.name: _JSON_TYPES.get(field.type, (list,)) for field in fields(Run)}
-_FIGURE_TYPES = {int, float, type(None)}
-_KINDS = {kind.value: kind for kind in Kind}
-_STATUSES = {status.value: status for status in Status}
-_encode = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
+_CELL_READERS = {name: _cell_reader(hint) for name, hint in get_type_hints(Event).items() if not is_plain(hint)}
+_read_run = reader(Run)
+_encode = json.JSONEncoder(separators=(",", ":"), check_circular=False, default=to_json).encode
 
 
 def encode(value: object) -> bytes:
     return _encode(value).encode()
+
+
+def decode(hint: Any, stored: bytes | None) -> Any:
+    """None for a value that is absent or damaged. For those that only save time, and can be made again."""
+    try:
+        return stored and reader(hint)(json.loads(stored))
+    except DAMAGE:
+        return None
 
 
 def encode_run(run: Run) -> bytes:
@@ -41,15 +55,7 @@ def encode_run(run: Run) -> bytes:
 def decode_run(key: str, stored: bytes) -> Run:
     """A record that cannot be read still gets its row, which says why."""
     try:
-        values = json.loads(stored.decode())
-        _check_types(values)
-        run = Run(**values)
-        run.status = _STATUSES[run.status]
-        run.totals = Totals(*run.totals)
-        run.inherited = run.inherited and Totals(*run.inherited)
-        if run.links:
-            links = Links(*run.links)
-            run.links = links._replace(offers=[Offer(*offer) for offer in links.offers])
+        run: Run = _read_run(json.loads(stored.decode()))
     except DAMAGE as error:
         return Run("", key, key=key, started_at=keys.start_time(key) or None, damage=str(error) or repr(error))
     return run
@@ -63,25 +69,13 @@ def encode_outline(events: Sequence[Event]) -> bytes:
 
 def decode_outline(stored: bytes) -> list[Event]:
     columns: dict[str, Any] = json.loads(stored.decode())
-    columns["kind"] = map(_KINDS.__getitem__, columns["kind"])
-    if "status" in columns:
-        columns["status"] = map(_STATUSES.__getitem__, columns["status"])
-    if "usage" in columns:
-        columns["usage"] = [cell and Usage(*cell) for cell in columns["usage"]]
+    for name in _CELL_READERS.keys() & columns.keys():
+        columns[name] = map(_CELL_READERS[name], columns[name])
     cells = [
         columns[name] if usual is MISSING else columns.get(name, repeat(usual))
         for name, usual in _EVENT_DEFAULTS.items()
     ]
     return list(map(Event, *cells))
-
-
-def _check_types(values: dict[str, Any]) -> None:
-    """A value of another type would otherwise fail later, while sorting or summing its neighbours."""
-    for name, value in values.items():
-        if type(value) not in _RUN_TYPES[name]:
-            raise TypeError(f"its {name} is of the wrong type")
-    if not _FIGURE_TYPES.issuperset(map(type, (*values.get("totals", ()), *values.get("inherited", ())))):
-        raise TypeError("its totals are not numbers")
 
 
 def _is_needed(name: str, cells: list[Any]) -> bool:

@@ -4,11 +4,11 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from runtree.formats.backup.fields import reader, to_json
 from runtree.formats.format import Format
 from runtree.formats.limits import load_json
 from runtree.formats.values import LATEST_MS, as_record
 from runtree.model import Event, Recording, Run
+from runtree.model.codec import reader, to_json
 
 
 class _Description(NamedTuple):

@@ -4,6 +4,8 @@ from datetime import date
 from typing import Any
 
 from runtree.formats.backup import SUFFIX
+from runtree.jobs.requests import BackUp
+from runtree.store.backup import Tally
 from runtree.tab.jobs import Started
 from runtree.tab.state import State
 from runtree.views.rendering import render
@@ -12,7 +14,7 @@ from runtree.views.rendering import render
 class Backup:
     def __init__(self, state: State) -> None:
         self._state, self._page = state, state.page
-        self._job: Started | None = None
+        self._job: Started[Tally] | None = None
         self._page.handle(
             {
                 "offer-backup": self._offer,
@@ -30,15 +32,15 @@ class Backup:
         page = self._page
         pieces = page.window.Array.new()
 
-        def heard(progress: list[int], piece: Any) -> None:
+        def heard(tally: Tally, piece: Any) -> None:
             if piece:
                 pieces.push(piece)
-            page.paint("report", render("backup/progress.html", written=progress[0], total=progress[1]))
+            page.paint("report", render("backup/progress.html", written=tally.written, total=tally.total))
 
         page.close_dialog()
-        heard([0, 0], None)
+        heard(Tally(), None)
         page["cancel-backup"].focus()
-        self._job = self._state.jobs.start("backup", {}, on_progress=heard)
+        self._job = self._state.jobs.start(BackUp(), on_progress=heard)
         try:
             tally = await self._job.result
         finally:

@@ -4,6 +4,7 @@ from collections.abc import Awaitable
 from typing import Any
 
 from runtree.formats.otlp.endpoint import Endpoint, EndpointError
+from runtree.jobs.requests import Export, Send
 from runtree.model import Run
 from runtree.store import keys
 from runtree.store.database import StoreError
@@ -11,7 +12,7 @@ from runtree.tab.jobs import Started
 from runtree.tab.selection import Selection
 from runtree.tab.state import State
 from runtree.views.export import dialog
-from runtree.views.export.dialog import DESTINATIONS, SEND, Course, Scope
+from runtree.views.export.dialog import DESTINATIONS, SEND, Course, ExportProgress, Scope
 from runtree.views.export.targets import Options
 from runtree.views.figures import counted
 
@@ -27,7 +28,7 @@ class Exports:
         self._chosen: dict[str, bool] = {}  # only what the user has set, so that each target keeps its own defaults
         self._url = ""
         self._course: Course | None = None
-        self._job: Started | None = None
+        self._job: Started[ExportProgress] | None = None
         self._page.handle(
             {
                 "offer-exports": self._offer,
@@ -76,10 +77,10 @@ class Exports:
         if self._is_working:
             self._cancel()
             return None
-        course = self._course = Course(self._options)
-        arguments: dict[str, Any] = {"key": self._run.key, "scope": self._scope, "options": course.options}
+        course = self._course = Course(options=self._options)
+        key, scope, options = self._run.key, self._scope, course.options
         if self._target is not SEND:
-            return self._save(course, arguments | {"target": self._target.name})
+            return self._save(course, Export(key, scope, options, self._target.name))
         try:
             endpoint = Endpoint.parse(self._page["export-url"].value, self._page["export-headers"].value.splitlines())
             endpoint.check_for_browser()
@@ -91,40 +92,41 @@ class Exports:
         wanted.origins = self._page.window.Array.of(endpoint.host_pattern)
         # Browsers allow this question only while the click lasts, so it is asked before anything is awaited.
         permission = self._page.window.chrome.permissions.request(wanted)
-        arguments |= {"url": endpoint.url, "headers": endpoint.headers}
-        return self._send(course, arguments | {"content_type": self._page["export-encoding"].value}, permission)
+        request = Send(key, scope, options, endpoint.url, dict(endpoint.headers), self._page["export-encoding"].value)
+        return self._send(course, request, permission)
 
-    async def _save(self, course: Course, arguments: dict[str, Any]) -> None:
-        file = await self._work("export", course, arguments)
+    async def _save(self, course: Course, request: Export) -> None:
+        file = await self._work(request, course)
         if not course.is_over:
             self._page.save(course.file_name, file)
             self._end(course, size=file.size)
 
-    async def _send(self, course: Course, arguments: dict[str, Any], permission: Awaitable[bool]) -> None:
+    async def _send(self, course: Course, request: Send, permission: Awaitable[bool]) -> None:
         course.stage = "Waiting for your permission"
         self._draw_course()
         if not await permission:
             self._end(course, error="Not sent: the browser was not allowed to reach this host.")
-        await self._work("send", course, arguments)
+        await self._work(request, course)
         self._end(course)
 
-    async def _work(self, job_name: str, course: Course, arguments: dict[str, Any]) -> Any:
+    async def _work(self, request: Export | Send, course: Course) -> Any:
         """Returns what the job attached, if anything. A course that is over hears no more."""
         attached = None
 
-        def hear(message: dict[str, Any], attachment: Any = None) -> None:
+        def hear(progress: ExportProgress, attachment: Any = None) -> None:
             nonlocal attached
             attached = attachment or attached
             if not course.is_over:
-                course.hear(message)
+                course.hear(progress)
                 self._draw_course()
 
         if course.is_over:
             return None
-        hear({"stage": "Starting"})
-        self._job = self._state.jobs.start(job_name, arguments, on_progress=hear)
+        hear(ExportProgress())
+        self._job = self._state.jobs.start(request, on_progress=hear)
         try:
-            hear(await self._job.result or {})
+            if result := await self._job.result:
+                hear(result)
         except StoreError as error:
             self._end(course, error=str(error))
         except RuntimeError as error:
@@ -141,7 +143,7 @@ class Exports:
 
     def _end(self, course: Course, **outcome: object) -> None:
         if not course.is_over:
-            course.hear({**outcome, "is_over": True})
+            vars(course).update(outcome, is_over=True)
             self._draw_course()
 
     def _closed(self, element: Any, _: Any) -> None:

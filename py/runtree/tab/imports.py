@@ -5,7 +5,9 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
-from runtree.model import Problem, Report
+from runtree.jobs.messages import Request
+from runtree.jobs.requests import FinishLinking, ImportExample, ImportFiles
+from runtree.model import Report
 from runtree.store.database import StoreError
 from runtree.store.linker import is_linking_owed
 from runtree.tab.folder import Folder
@@ -27,8 +29,8 @@ class Imports:
         self.report = Report()
         self.dropped: list[Folder] = []  # the folders of the last drop
         self.follow: Callable[[list[Folder]], Awaitable[None]] | None = None
-        self._running: list[Started] = []
-        self._cancelled: list[Started] = []
+        self._running: list[Started[Report]] = []
+        self._cancelled: list[Started[Report]] = []
         self._is_cancelled = False  # since folders began to be listed
         self._page.handle(
             {
@@ -46,10 +48,10 @@ class Imports:
             }
         )
 
-    async def run(self, job_name: str, files: Any = None, followable: Sequence[str] = ()) -> Report:
+    async def run(self, request: Request[Report, Report], files: Any = None, followable: Sequence[str] = ()) -> Report:
         self._page.window.navigator.storage.persist()
         self._show(Report(), finished=False)
-        job = self._state.jobs.start(job_name, {}, files, lambda value, _: self._show(_report(value), finished=False))
+        job = self._state.jobs.start(request, files, lambda report, _: self._show(report, finished=False))
         self._running.append(job)
         try:
             report = await self._outcome(job)
@@ -59,7 +61,7 @@ class Imports:
             await self._state.wrote()
         self._show(report, finished=True, followable=followable)
         if (report.cancelled or report.stopped_by) and await is_linking_owed(self._state.database):
-            await self._state.jobs.start("link", {}).result
+            await self._state.jobs.start(FinishLinking()).result
             await self._state.wrote()
         return report
 
@@ -74,16 +76,16 @@ class Imports:
         if self._is_cancelled:
             self._show(Report(cancelled=True), finished=True)
             return self.report
-        return await self.run("import", listed, followable)
+        return await self.run(ImportFiles(), listed, followable)
 
     async def run_quietly(self, files: Any, changed: list[str]) -> Report:
         """Reads those of the files that have changed, and shows nothing but the runs."""
-        report = _report(await self._state.jobs.start("import", {"changed": changed}, files).result)
+        report = await self._state.jobs.start(ImportFiles(changed), files).result or Report(cancelled=True)
         if report.added or report.updated:
             await self._state.wrote()
         return report
 
-    async def _outcome(self, job: Started) -> Report:
+    async def _outcome(self, job: Started[Report]) -> Report:
         drawn = 0
         while not job.result.done():
             await asyncio.wait([job.result], timeout=REFRESH_SECONDS if drawn else FIRST_ROWS_SECONDS)
@@ -91,12 +93,11 @@ class Imports:
                 drawn = stored
                 await self._state.wrote()
         try:
-            value = job.result.result()
+            return job.result.result() or Report(cancelled=True)
         except StoreError as error:
             # The worker is gone, so the counts are the last that it told.
             was_asked = job in self._cancelled
             return replace(self.report, cancelled=was_asked, stopped_by="" if was_asked else str(error))
-        return _report(value) if value else Report(cancelled=True)
 
     def _show(self, report: Report, *, finished: bool, followable: Sequence[str] = ()) -> None:
         self.report = report
@@ -116,10 +117,10 @@ class Imports:
         # Or choosing the same files again would go unnoticed.
         field.value = ""
         if files.length:
-            await self.run("import", files)
+            await self.run(ImportFiles(), files)
 
     async def _example(self) -> None:
-        await self.run("example")
+        await self.run(ImportExample())
         catalog = self._state.catalog
         if catalog.runs:
             # Selecting the deepest run first unfolds the tree down to it.
@@ -165,7 +166,3 @@ class Imports:
         # Inside one huge run or document the worker hears nothing. Stopping it is safe, for every write is atomic.
         if results and (await asyncio.wait(results, timeout=CANCEL_SECONDS))[1]:
             self._state.jobs.stop_worker("an import was cancelled")
-
-
-def _report(value: dict[str, Any]) -> Report:
-    return replace(Report(**value), problems=[Problem(*problem) for problem in value["problems"]])

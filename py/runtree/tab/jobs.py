@@ -1,23 +1,21 @@
 """Asking the worker to do something, and waiting for it."""
 
 import asyncio
-import json
 from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import count
-from typing import Any
+from typing import Any, Generic
 
+from runtree.jobs.messages import Message, ProgressT, Request, ResultT, Word
 from runtree.store.database import StoreError
 from runtree.tab.page import Page
 
-# Called with the value and the attachment of each progress message.
-Progress = Callable[[Any, Any], None]
-
 
 @dataclass
-class Started:
-    result: "asyncio.Future[Any]"  # None if the job was cancelled
-    on_progress: Progress
+class Started(Generic[ResultT]):
+    request: Request[Any, ResultT]
+    result: "asyncio.Future[ResultT | None]"  # None if the job was cancelled
+    on_progress: Callable[[Any, Any], None]
     cancel: Callable[[], None]
 
 
@@ -26,7 +24,7 @@ class Jobs:
         self._page = page
         self._worker: Any = None
         self._ids = count()
-        self._running: dict[int, Started] = {}
+        self._running: dict[int, Started[Any]] = {}
 
     def wake(self) -> None:
         """Start the worker, ahead of need where that can be foreseen."""
@@ -38,33 +36,43 @@ class Jobs:
             self._page.on(self._worker, "error", "worker-error", self._died)
 
     def start(
-        self, name: str, arguments: dict[str, Any], attachment: Any = None, on_progress: Progress = lambda *_: None
-    ) -> Started:
+        self,
+        request: Request[ProgressT, ResultT],
+        attachment: Any = None,
+        on_progress: Callable[[ProgressT, Any], None] = lambda *_: None,
+    ) -> Started[ResultT]:
+        """`on_progress` is called with each progress and its attachment."""
         self.wake()
-        job_id = next(self._ids)
+        job = next(self._ids)
         result = asyncio.get_event_loop().create_future()
-        self._running[job_id] = Started(result, on_progress, lambda: self._post({"id": job_id, "job": "cancel"}))
-        self._post({"id": job_id, "job": name, "arguments": arguments}, attachment)
-        return self._running[job_id]
+        self._running[job] = Started(request, result, on_progress, lambda: self._post(Message(job, Word.CANCEL)))
+        self._post(Message.starting(job, request), attachment)
+        return self._running[job]
 
-    def _post(self, message: dict[str, Any], attachment: Any = None) -> None:
+    def _post(self, message: Message, attachment: Any = None) -> None:
         if self._worker is not None:
-            self._worker.postMessage(self._page.window.Array.of(json.dumps(message), attachment))
+            self._worker.postMessage(self._page.window.Array.of(message.as_text(), attachment))
 
     def _heard(self, _: Any, event: Any) -> None:
         text, attachment = event.data
-        message = json.loads(text)
-        kind, value = message["kind"], message["value"]
-        if message["id"] not in self._running:
+        message = Message.parse(text)
+        if not (job := self._running.get(message.job)):
             return
-        if kind == "progress":
-            self._running[message["id"]].on_progress(value, attachment)
-        elif kind in ("done", "cancelled"):
-            self._running.pop(message["id"]).result.set_result(value)
-        else:
-            self._running.pop(message["id"]).result.set_exception(
-                (StoreError if kind == "refused" else RuntimeError)(value)
-            )
+        if message.word is Word.PROGRESS:
+            job.on_progress(message.read(job.request.progress_type), attachment)
+            return
+        del self._running[message.job]
+        if job.result.cancelled():
+            return
+        match message.word:
+            case Word.DONE:
+                job.result.set_result(message.read(job.request.result_type))
+            case Word.CANCELLED:
+                job.result.set_result(None)
+            case Word.REFUSED:
+                job.result.set_exception(StoreError(message.value))
+            case _:
+                job.result.set_exception(RuntimeError(message.value))
 
     def _died(self, _: Any, event: Any) -> None:
         event.preventDefault()

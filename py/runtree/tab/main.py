@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from runtree.jobs.requests import FinishLinking
 from runtree.store.database import StoreError
 from runtree.store.indexeddb import LET_GO, IndexedDatabase
 from runtree.store.linker import is_linking_owed
@@ -55,5 +56,5 @@ async def start(window: Any) -> None:
 
 
 async def _finish_linking(state: State) -> None:
-    await state.jobs.start("link", {}).result
+    await state.jobs.start(FinishLinking()).result
     await state.wrote()

@@ -1,9 +1,9 @@
 """The search box: it filters the tree at once, and lists what the worker finds in the content."""
 
 import asyncio
-from dataclasses import asdict
 from typing import Any
 
+from runtree.jobs import requests
 from runtree.model import Hit
 from runtree.tab.jobs import Started
 from runtree.tab.state import State
@@ -21,7 +21,7 @@ class Search:
         self._limit = HITS_AT_ONCE
         self._asked: object = None
         self._question: object = None
-        self._job: Started | None = None
+        self._job: Started[None] | None = None
         self._page.handle(
             {
                 "search": lambda box, _: state.go(state.address.but(q=box.value), replace=True),
@@ -57,13 +57,11 @@ class Search:
             self._job = None
         if self.text:
             found: list[Hit] = []
-            arguments = {"text": self.text, "filter": asdict(self._state.catalog.wanted), "limit": self._limit}
-            self._job = self._state.jobs.start(
-                "search", arguments, on_progress=lambda hits, _: found.extend(Hit(*hit) for hit in hits)
-            )
+            request = requests.Search(self.text, self._state.catalog.wanted, self._limit)
+            self._job = self._state.jobs.start(request, on_progress=lambda hits, _: found.extend(hits))
             self._page.attempt(self._watch(self._job, found))
 
-    async def _watch(self, job: Started, found: list[Hit]) -> None:
+    async def _watch(self, job: Started[None], found: list[Hit]) -> None:
         """When the same question is asked again, the old hits stay until there are more new ones, or all."""
         while self._job is job:
             await asyncio.wait([job.result], timeout=DRAW_SECONDS)

@@ -1,48 +1,32 @@
 """The jobs that take runs out of the store: to a file, or to a tracing backend."""
 
 import asyncio
-import time
-from dataclasses import asdict
 from functools import partial
 
 from runtree.formats.otlp.endpoint import Endpoint
 from runtree.formats.otlp.export import write_batches
-from runtree.formats.otlp.sending import send
+from runtree.formats.otlp.sending import Delivery, send
+from runtree.jobs.requests import Export, Send
 from runtree.model import FullRun, Run
-from runtree.store.database import StoreError
+from runtree.store.database import Database, StoreError
 from runtree.store.reading import each_full_run, lineage_of
 from runtree.store.runs import Runs
-from runtree.views.export.dialog import Scope
-from runtree.views.export.preparation import Masked, file_name, prepare
-from runtree.views.export.targets import TARGETS, Options
+from runtree.views.export.dialog import ExportProgress, Scope
+from runtree.views.export.preparation import file_name, prepare
+from runtree.views.export.targets import TARGETS
 from runtree.worker.job import Job
 from runtree.worker.transport import as_array, post
 
-PROGRESS_SECONDS = 0.1
 PART_BYTES = 2**20
 
 
-class _Pace:
-    """Now and then, tells the page how far the work is, and lets in its message to cancel."""
-
-    def __init__(self, job: Job) -> None:
-        self._job, self._told_at = job, 0.0
-
-    async def __call__(self, stage: str, done: int = 0, total: int = 0) -> None:
-        if time.monotonic() - self._told_at > PROGRESS_SECONDS:
-            self._job.progress({"stage": stage, "done": done, "total": total})
-            await asyncio.sleep(0)
-            self._told_at = time.monotonic()
-
-
-async def export(job: Job) -> object:
-    """The file goes to the page as the attachment of the last progress message."""
-    target, options, pace = TARGETS[job.arguments["target"]], Options(*job.arguments["options"]), _Pace(job)
-    runs, masked = await _prepared(job, options, pace)
+async def export(request: Export, job: Job[ExportProgress]) -> ExportProgress:
+    target, options, progress = TARGETS[request.target], request.options, ExportProgress()
+    runs = await _prepared(request, job, progress)
     try:
         chunks = target.write(runs, options)
     except ModuleNotFoundError:
-        await job.host.loadLibraries()
+        await job.load_libraries()
         chunks = target.write(runs, options)
 
     scope = job.host.scope
@@ -52,48 +36,52 @@ async def export(job: Job) -> object:
         if len(waiting) > PART_BYTES:
             parts.push(scope.Blob.new(scope.Array.of(as_array(scope, waiting))))
             waiting.clear()
-        await pace("Writing")
+        await job.pause(progress.at("Writing"))
     parts.push(as_array(scope, waiting))
-    job.progress({"stage": "Writing"}, scope.Blob.new(parts))
-    named = runs[0].run.session if job.arguments["scope"] == Scope.SESSION else runs[0].run.id
-    return {"runs": len(runs), "masked": masked, "file_name": file_name(named, target, options)}
+    job.deliver(progress.at("Writing"), scope.Blob.new(parts))
+    named = runs[0].run.session if request.scope is Scope.SESSION else runs[0].run.id
+    progress.file_name = file_name(named, target, options)
+    return progress
 
 
-async def send_spans(job: Job) -> object:
-    arguments, pace = job.arguments, _Pace(job)
-    options = Options(*arguments["options"])
-    runs, masked = await _prepared(job, options, pace)
-    await job.host.loadLibraries()
+async def send_spans(request: Send, job: Job[ExportProgress]) -> ExportProgress:
+    options, progress = request.options, ExportProgress()
+    runs = await _prepared(request, job, progress)
+    await job.load_libraries()
     batches = []
     for batch in write_batches(
-        runs, content=options.content, call_spans=options.call_spans, content_type=arguments["content_type"]
+        runs, content=options.content, call_spans=options.call_spans, content_type=request.content_type
     ):
         batches.append(batch)
-        await pace("Writing")
-    endpoint = Endpoint(arguments["url"], arguments["headers"])
-    job.progress({"masked": masked})
-    delivery = await send(
-        batches,
-        endpoint,
-        partial(post, job.host.scope),
-        asyncio.sleep,
-        lambda delivery: job.progress({"delivery": asdict(delivery)}),
-    )
-    return {"runs": len(runs), "masked": masked, "delivery": asdict(delivery)}
+        await job.pause(progress.at("Writing"))
+
+    def tell(delivery: Delivery) -> None:
+        progress.delivery = delivery
+        job.deliver(progress)
+
+    job.deliver(progress)
+    endpoint = Endpoint(request.url, request.headers)
+    progress.delivery = await send(batches, endpoint, partial(post, job.host.scope), asyncio.sleep, tell)
+    return progress
 
 
-async def _prepared(job: Job, options: Options, pace: _Pace) -> tuple[list[FullRun], list[Masked]]:
-    chosen, runs = await _chosen(job), []
-    async for full in each_full_run(job.database, chosen, with_content=options.content):
+async def _prepared(request: Export | Send, job: Job[ExportProgress], progress: ExportProgress) -> list[FullRun]:
+    async def pace(stage: str, done: int = 0, total: int = 0) -> None:
+        await job.pause(progress.at(stage, done, total))
+
+    chosen, runs = await _chosen(request, job.database), []
+    async for full in each_full_run(job.database, chosen, with_content=request.options.content):
         runs.append(full)
         await pace("Reading", len(runs), len(chosen))
-    return await prepare(runs, options, pace)
+    runs, progress.masked = await prepare(runs, request.options, pace)
+    progress.runs = len(runs)
+    return runs
 
 
-async def _chosen(job: Job) -> list[Run]:
+async def _chosen(request: Export | Send, database: Database) -> list[Run]:
     """From the store, so it does not matter how much of the session the page has loaded."""
-    stored, scope = Runs(job.database), Scope(job.arguments["scope"])
-    found = await stored.get([job.arguments["key"]])
+    stored, scope = Runs(database), request.scope
+    found = await stored.get([request.key])
     if not found:
         raise StoreError("This run is no longer stored. It may have been deleted in another tab.")
     [run] = found
@@ -102,5 +90,5 @@ async def _chosen(job: Job) -> list[Run]:
     session = await stored.of_session(run.session)
     if scope is Scope.SESSION:
         return session
-    family = {node.key for node in (await lineage_of(job.database, session)).family(run.key)}
+    family = {node.key for node in (await lineage_of(database, session)).family(run.key)}
     return [each for each in session if each.key in family]

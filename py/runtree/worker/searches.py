@@ -1,11 +1,11 @@
 """The search job."""
 
-from runtree.analysis.filters import Filter
+from runtree.jobs.requests import Search
+from runtree.model import Hit
 from runtree.store.search import search
 from runtree.worker.job import Job
 
 
-async def search_store(job: Job) -> None:
-    arguments = job.arguments
-    async for hits in search(job.database, arguments["text"], Filter(**arguments["filter"]), arguments["limit"]):
-        job.progress(hits)
+async def search_store(request: Search, job: Job[list[Hit]]) -> None:
+    async for hits in search(job.database, request.text, request.wanted, request.limit):
+        job.deliver(hits)

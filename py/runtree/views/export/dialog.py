@@ -1,9 +1,9 @@
 """The Export dialog: what it offers, and how it tells of the work."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
-from typing import Any
+from typing import Self
 
 from markupsafe import Markup
 
@@ -24,10 +24,9 @@ class Scope(StrEnum):
 
 
 @dataclass
-class Course:
-    """How far one export has come. The worker's messages name these fields."""
+class ExportProgress:
+    """How far the worker has come with one export."""
 
-    options: Options
     stage: str = "Starting"
     done: int = 0
     total: int = 0  # unknown, if 0
@@ -35,17 +34,24 @@ class Course:
     masked: list[Masked] | None = None  # until masking is over
     delivery: Delivery | None = None
     file_name: str = ""
+
+    def at(self, stage: str, done: int = 0, total: int = 0) -> Self:
+        self.stage, self.done, self.total = stage, done, total
+        return self
+
+
+@dataclass
+class Course(ExportProgress):
+    """One export as the dialog shows it: the worker's progress, and how it ended."""
+
+    options: Options = field(kw_only=True)
     size: int = 0
     error: str = ""
     is_over: bool = False
     is_cancelled: bool = False
 
-    def hear(self, message: Mapping[str, Any]) -> None:
-        vars(self).update(message)
-        if "masked" in message:
-            self.masked = [Masked(*kind) for kind in message["masked"]]
-        if "delivery" in message:
-            self.delivery = Delivery(**message["delivery"])
+    def hear(self, progress: ExportProgress) -> None:
+        vars(self).update(vars(progress))
 
 
 def draw(scopes: Mapping[Scope, str], scope: Scope, target: Target, url: str) -> Markup:

@@ -1,0 +1,1 @@
+"""What the page may ask of the worker, and how requests and answers cross between them."""

@@ -1,0 +1,61 @@
+"""The jobs that the worker does. `worker/main.py` names the function that performs each."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from runtree.analysis.filters import Filter
+from runtree.jobs.messages import Request
+from runtree.model import Hit, Report
+from runtree.store.backup import Tally
+from runtree.views.export.dialog import ExportProgress, Scope
+from runtree.views.export.targets import Options
+
+
+@dataclass(frozen=True)
+class ImportFiles(Request[Report, Report]):
+    """The files are attached."""
+
+    # For a followed folder: the paths to read. The other files serve only as their side files.
+    changed: list[str] | None = None
+
+
+@dataclass(frozen=True)
+class ImportExample(Request[Report, Report]):
+    pass
+
+
+@dataclass(frozen=True)
+class FinishLinking(Request[None, None]):
+    """For an import that was cut off before it had linked what it stored."""
+
+
+@dataclass(frozen=True)
+class BackUp(Request[Tally, Tally]):
+    """The pieces of the file are attached to the progress, as Blobs."""
+
+
+@dataclass(frozen=True)
+class Search(Request[list[Hit], None]):
+    text: str
+    wanted: Filter
+    limit: int
+
+
+@dataclass(frozen=True)
+class Export(Request[ExportProgress, ExportProgress]):
+    """The file is attached to the last progress."""
+
+    key: str
+    scope: Scope
+    options: Options
+    target: str
+
+
+@dataclass(frozen=True)
+class Send(Request[ExportProgress, ExportProgress]):
+    key: str
+    scope: Scope
+    options: Options
+    url: str
+    headers: Mapping[str, str] = field(repr=False)
+    content_type: str

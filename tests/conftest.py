@@ -3,8 +3,7 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
-from runtree.packaging import price_table
-from runtree.packaging.build import write_token_table
+from runtree.packaging.build import write_price_table, write_token_table
 
 settings.register_profile("seeded", derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
 settings.load_profile("seeded")
@@ -13,9 +12,7 @@ settings.load_profile("seeded")
 def pytest_configure():
     """The build writes the tables of prices and of token shapes, and tests should not need a build."""
     write_token_table(Path(__file__).parents[1])
-    table = Path(__file__).parents[1] / "py" / "runtree" / "analysis" / "prices.json"
-    if not table.exists():
-        price_table.write(table)
+    write_price_table(Path(__file__).parents[1])
 
 
 @pytest.fixture(scope="session")

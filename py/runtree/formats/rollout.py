@@ -95,23 +95,27 @@ class Draft:
     def entries_of(self, event: Event) -> list[Entry]:
         return [self.entries[position] for position in event.records]
 
-    def usage(self, counts: dict[str, Any], prompt_name: str, cached_name: str, output_name: str) -> Usage | None:
-        """Both formats count cached tokens within the input, and bill nothing apart for writing the cache."""
-        names = prompt_name, cached_name, output_name
-        prompt, cached, output = values = [as_count(counts.get(name)) for name in names]
+    def usage(
+        self, counts: dict[str, Any], prompt_name: str, cached_name: str, output_name: str, written_name: str = ""
+    ) -> Usage | None:
+        """Both formats count what the cache gave, and what was written to it, within the input."""
+        names = prompt_name, cached_name, output_name, written_name
+        prompt, cached, output, written = values = [as_count(counts.get(name)) for name in names]
         if None in values:
             for name in faulty_counts(counts, names, needed=(prompt_name, output_name)):
                 self.report(f"{name} is not a count")
         if prompt is None:
-            return None if cached is None and output is None else Usage(None, output, cached)
-        return Usage(max(prompt - (cached or 0), 0), output, cached, 0)
+            return None if cached is None and output is None else Usage(None, output, cached, written)
+        uncached = max(prompt - (cached or 0), 0)
+        written = min(written or 0, uncached)
+        return Usage(uncached - written, output, cached, written)
 
     def chain(self, last: str | None) -> str | None:
         """Have each event follow the message before it, from `last` on. Returns the last message."""
         for event in self.events:
             event.history_parent = last
             event.flags |= Flag.HISTORY_PARENT_INFERRED
-            if event.kind not in (Kind.MARK, Kind.SPAN, Kind.UNKNOWN):
+            if event.kind not in (Kind.MARK, Kind.SPAN, Kind.UNKNOWN) and not event.flags & Flag.SIDE_CALL:
                 last = event.id
         return last
 

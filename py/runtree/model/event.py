@@ -46,8 +46,13 @@ class Flag:
     REPAIRED: Final = 1 << 12  # written afterwards, to close a run that had died
     PARENT_ABSENT: Final = 1 << 13  # the span parent that it names is not there, or closed a cycle
     SIDE_CALL: Final = 1 << 14  # a helper model call outside the conversation, such as vision
-    ESTIMATE_LOW: Final = 1 << 15  # a rate that applies to it is unknown; set by pricing, never by a reader
+    ESTIMATE_LOW: Final = 1 << 15  # a dearer rate that applies to it is unknown; set by pricing, never by a reader
     LAUNCHED_NOTHING: Final = 1 << 16  # a spawn that was refused, or that only resumed an earlier child
+    ESTIMATE_HIGH: Final = 1 << 17  # a discount that applies to it is unknown; set by pricing
+
+
+# What providers call the tier that has the ordinary price.
+STANDARD_TIERS: Final = frozenset({"", "standard", "default", "auto", "on_demand"})
 
 
 class Usage(NamedTuple):

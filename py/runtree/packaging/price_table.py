@@ -1,4 +1,4 @@
-"""Turns the prices bundled with `genai-prices` into the table that `analysis/cost.py` reads.
+"""Turns the prices bundled with `genai-prices` into the table that `analysis/prices.py` reads.
 
 That package needs pydantic, which is too heavy for the extension, so it is used at build time only.
 """
@@ -13,8 +13,26 @@ import genai_prices
 from genai_prices import types
 from genai_prices.data import providers
 
+from runtree.model.event import STANDARD_TIERS
+
 # The package does not date its data. This is the day on which each release was taken as the newest one.
 DATES = {"0.4.0": "2026-12-25"}
+
+# Rates that the package lacks, as read on 2026-12-26. Its own always come first.
+# Claude's one-hour cache writes, times the input rate: https://platform.claude.com/docs/en/about-claude/pricing
+CLAUDE_HOUR_FACTOR = 2
+# Times every standard rate: https://openrouter.ai/anthropic/claude-opus-4.6-fast, and the package's own OpenRouter
+# listings of both models' fast modes.
+TIER_FACTORS = {
+    ("anthropic", "claude-opus-4-6"): {"fast": 6},
+    ("anthropic", "claude-opus-4-7"): {"fast": 6},
+}
+
+# The package's words for what we call a tier. Its other variants go by things that no trace records.
+_TIER_KEYS = ("speed", "service_tier", "processing")
+
+Rows = list[list[float]]  # of `Rates`, for the largest prompts first
+Prices = list[tuple[list[int], Rows]]
 
 
 def write(path: Path) -> None:
@@ -30,8 +48,24 @@ def _provider(provider: types.Provider) -> dict[str, object]:
         "names": _alternatives(provider.provider_match),
         "serves": _alternatives(provider.model_match),
         "fallbacks": provider.fallback_model_providers or [],
-        "models": [[_alternatives(model.match), _prices(model)] for model in provider.models],
+        "models": [_listing(provider, model) for model in provider.models],
     }
+
+
+def _listing(provider: types.Provider, model: types.ModelInfo) -> list[object]:
+    standard = [(_period(price.constraint), _rates(model, price.prices)) for price in _standard_prices(model)]
+    tiers = {
+        tier: [
+            (period, [[above, *(rate * factor for rate in rates)] for above, *rates in rows])
+            for period, rows in standard
+        ]
+        for tier, factor in TIER_FACTORS.get((provider.id, model.id), {}).items()
+    }
+    for variant in model.price_variants or ():
+        [(key, tier), *others] = variant.when.items()
+        if key in _TIER_KEYS and not others and tier not in STANDARD_TIERS:
+            tiers[tier] = _tier_prices(model, variant.when)
+    return [_alternatives(model.match), standard, *([tiers] if tiers else [])]
 
 
 def _alternatives(clause: types.MatchLogic | None) -> list[list[tuple[str, str]]]:
@@ -46,9 +80,44 @@ def _alternatives(clause: types.MatchLogic | None) -> list[list[tuple[str, str]]
     return [[(test, text if test == "regex" else text.lower())]]
 
 
-def _prices(model: types.ModelInfo) -> list[object]:
-    prices = model.prices if isinstance(model.prices, list) else [types.ConditionalPrice(prices=model.prices)]
-    return [[_period(price.constraint), _rates(price.prices)] for price in prices]
+def _standard_prices(model: types.ModelInfo) -> list[types.ConditionalPrice]:
+    return model.prices if isinstance(model.prices, list) else [types.ConditionalPrice(prices=model.prices)]
+
+
+def _tier_prices(model: types.ModelInfo, when: dict[str, str]) -> Prices:
+    """The package dates a tier from the day on which it checked the rates, though the tier is older.
+
+    Before that day, each rate is taken to have been the same multiple of the standard one.
+    """
+
+    def rates_from(start: int, context: dict[str, str] | None = None) -> Rows:
+        return _rates(model, model.get_prices(datetime.fromtimestamp(start / 1000, UTC), context))
+
+    checks = [_start(variant.constraint) for variant in model.price_variants or () if variant.when == when]
+    first = min(checks)
+    prices = []
+    for start in sorted({0, *checks, *(_start(price.constraint) for price in _standard_prices(model))}):
+        rows = rates_from(max(start, first), when)
+        if start < first:
+            rows = _in_proportion(rows, rates_from(start), rates_from(first))
+        prices.append(([start], rows))
+    return prices
+
+
+def _in_proportion(tier: Rows, standard_then: Rows, standard_now: Rows) -> Rows:
+    """What `tier` was when the standard rates were `standard_then`."""
+    tables = tier, standard_then, standard_now
+    rows = []
+    for above in sorted({row[0] for table in tables for row in table}, reverse=True):
+        columns = zip(*(next((row[1:] for row in table if row[0] <= above), []) for table in tables), strict=False)
+        if rates := [round(rate * then / now, 9) if now else rate for rate, then, now in columns]:
+            rows.append([above, *rates])
+    return rows
+
+
+def _start(constraint: types.StartDateConstraint | types.TimeOfDateConstraint | None) -> int:
+    [start] = _period(constraint) or [0]  # fails the build if a model ever has both tiers and off-peak hours
+    return start
 
 
 def _period(constraint: types.StartDateConstraint | types.TimeOfDateConstraint | None) -> list[int]:
@@ -64,14 +133,19 @@ def _milliseconds(day: date, clock: time) -> int:
     return int(datetime.combine(day, clock, clock.tzinfo or UTC).timestamp() * 1000)
 
 
-def _rates(price: types.ModelPrice) -> list[list[float]]:
-    """One row for each tier, highest first. No rows where the model is priced by something other than tokens."""
+def _rates(model: types.ModelInfo, price: types.ModelPrice) -> Rows:
+    """No rows where the model is priced by something other than tokens."""
     if price.input_mtok is None and price.output_mtok is None and any(vars(price).values()):
         return []
     cached = [price.input_mtok if rate is None else rate for rate in (price.cache_read_mtok, price.cache_write_mtok)]
     rates = [price.input_mtok, price.output_mtok, *cached, price.requests_kcount]
+    if price.cache_write_1h_mtok is not None:
+        rates.append(price.cache_write_1h_mtok)
     starts = {tier.start for rate in rates if isinstance(rate, types.TieredPrices) for tier in rate.tiers}
-    return [[start, *(_rate_above(start, rate) for rate in rates)] for start in sorted({-1, *starts}, reverse=True)]
+    rows = [[start, *(_rate_above(start, rate) for rate in rates)] for start in sorted({-1, *starts}, reverse=True)]
+    if "claude" in model.id and price.cache_write_mtok and price.cache_write_1h_mtok is None:
+        return [[*row, row[1] * CLAUDE_HOUR_FACTOR] for row in rows]
+    return rows
 
 
 def _rate_above(start: int, rate: Decimal | types.TieredPrices | None) -> float:

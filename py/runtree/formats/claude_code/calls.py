@@ -7,8 +7,10 @@ from runtree.formats.claude_code.records import Record, blocks_in
 from runtree.formats.outline import digest, one_line
 from runtree.formats.values import as_count, as_dict, as_list, as_text, faulty_counts
 from runtree.model import Event, Flag, Kind, Status, Usage
+from runtree.model.event import STANDARD_TIERS
 
 _COUNTS = ("input_tokens", "output_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
+_HOUR = "ephemeral_1h_input_tokens"
 _ANTHROPIC_ID = re.compile(r"msg_(?:[a-z]+_)?01\w{22}")
 _BAD_STOPS = {
     "max_tokens": "The answer was cut off at the output limit",
@@ -120,4 +122,19 @@ class ModelCall:
             )
             if counts.count(None) == len(counts):
                 return None
-        return Usage(*counts)
+        fresh, output, read, written = counts
+        lifetimes = as_dict(usage.get("cache_creation"))
+        for_an_hour = as_count(lifetimes.get(_HOUR))
+        if for_an_hour is None:
+            problems.extend(
+                f"line {self.line}: {name} is not a count, so the estimate may be low"
+                for name in faulty_counts(lifetimes, (_HOUR,), needed=())
+            )
+        return Usage(fresh, output, read, written, cache_write_1h=for_an_hour or None, tier=_tier(usage))
+
+
+def _tier(usage: Record) -> str | None:
+    """What made a call dearer or cheaper. Of several things, the one that changes the price most."""
+    region = "US-only" if usage.get("inference_geo") == "us" else ""
+    named = as_text(usage.get("speed")), as_text(usage.get("service_tier")), region
+    return next((one_line(tier) for tier in named if tier not in STANDARD_TIERS), None)

@@ -4,15 +4,16 @@ from collections.abc import Callable
 from functools import cached_property
 from typing import Any
 
-from runtree.formats.codex import kinds
+from runtree.formats.codex import counts, kinds
 from runtree.formats.codex.memory import Memory
 from runtree.formats.codex.messages import injection_name, model_texts, user_text
 from runtree.formats.codex.tools import call_id_of, duration_of, tool_name
 from runtree.formats.codex.turns import Turn
-from runtree.formats.outline import rate_limit_flag
+from runtree.formats.outline import one_line, rate_limit_flag
 from runtree.formats.rollout import Draft, Entry
 from runtree.formats.values import as_count, as_dict, as_id, as_text
-from runtree.model import Event, Flag, Kind, Status
+from runtree.model import Event, Flag, Kind, Status, Usage
+from runtree.model.event import STANDARD_TIERS
 
 
 class TurnEvents(Draft):
@@ -57,6 +58,8 @@ class TurnEvents(Draft):
     def _settings(self, entry: Entry) -> None:
         settings = as_dict(entry.payload.get("thread_settings", entry.payload))
         self.memory.model = as_text(settings.get("model")) or self.memory.model
+        if "service_tier" in settings:
+            self.memory.tier = one_line(as_text(settings["service_tier"]))
         self.thread_name = as_text(settings.get("thread_name")) or self.thread_name
         self._mark(entry)
 
@@ -157,14 +160,14 @@ class TurnEvents(Draft):
 
     def _token_count(self, entry: Entry) -> None:
         info = as_dict(entry.payload.get("info"))
-        latest, total = as_dict(info.get("last_token_usage")), _spell(info.get("total_token_usage"))
+        latest, total = as_dict(info.get("last_token_usage")), counts.spell(info.get("total_token_usage"))
         if total and self.memory.total_is_elsewhere:
             self.memory.total_is_elsewhere = False
             if self._worked and self._open_model is None:  # ahead of any answer, it repeats the other file's last
                 self.memory.running_total = total
-        if total and total != self.memory.running_total and not _is_size_only(latest):
+        if total and total != self.memory.running_total and not counts.is_size_only(latest):
             self._count(latest, total)
-        elif self._compaction and _is_size_only(latest):
+        elif self._compaction and counts.is_size_only(latest):
             self._compaction.tokens_after = self.memory.context_size = as_count(latest.get("total_tokens"))
             self.attach(self._compaction)
         else:
@@ -178,18 +181,34 @@ class TurnEvents(Draft):
             note.preview, note.flags = limit, Flag.RATE_LIMITED
 
     def _usage_record(self, entry: Entry) -> None:
-        """It reports what a token count reports, so it counts only in a turn that has none."""
-        total = _spell(entry.payload.get("thread_token_usage")) or as_id(entry.payload.get("response_id")) or ""
-        if self._has_counts or (total and total == self.memory.running_total):
+        """It reports what a token count reports, so it counts only where there is none."""
+        total = counts.spell(entry.payload.get("thread_token_usage")) or as_id(entry.payload.get("response_id")) or ""
+        is_repeat = bool(total) and total == self.memory.running_total
+        is_summary_open = self._open_model is not None and not self._has_counts
+        if self.position in self._uncounted_compactions and not (is_repeat or is_summary_open):
+            self._compaction_request(entry)
+        elif self._has_counts or is_repeat:
             self._repeat(entry)
         else:
             self._count(as_dict(entry.payload.get("usage")), total or f"{self.prefix}.{self.position}")
             self.memory.running_total = total
 
+    def _compaction_request(self, entry: Entry) -> None:
+        """A call outside the conversation, so it is no step."""
+        request = self.add(Kind.MODEL, self.memory.model)
+        request.preview, request.flags = "Compaction request", Flag.SIDE_CALL | Flag.TIME_INFERRED
+        request.started_at, request.ended_at = self.time_of(max(self.position - 1, 0)), self.time
+        request.usage = self._usage(as_dict(entry.payload.get("usage")))
+        request.call_key = f"{self.scope}:{as_id(entry.payload.get('response_id'))}"
+
+    def _usage(self, latest: dict[str, Any]) -> Usage | None:
+        usage = self.usage(latest, *counts.NAMES)
+        return usage._replace(tier=self.memory.tier) if usage and self.memory.tier not in STANDARD_TIERS else usage
+
     def _count(self, latest: dict[str, Any], total: str) -> None:
         model = self._open_model or self._model()
         self.attach(model)
-        model.usage = self.usage(latest, "input_tokens", "cached_input_tokens", "output_tokens")
+        model.usage = self._usage(latest)
         model.flags &= ~Flag.UNCOUNTED
         model.call_key = f"{self.scope}:{total}:{as_count(latest.get('input_tokens'))}"
         self.memory.context_size = model.usage.tokens if model.usage else None
@@ -202,12 +221,16 @@ class TurnEvents(Draft):
             self._mark(entry)
 
     @cached_property
+    def _uncounted_compactions(self) -> set[int]:
+        return counts.uncounted_compactions(self.entries)
+
+    @cached_property
     def _has_counts(self) -> bool:
         return any(kind == kinds.TOKEN_COUNT and payload.get("info") for kind, payload in self.entries)
 
     @cached_property
     def _is_metered(self) -> bool:
-        return self._has_counts or any(entry.kind == "token_usage_record" for entry in self.entries)
+        return self._has_counts or any(entry.kind == kinds.USAGE_RECORD for entry in self.entries)
 
     def _compacted(self, entry: Entry) -> None:
         compaction = self._compaction = self.add(Kind.COMPACTION, "compaction")
@@ -253,22 +276,9 @@ class TurnEvents(Draft):
         self._mark(entry, Kind.NOTE).preview = f"User turns taken back: {count}" if count else ""
 
 
-def _spell(total: object) -> str:
-    """The same in a copy of the file that writes 12 as 12.0."""
-    if not isinstance(total, dict):
-        return ""
-    names = ("input_tokens", "cached_input_tokens", "output_tokens", "total_tokens")
-    return "/".join([str(as_count(total.get(name))) for name in names])
-
-
 def _looks_countable(payload: dict[str, Any]) -> bool:
     """New kinds of bookkeeping are common and harmless, so only these are worth a warning."""
     return "last_token_usage" in as_dict(payload.get("info")) or ("call_id" in payload and "name" in payload)
-
-
-def _is_size_only(latest: dict[str, Any]) -> bool:
-    """Such a count tells how large the context now is. It is no call."""
-    return as_count(latest.get("input_tokens")) == 0 and as_count(latest.get("output_tokens")) == 0
 
 
 _HANDLERS: dict[str, Callable[[TurnEvents, Entry], None]] = {
@@ -284,7 +294,7 @@ _HANDLERS: dict[str, Callable[[TurnEvents, Entry], None]] = {
     kinds.TOKEN_COUNT: TurnEvents._token_count,
     kinds.COMPLETE: TurnEvents._complete,
     "agent_message": TurnEvents._agent_message,
-    "token_usage_record": TurnEvents._usage_record,
+    kinds.USAGE_RECORD: TurnEvents._usage_record,
     "compacted": TurnEvents._compacted,
     "event/error": TurnEvents._error,
     "event/stream_error": TurnEvents._retry,

@@ -4,6 +4,7 @@ START = "event/task_started"
 COMPLETE = "event/task_complete"
 ABORTED = "event/turn_aborted"
 TOKEN_COUNT = "event/token_count"
+USAGE_RECORD = "token_usage_record"
 USER_MESSAGE = "message/user"
 ASSISTANT_MESSAGE = "message/assistant"
 

@@ -18,6 +18,7 @@ class Memory:
     turns: int = 0
     own_turns: int = 0
     model: str = ""
+    tier: str = ""
     running_total: str = ""  # as the latest token count gave it
     total_is_elsewhere: bool = False  # the file carries on from another, and has had no count of its own yet
     context_size: int | None = None

@@ -4,7 +4,7 @@ import pytest
 
 from tests.browser.questions import damage, refresh_in_place, violations
 from tests.browser.tab import Tab
-from tests.generate.webbrain import START, call, long_run, run, tool
+from tests.generate.webbrain import START, call, long_run, request, response, run, tool
 
 
 def clicking(id, texts, failing=(), task="Buy a kettle", **fields):
@@ -98,6 +98,20 @@ def test_any_run_a_subagent_or_a_twin_can_be_compared(tab, tmp_path):
 
     tab.press("Escape").open_run("twin").click("#compare-menu summary").click(".compare-offer")
     assert marked(tab.reload()) == [["Steel"], ["Glass"]]
+
+
+def test_the_setup_and_the_results_are_compared_and_a_run_is_not_its_own_partner(tab, tmp_path, axe_path):
+    def checking(state, manner):
+        asked = request(messages=[{"role": "system", "content": f"Be {manner}"}])
+        return run(state, state, events=[asked, response(), tool("status", args={"of": "shop"}, result=state)])
+
+    tab.import_runs(tmp_path, [checking("healthy", "brief"), checking("DOWN", "thorough")], "states.json")
+    tab.go("#run=healthy&compare=DOWN")
+    assert "the same tool calls, but a result differs at step 1" in tab.text("#compare-verdict")
+    assert (marked(tab), tab.text("#compare-place")) == ([["healthy"], ["DOWN"]], "1 of 1 different result")
+    assert marked(tab.press_button("Instructions: different"))[1][0] == "thorough"
+    assert violations(tab, axe_path, "#compare") == []
+    assert "A run cannot be compared with itself." in tab.go("#run=DOWN&compare=DOWN").text("#view")
 
 
 def test_a_run_that_is_damaged_or_deleted_is_named(tab):

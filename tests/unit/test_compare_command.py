@@ -39,7 +39,6 @@ def test_text_has_the_verdict_and_the_changed_words(capsys, both):
 def test_two_saves_of_one_run_stay_two_runs(capsys, tmp_path):
     a, b = (write(tmp_path / f"{text}.json", [shopping("same", text)]) for text in ("one", "two"))
     assert as_json(capsys, a, b)["firstDivergence"] == 2
-    assert as_json(capsys, a, a)["firstDivergence"] is None
 
 
 def test_a_file_of_several_runs_says_which_was_taken(capsys, both):

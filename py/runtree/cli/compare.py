@@ -7,23 +7,37 @@ import sys
 from collections.abc import Iterator
 from contextlib import AsyncExitStack
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from runtree.analysis.compare import figures, passages
 from runtree.analysis.compare.alignment import Comparison, Row, Stage, compare
 from runtree.analysis.compare.folding import Fold, folded
+from runtree.analysis.compare.setups import Likeness
 from runtree.analysis.compare.steps import Call, Outcome, Step
 from runtree.analysis.compare.words import Piece, diff
 from runtree.analysis.family import Family
 from runtree.cli.inputs import CommandError, imported, printable
-from runtree.model import Run
+from runtree.model import Run, Setup
 from runtree.store.bodies import Bodies
 from runtree.store.reading import everything, family_of
+from runtree.store.setups import setup_of
 from runtree.views.compare import wording
 from runtree.views.names import run_title
 
 COLUMN = 58
 EVERY_CALL = slice(None)
+
+
+class _Side(NamedTuple):
+    family: Family
+    setup: Setup
+    bodies: Bodies
+
+    @property
+    def origin(self) -> tuple[Path, str]:
+        """Two saves of one run have one key, but not one file."""
+        run = self.family.runs[0]
+        return Path(run.path).resolve(), run.key
 
 
 def add_command(commands: "argparse._SubParsersAction[argparse.ArgumentParser]") -> None:
@@ -38,7 +52,9 @@ def as_json(comparison: Comparison) -> dict[str, Any]:
     verdict = wording.verdict(comparison)
     return {
         "firstDivergence": comparison.first_divergence,
-        "summary": f"{verdict.headline} {verdict.reason}".strip(),
+        "firstResultDifference": comparison.first_result_difference,
+        "summary": f"{wording.setup_differences(comparison)} {_verdict_line(verdict)}".strip(),
+        "setup": {aspect.name: aspect.likeness for aspect in comparison.setup},
         "caveats": verdict.caveats,
         "promptsDiffer": comparison.prompts_differ,
         "differences": len(comparison.differences),
@@ -52,26 +68,35 @@ def as_json(comparison: Comparison) -> dict[str, Any]:
 async def _run(name_a: str, name_b: str, wants_json: bool) -> int:
     # A store for each, so that two saves of one run stay two runs.
     async with AsyncExitStack() as stores:
-        (a, bodies_a), (b, bodies_b) = [await _open(name, stores) for name in (name_a, name_b)]
-        comparison = compare(a, b)
+        a, b = [await _open(name, stores) for name in (name_a, name_b)]
+        if a.origin == b.origin:
+            raise CommandError(f"{name_b}: this is the same run as {name_a}. {wording.SAME_RUN}")
+        comparison = compare(a.family, b.family, (a.setup, b.setup))
         if wants_json:
             print(json.dumps(as_json(comparison), indent=2))
             return 0
         lines = [*_summary(comparison), "", *_rows(comparison)]
-        if comparison.differences:
-            row = comparison.rows[comparison.differences[0]]
-            lines += _words(row, await _contents(bodies_a, row, row.a), await _contents(bodies_b, row, row.b))
+        if unlike := [aspect for aspect in comparison.setup if aspect.likeness is Likeness.DIFFERENT]:
+            lines += _words("Setup", [passages.setup_section(unlike)._replace(tool="")])
+        # A result that differs before the runs part is often the reason why they do.
+        for position in sorted({*comparison.result_differences[:1], *comparison.differences[:1]}):
+            row = comparison.rows[position]
+            said = await _contents(a.bodies, row, row.a), await _contents(b.bodies, row, row.b)
+            lines += _words(wording.row_name(row), passages.sections(row, *said, EVERY_CALL))
     print("\n".join(printable(line).rstrip() for line in lines))
     return 0
 
 
-async def _open(name: str, stores: AsyncExitStack) -> tuple[Family, Bodies]:
+async def _open(name: str, stores: AsyncExitStack) -> _Side:
     path, run_id = _split(name)
     # Subagents are often kept in a folder that is named after the file.
     beside = path.with_suffix("") if path.is_file() else None
     database = await stores.enter_async_context(imported([path, beside] if beside and beside.is_dir() else [path]))
     among = await everything(database)
-    return await family_of(database, among, _choose(among, path, run_id)), Bodies(database)
+    run, bodies = _choose(among, path, run_id), Bodies(database)
+    family = await family_of(database, among, run)
+    session = [each for each in among.runs if each.session == run.session] if run.follows else []
+    return _Side(family, await setup_of(bodies, run, family.outlines[run.key], session), bodies)
 
 
 def _split(name: str) -> tuple[Path, str | None]:
@@ -111,11 +136,16 @@ def _summary(comparison: Comparison) -> Iterator[str]:
         yield f"{side}  " + " · ".join(filter(None, (run_title(run), run.status, run.model, run.id)))
     verdict = wording.verdict(comparison)
     prompts = [wording.PROMPTS_DIFFER] if comparison.prompts_differ else []
-    yield from ("", f"{verdict.headline} {verdict.reason}", *prompts, *verdict.caveats, "")
+    yield from ("", " · ".join(f"{each.name.capitalize()}: {wording.likeness(each)}" for each in comparison.setup))
+    yield from (_verdict_line(verdict), *prompts, *verdict.caveats, "")
     yield f"{'':14}{'A':>12}{'B':>12}{'Change':>12}"
     for figure in filter(wording.is_telling, figures.overall(comparison.a, comparison.b)):
         cells = (wording.amount(figure, figure.a), wording.amount(figure, figure.b), wording.change(figure))
         yield figure.label.ljust(14) + "".join(cell.rjust(12) for cell in cells)
+
+
+def _verdict_line(verdict: wording.Verdict) -> str:
+    return " ".join(filter(None, (verdict.headline, verdict.reason, verdict.earlier_result)))
 
 
 def _rows(comparison: Comparison) -> Iterator[str]:
@@ -128,7 +158,7 @@ def _rows(comparison: Comparison) -> Iterator[str]:
         heading = _columns(row, _heading(row, row.a), _heading(row, row.b))
         yield f"{wording.sign(row):2}{heading}  {', '.join(changes) if row.stage is Stage.STEP else ''}"
         for pair in row.calls:
-            yield "  " + _columns(row, _call(pair.a), _call(pair.b))
+            yield "  " + _columns(row, _call(pair.a), _call(pair.b)) + "  different result" * pair.result_differs
 
 
 def _indent(depth: int) -> str:
@@ -156,10 +186,10 @@ def _call(call: Call | None) -> str:
     return f"  {call.event.name}{outcome} {call.event.preview}"
 
 
-def _words(row: Row, a: passages.Contents, b: passages.Contents) -> Iterator[str]:
-    """The first divergence, marked as `git diff --word-diff` does."""
-    yield from ("", f"{wording.row_name(row)}: [-only in A-] {{+only in B+}}")
-    for section in passages.sections(row, a, b, EVERY_CALL):
+def _words(heading: str, sections: list[passages.Section]) -> Iterator[str]:
+    """The words that differ, marked as `git diff --word-diff` does."""
+    yield from ("", f"{heading}: [-only in A-] {{+only in B+}}")
+    for section in sections:
         for passage in section.passages:
             found = diff(passage.a or "", passage.b or "")
             yield "  " + " · ".join(filter(None, (section.tool, passage.label))) + (": same" if found.is_equal else "")
@@ -197,4 +227,4 @@ def _row_json(row: Row) -> dict[str, Any]:
         return {"run": step.run.id, "step": step.number, "calls": calls}
 
     found = {"depth": row.depth, "differs": row.differs, "change": row.change, "a": side(row.a), "b": side(row.b)}
-    return found | _figures_json(figures.of_step(row))
+    return found | {"resultDiffers": row.result_differs} | _figures_json(figures.of_step(row))

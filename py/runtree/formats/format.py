@@ -8,7 +8,7 @@ from typing import Any
 from runtree.formats.likeness import Incidentals
 from runtree.formats.location import Location
 from runtree.formats.source import Source
-from runtree.model import Block, Event, Recording, Run
+from runtree.model import Block, Event, Recording, Run, Setup
 
 # An id that begins with a hyphen would be taken for an option, however well it is quoted.
 _PLAIN_WORD = re.compile(r"\w[\w.-]*")
@@ -33,6 +33,8 @@ class Format:
     location: Location = field(default_factory=Location)
     # What Compare overlooks in a call. A format that names nothing may carry any agent's runs, and gets the others'.
     incidentals: Incidentals | None = None
+    # What one of a run's opening records tells of its setup. System messages in a `Part.CONTEXT` need no word here.
+    setup: Callable[[dict[str, Any]], Setup] = lambda _: Setup()
 
 
 def resumed_by(*command: str) -> Callable[[Run], list[str] | None]:

@@ -7,6 +7,7 @@ from runtree.model.lineage import Lineage, Node
 from runtree.model.recording import FullRun, Recording
 from runtree.model.report import Problem, Report
 from runtree.model.run import Links, Offer, Run
+from runtree.model.setup import Setup
 from runtree.model.totals import Totals
 
 __all__ = [
@@ -25,6 +26,7 @@ __all__ = [
     "Recording",
     "Report",
     "Run",
+    "Setup",
     "Status",
     "Totals",
     "Usage",

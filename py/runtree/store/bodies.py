@@ -3,7 +3,7 @@
 import json
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Sequence
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from runtree import formats
 from runtree.analysis.inheritance import Ledger, anchors
@@ -97,7 +97,11 @@ class Bodies:
 
 
 def content(run: Run, event: Event, records: Sequence[bytes]) -> list[Block]:
-    return formats.content(run, event, [_decoded(run, record, json.loads) for record in records])
+    return formats.content(run, event, [parsed_record(run, record) for record in records])
+
+
+def parsed_record(run: Run, record: bytes) -> Any:
+    return _decoded(run, record, json.loads)
 
 
 def _split(chunk: bytes) -> list[bytes]:

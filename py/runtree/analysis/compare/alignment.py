@@ -8,9 +8,10 @@ from functools import cached_property
 from typing import NamedTuple
 
 from runtree.analysis.compare.matching import Pair, in_any_order, in_order
+from runtree.analysis.compare.setups import Aspect, aspects
 from runtree.analysis.compare.steps import Call, Step, end_of, lacks_arguments, start_of, steps_of
 from runtree.analysis.family import Family, Place
-from runtree.model import Run
+from runtree.model import Run, Setup
 
 
 class Stage(StrEnum):
@@ -42,6 +43,14 @@ class CallPair(NamedTuple):
             return Change.ARGUMENTS
         return Change.SAME if self.a.deed == self.b.deed else Change.OUTCOME
 
+    @property
+    def result_differs(self) -> bool:
+        """Whether equal calls returned different things. A result that was not recorded differs from none."""
+        if self.a is None or self.b is None or self.a.deed != self.b.deed:
+            return False
+        a, b = self.a.event.result_digest, self.b.event.result_digest
+        return bool(a and b) and a != b
+
 
 @dataclass(slots=True)
 class Row:
@@ -72,6 +81,15 @@ class Row:
         return (self.a.deeds if self.a else ()) != (self.b.deeds if self.b else ())
 
     @property
+    def result_differs(self) -> bool:
+        """The lesser difference: a call that both made returned different things."""
+        if self.a is None or self.b is None or not (self.a.calls and self.b.calls):
+            return False
+        if len(self.a.calls) == len(self.b.calls) == 1:  # the usual case needs no pairing
+            return CallPair(self.a.calls[0], self.b.calls[0]).result_differs
+        return any(pair.result_differs for pair in self.calls)
+
+    @property
     def change(self) -> Change:
         if self.a is None or self.b is None:
             return Change.ONLY_B if self.a is None else Change.ONLY_A
@@ -86,9 +104,11 @@ class Row:
         a, b = self.a.calls if self.a else [], self.b.calls if self.b else []
         pairs = (CallPair(*pair) for pair in in_any_order(a, b, _CALL_KEYS))
         order = {id(call): at for calls in (a, b) for at, call in enumerate(calls)}
-        return sorted(
-            pairs, key=lambda pair: (pair.change is Change.SAME, max(order[id(call)] for call in pair if call))
-        )
+
+        def rank(pair: CallPair) -> tuple[bool, bool, int]:
+            return pair.change is Change.SAME, not pair.result_differs, max(order[id(call)] for call in pair if call)
+
+        return sorted(pairs, key=rank)
 
 
 @dataclass
@@ -98,6 +118,7 @@ class Comparison:
     rows: list[Row] = field(default_factory=list)
     unread: int = 0  # pairs of runs whose steps were not compared, because an outline was not read
     without_arguments: bool = False  # some calls were compared by tool and outcome alone
+    setup: list[Aspect] = field(default_factory=list)  # of the two runs themselves
 
     @cached_property
     def differences(self) -> list[int]:
@@ -107,9 +128,22 @@ class Comparison:
     @property
     def first_divergence(self) -> int | None:
         """A step's number. Where subagents part first, it is that of the step that launched them."""
-        if not self.differences:
-            return None
-        return next(row.number for row in self.path(self.differences[0]) if row.stage is Stage.STEP)
+        return self._first_step(self.differences)
+
+    @cached_property
+    def result_differences(self) -> list[int]:
+        """The positions of the rows in which equal calls returned different things."""
+        return [position for position, row in enumerate(self.rows) if row.result_differs]
+
+    @property
+    def first_result_difference(self) -> int | None:
+        """A step's number, as `first_divergence` is."""
+        return self._first_step(self.result_differences)
+
+    @property
+    def stops(self) -> list[int]:
+        """The rows to step through: those that differ or, where none does, those whose results differ."""
+        return self.differences or self.result_differences
 
     @cached_property
     def prompts_differ(self) -> bool:
@@ -136,9 +170,12 @@ class Comparison:
             rows.append(self.rows[parent])
         return rows[::-1]
 
+    def _first_step(self, positions: list[int]) -> int | None:
+        return next(row.number for row in self.path(positions[0]) if row.stage is Stage.STEP) if positions else None
 
-def compare(a: Family, b: Family) -> Comparison:
-    comparison = Comparison(a, b)
+
+def compare(a: Family, b: Family, setups: Sequence[Setup] = (Setup(), Setup())) -> Comparison:
+    comparison = Comparison(a, b, setup=aspects(a.runs[0], setups[0], b.runs[0], setups[1]))
     # A stack, because subagents nest to any depth.
     walks = [_walk(comparison, (a.runs[0], b.runs[0]), None, 0)]
     while walks:
@@ -159,6 +196,7 @@ _STEP_LIKENESSES: list[Callable[[Step], Sequence[Hashable]]] = [
     lambda step: [True],
 ]
 _CALL_KEYS: list[Callable[[Call], Hashable]] = [
+    lambda call: (call.deed, call.event.result_digest),
     lambda call: call.deed,
     lambda call: (call.deed.tool, call.deed.arguments),
     lambda call: (call.deed.tool, call.event.preview),

@@ -43,7 +43,7 @@ def _kept(comparison: Comparison, shown: Collection[int]) -> set[int]:
     starts: list[int] = []  # of the runs that each row belongs to
     ends: dict[int, int] = {}
     open_at: dict[int, int] = {}  # by depth
-    wanted = [0, *shown]
+    wanted = [0, *shown, *comparison.result_differences]
     for at, row in enumerate(rows):
         if row.stage is Stage.START:
             open_at[row.depth] = at

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from runtree.analysis.compare.alignment import Row, Stage
+from runtree.analysis.compare.setups import Aspect
 from runtree.analysis.compare.steps import Step
 from runtree.model import Block, Event, Part
 
@@ -56,6 +57,12 @@ def sections(row: Row, a: Contents, b: Contents, calls: slice) -> list[Section]:
     return found
 
 
+def setup_section(setup: Iterable[Aspect]) -> Section:
+    """All that either run recorded."""
+    found = [Passage(name.capitalize(), _written(a), _written(b)) for name, a, b in setup if a or b]
+    return Section("Setup", None, None, found)
+
+
 def spelled(value: object) -> str:
     """A JSON value as a line for each field, in the order of their names, with the line breaks of its strings kept."""
     lines = []
@@ -72,6 +79,10 @@ def spelled(value: object) -> str:
             gap = "\n" if "\n" in text else " "
             lines.append(f"{path}:{gap}{text}" if path else text)
     return "\n".join(lines)
+
+
+def _written(value: object) -> str | None:
+    return value if value is None or isinstance(value, str) else spelled(value)
 
 
 def _speaking(row: Row, step: Step | None) -> list[Event]:

@@ -1,6 +1,6 @@
 """What is compared of one run: its start, its steps and its end."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import NamedTuple
@@ -19,7 +19,7 @@ _OUTCOMES = {Status.FAILED: Outcome.FAILED, Status.RUNNING: Outcome.UNFINISHED, 
 
 
 class Deed(NamedTuple):
-    """All that counts of a tool call: no id and no time."""
+    """All that counts of a tool call: no id, time, label or result."""
 
     tool: str
     arguments: int
@@ -64,6 +64,11 @@ class Step:
         return [event for event in failed if event.kind is Kind.ERROR or event.kind is Kind.MODEL]
 
 
+def deeds_of(events: Iterable[Event], *, by_arguments: bool = True) -> tuple[Deed, ...]:
+    """What the events of one step did. Two steps are equal exactly when this is."""
+    return tuple(sorted([_deed(event, by_arguments) for event in events if event.is_tool_call]))
+
+
 def start_of(run: Run, outline: Sequence[Event]) -> Step:
     """The task, and whatever was typed while the run worked."""
     return Step(run, events=[event for event in outline if event.kind is Kind.PROMPT or event.id == run.task_event])
@@ -98,10 +103,9 @@ def steps_of(run: Run, outline: Sequence[Event], *, by_arguments: bool = True) -
             continue
         step.events.append(event)
         if is_call:
-            deed = Deed(event.name, event.digest if by_arguments else 0, _OUTCOMES.get(event.status, Outcome.OK))
-            step.calls.append(Call(deed, event))
+            step.calls.append(Call(_deed(event, by_arguments), event))
     for step in steps:
-        step.deeds = tuple(sorted([call.deed for call in step.calls]))
+        step.deeds = deeds_of(step.events, by_arguments=by_arguments)
     return [step for step in steps if step.calls or step.errors or any(e.kind is Kind.MODEL for e in step.events)]
 
 
@@ -109,3 +113,7 @@ def lacks_arguments(outline: Sequence[Event]) -> bool:
     """Whether the source kept the names of its tool calls and no more."""
     digests = {event.digest for event in outline if event.is_tool_call}
     return digests == {0}
+
+
+def _deed(call: Event, by_arguments: bool) -> Deed:
+    return Deed(call.name, call.digest if by_arguments else 0, _OUTCOMES.get(call.status, Outcome.OK))

@@ -2,6 +2,7 @@
 
 from runtree.formats.atif.content import content
 from runtree.formats.atif.reader import NAME, read, recognises
+from runtree.formats.atif.setup import setup_in
 from runtree.formats.atif.writer import write
 from runtree.formats.format import Format
 from runtree.formats.location import Location
@@ -10,4 +11,4 @@ __all__ = ["FORMAT", "write"]
 
 _LOCATION = Location(hint="Trajectories in JSON")
 
-FORMAT = Format(NAME, "ATIF", recognises, read, content, location=_LOCATION)
+FORMAT = Format(NAME, "ATIF", recognises, read, content, location=_LOCATION, setup=setup_in)

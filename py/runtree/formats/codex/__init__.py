@@ -3,6 +3,7 @@
 from runtree.formats.codex.content import content
 from runtree.formats.codex.incidentals import INCIDENTALS
 from runtree.formats.codex.reader import read
+from runtree.formats.codex.setup import setup_in
 from runtree.formats.format import Format, resumed_by
 from runtree.formats.location import Home, Location
 from runtree.formats.rollout import unwrap
@@ -40,4 +41,5 @@ FORMAT = Format(
     resume=resumed_by("codex", "resume"),
     incidentals=INCIDENTALS,
     location=_LOCATION,
+    setup=setup_in,
 )

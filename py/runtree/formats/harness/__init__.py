@@ -3,6 +3,7 @@
 from runtree.formats.format import Format
 from runtree.formats.harness.content import content
 from runtree.formats.harness.reader import read
+from runtree.formats.harness.setup import setup_in
 from runtree.formats.location import Location
 from runtree.formats.rollout import unwrap
 from runtree.formats.source import Source
@@ -20,4 +21,4 @@ def recognises(source: Source) -> bool:
 
 _LOCATION = Location(hint="The rollouts in data/agent-sessions")
 
-FORMAT = Format("harness", "Harness", recognises, read, content, location=_LOCATION)
+FORMAT = Format("harness", "Harness", recognises, read, content, location=_LOCATION, setup=setup_in)

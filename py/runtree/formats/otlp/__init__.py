@@ -6,10 +6,11 @@ from runtree.formats.otlp.blocks import content
 from runtree.formats.otlp.entries import recognises
 from runtree.formats.otlp.export import write_batches, write_json, write_proto
 from runtree.formats.otlp.reader import merge, read
+from runtree.formats.otlp.setup import setup_in
 from runtree.formats.otlp.trace import SOURCE
 
 __all__ = ["FORMAT", "write_batches", "write_json", "write_proto"]
 
 _LOCATION = Location(hint="OTLP traces, as JSON or protobuf")
 
-FORMAT = Format(SOURCE, "OpenTelemetry", recognises, read, content, merge, location=_LOCATION)
+FORMAT = Format(SOURCE, "OpenTelemetry", recognises, read, content, merge, location=_LOCATION, setup=setup_in)

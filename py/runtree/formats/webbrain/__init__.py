@@ -4,10 +4,11 @@ from runtree.formats.format import Format
 from runtree.formats.location import Location
 from runtree.formats.webbrain.content import content
 from runtree.formats.webbrain.reader import NAME, read, recognises
+from runtree.formats.webbrain.setup import setup_in
 from runtree.formats.webbrain.writer import write
 
 __all__ = ["FORMAT", "write"]
 
 _LOCATION = Location(hint="The JSON that its Traces page exports")
 
-FORMAT = Format(NAME, "WebBrain", recognises, read, content, location=_LOCATION)
+FORMAT = Format(NAME, "WebBrain", recognises, read, content, location=_LOCATION, setup=setup_in)

@@ -8,13 +8,16 @@ from runtree.analysis.compare import passages
 from runtree.analysis.compare.alignment import Row, compare
 from runtree.analysis.compare.steps import Step
 from runtree.analysis.family import Family, Place
+from runtree.model import Setup
 from runtree.store.database import StoreError
+from runtree.store.setups import setup_of
 from runtree.tab.compare_menu import CompareMenu
 from runtree.tab.panel import Panel
-from runtree.tab.selection import find_run, run_family
+from runtree.tab.selection import find_run, run_family, session_family
 from runtree.tab.state import State
 from runtree.views.address import Hrefs
 from runtree.views.compare import page as view
+from runtree.views.compare import wording
 from runtree.views.compare.board import Board
 from runtree.views.subject import Subject
 
@@ -39,6 +42,7 @@ class Compare(Panel):
         self._opened, self._opened_for = Markup(), object()
         self._should_reveal = self._should_focus = False
         self._has_gaps = False
+        self._setup_fault = ""
         self._cause = ""  # why there is no board
         self._scrolled_to = 0.0
         self.page.handle(
@@ -93,6 +97,8 @@ class Compare(Panel):
         name = f"Run {address.compare or address.compare_key}"
         if other is None:
             raise StoreError(f"{name} is not stored. It was deleted, or has not been imported.")
+        if other.key == subject.family.runs[0].key:
+            raise StoreError(wording.SAME_RUN)
         if other.damage:
             raise StoreError(f"{name} has a damaged record ({other.damage}). Import its file again to mend it.")
         family, is_whole = await run_family(self.state, other)
@@ -101,11 +107,23 @@ class Compare(Panel):
         self._has_gaps = not (is_whole and subject.is_whole)
         if earlier and earlier.comparison.a is subject.family and _is_unchanged(earlier.comparison.b, family):
             return
-        self._board = Board(compare(subject.family, family))
+        self._setup_fault = ""
+        setups = [await self._setup(each) for each in (subject.family, family)]
+        self._board = Board(compare(subject.family, family, setups))
         if earlier and earlier.comparison.b.runs[0].key == other.key:
             self._board.resume(earlier)
         else:
             self._selection, self._should_reveal = None, True
+
+    async def _setup(self, family: Family) -> Setup:
+        run = family.runs[0]
+        session = (await session_family(self.state, run)).runs if run.follows else []
+        try:
+            return await setup_of(self.state.outlines.bodies, run, family.outlines.get(run.key, ()), session)
+        except StoreError as error:
+            # The steps can still be compared, from the outlines.
+            self._setup_fault = str(error)
+            return Setup()
 
     async def _read_open_row(self, board: Board) -> None:
         """The only bodies that a comparison reads."""
@@ -131,7 +149,8 @@ class Compare(Panel):
         return {event.id: blocks for event, blocks in zip(events, found, strict=True)}
 
     def _paint(self, board: Board) -> None:
-        self.page.paint("view", view.draw(board, self._hrefs, self._opened, has_gaps=self._has_gaps))
+        drawn = view.draw(board, self._hrefs, self._opened, has_gaps=self._has_gaps, setup_fault=self._setup_fault)
+        self.page.paint("view", drawn)
 
     def _reveal(self, board: Board) -> None:
         pair, scroller = self.page[f"compare-pair-{board.position}"], self.page["compare-scroller"]

@@ -12,7 +12,7 @@ CALLS_PER_PAGE = 4
 class Board:
     def __init__(self, comparison: Comparison) -> None:
         self.comparison = comparison
-        self.position = comparison.differences[0] if comparison.differences else 0  # of the current row
+        self.position = comparison.stops[0] if comparison.stops else 0  # of the current row
         self.is_open = True
         self.call_page = 0
         self.first = 0  # of the items in the window
@@ -35,12 +35,12 @@ class Board:
 
     @property
     def difference_number(self) -> int | None:
-        differences = self.comparison.differences
-        return bisect_right(differences, self.position) if self.comparison.rows[self.position].differs else None
+        stops = self.comparison.stops
+        return bisect_right(stops, self.position) if self.position in stops else None
 
     def difference(self, direction: int) -> int | None:
         """The position of the next or the previous row that differs."""
-        differences = self.comparison.differences
+        differences = self.comparison.stops
         at = bisect_right(differences, self.position) if direction > 0 else bisect_left(differences, self.position) - 1
         return differences[at] if 0 <= at < len(differences) else None
 

@@ -22,10 +22,10 @@ def marks(comparison: Comparison) -> list[Mark]:
     if len(rows) < FEWEST_ROWS:
         return []
     found = []
-    for _, group in groupby(comparison.differences, lambda position: position * MOST_MARKS // len(rows)):
+    for _, group in groupby(comparison.stops, lambda position: position * MOST_MARKS // len(rows)):
         positions = list(group)
         first, last = positions[0], positions[-1]
         more = f", and {len(positions) - 1} more" if last > first else ""
-        label = f"{wording.row_name(rows[first])}: {wording.CHANGES[rows[first].change]}{more}"
+        label = f"{wording.row_name(rows[first])}: {wording.relation(rows[first])}{more}"
         found.append(Mark(100 * first / len(rows), 100 * (last + 1 - first) / len(rows), first, label))
     return found

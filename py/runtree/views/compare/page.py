@@ -8,7 +8,7 @@ from markupsafe import Markup
 from runtree.analysis.compare import figures
 from runtree.analysis.compare.alignment import Stage
 from runtree.analysis.compare.folding import Fold
-from runtree.analysis.compare.passages import Section
+from runtree.analysis.compare.passages import Section, setup_section
 from runtree.analysis.compare.suggestions import Suggestion
 from runtree.model import Run
 from runtree.views import diff
@@ -30,7 +30,7 @@ def element_id(item: int | Fold) -> str:
     return f"compare-fold-{item.start}" if isinstance(item, Fold) else f"compare-pair-{item}"
 
 
-def draw(board: Board, hrefs: Hrefs, opened: Markup, *, has_gaps: bool = False) -> Markup:
+def draw(board: Board, hrefs: Hrefs, opened: Markup, *, has_gaps: bool = False, setup_fault: str = "") -> Markup:
     """`opened` is what `open_row` drew. `has_gaps` means that some descendants could not be loaded."""
     comparison = board.comparison
     a, b = comparison.a.runs[0], comparison.b.runs[0]
@@ -46,6 +46,7 @@ def draw(board: Board, hrefs: Hrefs, opened: Markup, *, has_gaps: bool = False) 
         marks=overview.marks(comparison),
         opened=opened,
         has_gaps=has_gaps,
+        setup_fault=setup_fault,
         of_step=figures.of_step,
         most_calls=CALLS_PER_PAGE,
         wording=wording,
@@ -54,6 +55,8 @@ def draw(board: Board, hrefs: Hrefs, opened: Markup, *, has_gaps: bool = False) 
 
 def open_row(board: Board, hrefs: Hrefs, sections: Sequence[Section]) -> Markup:
     row = board.comparison.rows[board.position]
+    if board.position == 0 and (setup := setup_section(board.comparison.setup)).passages:
+        sections = [setup, *sections]
     spent = figures.of_step(row) if row.stage is Stage.STEP else ()
     diffs = sum(bool(a and b and a != b) for section in sections for _, a, b in section.passages)
     return render(

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from runtree.analysis.compare.alignment import Change, Comparison, Row, Stage
 from runtree.analysis.compare.figures import Amount, Figure, Unit
 from runtree.analysis.compare.folding import Fold
+from runtree.analysis.compare.setups import Aspect, Likeness
 from runtree.analysis.compare.steps import Call, Outcome, Step
 from runtree.views import figures
 from runtree.views.names import run_title
@@ -20,6 +21,7 @@ CHANGES = {
     Change.ONLY_B: "Only in B",
 }
 PROMPTS_DIFFER = "Their prompts differ."
+SAME_RUN = "A run cannot be compared with itself."
 MOST_NAMED = 3
 LONGEST_QUOTE = 40
 
@@ -36,25 +38,53 @@ class Verdict(NamedTuple):
     headline: str
     reason: str
     caveats: list[str]
+    earlier_result: str = ""  # where results differed before the runs parted
 
 
 def verdict(comparison: Comparison) -> Verdict:
     caveats = _caveats(comparison)
     if comparison.differences:
-        *outer, row = comparison.path(comparison.differences[0])
-        where = f"In the subagent “{run_title(row.sides[0].run)}”, step {row.number}: " if outer else ""
-        return Verdict(f"They part at step {comparison.first_divergence}.", where + _reason(row), caveats)
+        first = comparison.differences[0]
+        reason = _where(comparison, first) + _reason(comparison.rows[first])
+        is_earlier = comparison.result_differences and comparison.result_differences[0] < first
+        earlier = f"A result already differs at step {comparison.first_result_difference}." if is_earlier else ""
+        return Verdict(f"They part at step {comparison.first_divergence}.", reason, caveats, earlier)
     a, b = comparison.a.runs[0].status, comparison.b.runs[0].status
     ending = "" if a is b else f"Yet their status differs: {a} in A, {b} in B."
+    if comparison.result_differences:
+        first = comparison.result_differences[0]
+        tools = _listed([pair.a.deed.tool for pair in comparison.rows[first].calls if pair.a and pair.result_differs])
+        headline = f"They made the same tool calls, but a result differs at step {comparison.first_result_difference}."
+        reason = f"{_where(comparison, first)}What {tools} returned is not the same. {ending}"
+        return Verdict(headline, reason.strip(), caveats)
     if any(step.calls for row in comparison.rows for step in row.sides):
         return Verdict("They made the same tool calls, with the same success.", ending, caveats)
     return Verdict("There are no tool calls to compare.", ending, caveats)
+
+
+def setup_differences(comparison: Comparison) -> str:
+    names = [aspect.name for aspect in comparison.setup if aspect.likeness is Likeness.DIFFERENT]
+    return f"They differ in {_listed(names, most=len(names))}." if names else ""
+
+
+def likeness(aspect: Aspect) -> str:
+    if aspect.likeness is not Likeness.UNKNOWN:
+        return aspect.likeness
+    if aspect.a is None and aspect.b is None:
+        return "not recorded"
+    return f"not recorded in {'A' if aspect.a is None else 'B'}"
+
+
+def relation(row: Row) -> str:
+    return "Same calls, different result" if not row.differs and row.result_differs else CHANGES[row.change]
 
 
 def sign(row: Row) -> str:
     """Nothing for a row with no calls, since only calls are aligned."""
     if row.stage is Stage.START and len(row.sides) == 1:
         return SIGNS[row.change]
+    if not row.differs and row.result_differs:
+        return "≈"
     return SIGNS.get(row.change, "≠") if any(step.calls for step in row.sides) else ""
 
 
@@ -107,6 +137,11 @@ def change(figure: Figure) -> str:
     )
 
 
+def _where(comparison: Comparison, position: int) -> str:
+    *outer, row = comparison.path(position)
+    return f"In the subagent “{run_title(row.sides[0].run)}”, step {row.number}: " if outer else ""
+
+
 def _reason(row: Row) -> str:
     pairs = [pair for pair in row.calls if pair.change is not Change.SAME]
     if row.change is Change.ARGUMENTS:
@@ -134,10 +169,10 @@ def _endings(a: Call, b: Call) -> str:
     return f"The call to {a.deed.tool} {_ENDINGS[a.deed.outcome]} in A and {_ENDINGS[b.deed.outcome]} in B."
 
 
-def _listed(names: list[str]) -> str:
+def _listed(names: list[str], most: int = MOST_NAMED) -> str:
     names = list(dict.fromkeys(names))
-    if len(names) > MOST_NAMED:
-        names = [*names[:MOST_NAMED], f"{len(names) - MOST_NAMED} more"]
+    if len(names) > most:
+        names = [*names[:most], f"{len(names) - most} more"]
     return " and ".join(filter(None, (", ".join(names[:-1]), *names[-1:])))
 
 

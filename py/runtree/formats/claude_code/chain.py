@@ -1,5 +1,7 @@
 """The message history of one run. Records name records as parents; here those become events."""
 
+from itertools import islice
+
 from runtree.formats.claude_code.records import Record
 from runtree.formats.values import as_dict, as_list, as_text
 from runtree.model import Event, Flag
@@ -34,6 +36,23 @@ class Chain:
         assert event.step
         event.history_parent = self._step_ends[event.step].id
         self.last = self._step_ends[event.step] = event
+
+    def replace(self, stand_in: Event, call: Event, events: list[Event]) -> None:
+        """Take out the event of a result that was written before its call, which is the last of `events`."""
+        at = next(at for at in reversed(range(len(events))) if events[at] is stand_in)
+        later, following = events[at + 1 :], {stand_in.id}
+        for event in later:
+            if event.history_parent in following:
+                following.add(event.id)
+        # What follows the result follows the call, unless the call itself is among it.
+        parent = stand_in.history_parent if call.id in following else call.id
+        for event in later:
+            if event.history_parent == stand_in.id:
+                event.history_parent = parent
+        events[at:] = sorted(later, key=lambda event: event.id in following)
+        for uuid in list(islice(reversed(self.owners), call.records[0] - stand_in.records[0])):
+            if self.owners[uuid] is stand_in:
+                self.owners[uuid] = call
 
     def note_detour(self, event: Event, parent: str) -> None:
         """Remember that a note hangs, perhaps by way of other notes, from a record outside this run."""

@@ -143,6 +143,9 @@ class Draft:
             if is_new:
                 self.events.append(owner)
                 self.chain.append_tool(owner)
+                if stand_in := self.tools.adopt_early_result(owner):
+                    self.chain.replace(stand_in, owner, self.events)
+                    self._waiting_since = owner.ended_at
         return owner
 
     def _start_call(self, line: Line, message_id: str, model: str, time: float | None) -> ModelCall:
@@ -156,7 +159,7 @@ class Draft:
         return call
 
     def _add_results(self, line: Line) -> Event:
-        time = self._waiting_since = self._work_time(line)
+        time = self._work_time(line)
         self._ending = _OPEN
         blocks = line.record["message"]["content"]
         position = len(self._records) - 1
@@ -165,6 +168,8 @@ class Draft:
                 owner, is_new = self.tools.add_result(block, line, position, time)
                 if is_new:
                     self._append(owner, parent_of(line.record))
+                else:
+                    self._waiting_since = time
         if len(blocks) > 1 and (text := text_in(blocks)):
             # Words beside a result are the user's, or the CLI's, but they start no run.
             stopped = voice_in(text) is Voice.INTERRUPTION

@@ -1,12 +1,14 @@
 """The keys by which linking joins a run to its relatives in other files.
 
-Agent ids are short and prompts recur, so every key of a spawn is confined to its session.
+Agent ids are short and prompts recur, so every key of a spawn is confined to its session. Only a teammate with a
+session of its own knows no more than its team.
 """
 
 from collections.abc import Iterator
 
+from runtree.formats.claude_code import teams
 from runtree.formats.claude_code.draft import Draft
-from runtree.formats.claude_code.records import Record
+from runtree.formats.claude_code.records import Record, without_envelope
 from runtree.formats.outline import digest
 from runtree.formats.values import as_text
 from runtree.model import Kind, Links, Offer, Status
@@ -32,6 +34,12 @@ def turn_links(draft: Draft, run_id: str, is_first: bool) -> Links:
     return _links(draft, run_id, offers)._replace(forks=forks)
 
 
+def as_teammate(links: Links, teammate: teams.Teammate, prompt: str) -> Links:
+    """The links of a turn in a teammate's own session. Every such turn belongs under the call that launched it."""
+    wants = _teammate_keys(f"team:{teammate.team}", teammate.name, prompt)
+    return links._replace(wants=wants, orphan_of=f"spawn of {teammate}")
+
+
 def agent_links(draft: Draft, run_id: str, agent: str, meta: Record) -> tuple[Links, str]:
     """A subagent's links, and its errand if the CLI started it with no spawning call."""
     session = draft.origin.session
@@ -43,15 +51,10 @@ def agent_links(draft: Draft, run_id: str, agent: str, meta: Record) -> tuple[Li
         return links, errand or _WARM_UP
 
     call, prompt = as_text(meta.get("toolUseId")), _prompt_key(draft.prompt)
-    clues = {
-        "call": call,
-        "agent": agent,
-        "workflow": draft.origin.workflow,
-        "prompt": prompt,
-        "failed-prompt": prompt,
-        "inside": as_text(meta.get("parentAgentId")),
-    }
-    links = links._replace(wants=[_key(session, kind, clue) for kind, clue in clues.items() if clue])
+    firm = {"call": call, "agent": agent, "workflow": draft.origin.workflow}
+    weak = {"prompt": prompt, "failed-prompt": prompt, "inside": as_text(meta.get("parentAgentId"))}
+    named = _teammate_keys(session, teams.name_of_agent(agent, meta), draft.prompt)
+    links = links._replace(wants=[*_keys(session, firm), *named, *_keys(session, weak)])
     if not draft.prompt and not meta and len(draft.events) == len(draft.calls) == 1:
         return links, _WARM_UP  # some versions write only the reply
     return links._replace(orphan_of=call or f"spawn of {run_id}"), ""
@@ -82,6 +85,10 @@ def _spawn_offers(draft: Draft, session: str) -> Iterator[Offer]:
         yield Offer(_key(session, "call", spawn.tool_id), event.id)
         if spawn.workflow:
             yield Offer(_key(session, "workflow", spawn.workflow), event.id)
+        if not spawn.agent and event.status not in (Status.FAILED, Status.INTERRUPTED):
+            name, team = spawn.teammate
+            for scope in (session, f"team:{team}") if team else (session,):
+                yield from (Offer(key, event.id) for key in _teammate_keys(scope, name, spawn.prompt))
         if spawn.agent:
             # A later call that names the same agent only resumes it.
             if spawn.agent not in launched:
@@ -93,9 +100,18 @@ def _spawn_offers(draft: Draft, session: str) -> Iterator[Offer]:
             yield Offer(_key(session, kind, _prompt_key(spawn.prompt)), event.id, once=True)
 
 
+def _teammate_keys(scope: str, name: str, prompt: str) -> list[str]:
+    """A name can be used again, so the name with the first message is the better key."""
+    return [_key(scope, "teammate", clue) for clue in (f"{name}:{_prompt_key(prompt)}", name) if name]
+
+
+def _keys(session: str, clues: dict[str, str]) -> list[str]:
+    return [_key(session, kind, clue) for kind, clue in clues.items() if clue]
+
+
 def _key(session: str, kind: str, clue: str) -> str:
     return f"cc:{session}:{kind}:{clue}"
 
 
 def _prompt_key(prompt: str) -> str:
-    return prompt and f"{digest(prompt.strip()):x}"
+    return prompt and f"{digest(without_envelope(prompt).strip()):x}"

@@ -1,11 +1,11 @@
 """Events for the records that are neither calls nor results."""
 
 from runtree.formats.claude_code.records import (
-    BOOKKEEPING,
     Record,
     Voice,
     as_typed,
     attachment_text,
+    is_bookkeeping,
     system_text,
     text_in,
     text_of,
@@ -31,7 +31,7 @@ def describe(event: Event, record: Record, voice: Voice | None) -> str:
     if kind == "assistant":
         return _synthetic(event, record)
     event.name = kind or "record"
-    if kind in BOOKKEEPING:
+    if is_bookkeeping(record):
         event.kind = Kind.MARK
         event.preview = one_line(as_text(record.get("customTitle") or record.get("aiTitle") or record.get("summary")))
         return ""
@@ -84,6 +84,8 @@ def _system(event: Event, record: Record) -> str:
         duration = as_number(metadata.get("durationMs"))
         if event.ended_at and duration and 0 < duration < event.ended_at:
             event.started_at = event.ended_at - duration
+    elif not text:
+        event.kind = Kind.MARK
     return text
 
 

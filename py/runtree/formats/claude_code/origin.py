@@ -19,7 +19,15 @@ _SAVED_OUTPUT = re.compile(r"tool-results[/\\](\w[\w.-]*\w)")
 
 def recognises(source: Source) -> bool:
     # An agent that printed a transcript leaves a copy of it among its saved outputs.
-    return PurePosixPath(source.path).parent.name != "tool-results" and any(map(_is_ours, source.opening))
+    if PurePosixPath(source.path).parent.name == "tool-results":
+        return False
+    return any(map(_is_ours, source.opening)) and not any(map(_is_foreign, source.opening))
+
+
+def _is_foreign(record: Record) -> bool:
+    """Qwen Code has the same envelope, around messages of another shape."""
+    message = as_dict(record.get("message"))
+    return "systemPayload" in record or ("parts" in message and "content" not in message)
 
 
 def _is_ours(record: Record) -> bool:

@@ -29,6 +29,7 @@ BOOKKEEPING = frozenset(
     }
 )
 
+_REQUEST_COPIES = "api-request"  # begins the types that repeat each request, messages and all
 _INJECTED = ("ide_opened_file", "ide_selection", "system-reminder")
 _COLOURS = re.compile(r"\x1b\[[0-9;]*m")
 _COMMAND_TAGS = re.compile(r"</?(?:local-command|bash)-[a-z]+>")
@@ -72,6 +73,12 @@ def parent_of(record: Record) -> str:
     return as_text(record.get("parentUuid") or record.get("logicalParentUuid"))
 
 
+def is_bookkeeping(record: Record) -> bool:
+    """New types appear often. One that is outside the chain and holds no message cannot be conversation."""
+    kind = as_text(record.get("type"))
+    return kind in BOOKKEEPING or kind.startswith(_REQUEST_COPIES) or not ("uuid" in record or "message" in record)
+
+
 def voice_of(record: Record) -> Voice:
     content = as_dict(record.get("message")).get("content")
     for block in as_list(content):
@@ -96,6 +103,15 @@ def tagged(text: str, tag: str) -> str:
     return text.partition(f"<{tag}>")[2].partition(f"</{tag}>")[0].strip()
 
 
+def without_envelope(text: str) -> str:
+    """What a teammate's message says. Any other text is returned as it is."""
+    if not text[:80].lstrip().startswith("<teammate-message"):
+        return text
+    # An attribute may hold a ">", but no line break.
+    inside = text.partition(">\n" if ">\n" in text.partition("</teammate-message>")[0] else ">")[2]
+    return inside.partition("</teammate-message>")[0].strip()
+
+
 def as_typed(text: str) -> str:
     """A message as its author would recognise it: no editor context, and a command as it was entered."""
     if "<" not in text:
@@ -108,7 +124,7 @@ def as_typed(text: str) -> str:
         )
     if voice_in(text) is Voice.COMMAND:
         return _COLOURS.sub("", _COMMAND_TAGS.sub(" ", text.replace("<bash-input>", "! "))).strip()
-    typed = text
+    typed = without_envelope(text)
     for tag in _INJECTED:
         before, *rest = typed.split(f"<{tag}>")
         typed = before + "".join(piece.partition(f"</{tag}>")[2] for piece in rest)

@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass, field
 
+from runtree.formats.claude_code import teams
 from runtree.formats.claude_code.records import Record, tagged
 from runtree.formats.outline import one_line
 from runtree.formats.values import as_text
@@ -18,6 +19,7 @@ class Spawn:
     event: Event
     tool_id: str
     prompt: str
+    teammate: teams.Teammate
     agent: str = ""
     workflow: str = ""
     rejected: bool = False  # the call was malformed, so nothing ran
@@ -29,7 +31,7 @@ class Spawns:
     notified: dict[str, str] = field(default_factory=dict)  # the spawning call of each task that reported back
 
     def add_call(self, event: Event, tool_id: str, arguments: Record) -> None:
-        self.calls[event.id] = Spawn(event, tool_id, as_text(arguments.get("prompt")))
+        self.calls[event.id] = Spawn(event, tool_id, as_text(arguments.get("prompt")), teams.asked_for(arguments))
         if event.name != "Skill":
             event.kind = Kind.SPAWN
             event.preview = one_line(as_text(arguments.get("description"))) or event.preview
@@ -37,6 +39,7 @@ class Spawns:
     def add_result(self, event: Event, text: str, details: Record) -> None:
         spawn = self.calls[event.id]
         spawn.workflow, spawn.rejected = as_text(details.get("runId")), text.startswith("<tool_use_error>")
+        spawn.teammate = teams.launched(text, details) or spawn.teammate
         self.add_agent(event, as_text(details.get("agentId")))
         # The CLI appends the id to the agent's answer, which may itself quote another.
         if not spawn.agent and event.kind is Kind.SPAWN and (named := _AGENT_IN_TEXT.findall(text)):

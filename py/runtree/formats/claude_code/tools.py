@@ -1,5 +1,7 @@
 """A run's tool calls. Results come in any order, or never, so each is paired with its call by id alone."""
 
+from typing import NamedTuple
+
 from runtree.formats.claude_code.calls import ModelCall
 from runtree.formats.claude_code.origin import Origin
 from runtree.formats.claude_code.records import Record, text_in
@@ -13,6 +15,14 @@ _STOPPED_BY_USER = ("[Request interrupted", "The user doesn't want to", "Interru
 _INFERRED = Flag.TIME_INFERRED | Flag.SPAN_PARENT_INFERRED
 
 
+class _Early(NamedTuple):
+    """A result whose call has not been written yet, and may never be."""
+
+    stand_in: Event
+    block: Record
+    details: Record
+
+
 class ToolCalls:
     def __init__(self, origin: Origin, records: list[bytes], texts: dict[str, str]) -> None:
         """`records` and `texts` are the run's own, and are added to."""
@@ -20,6 +30,7 @@ class ToolCalls:
         self._origin, self._records, self._texts = origin, records, texts
         self._events: dict[str, Event] = {}  # by the id that results name
         self._displaced: list[Event] = []
+        self._early: dict[str, _Early] = {}
 
     def add_call(
         self, block: Record, call: ModelCall, number: int, position: int, time: float | None
@@ -27,7 +38,7 @@ class ToolCalls:
         """The event of a `tool_use` block, and whether it is new."""
         model = call.event
         tool_id = own_id = as_text(block.get("id")) or f"#{number}.{len(call.tools)}"
-        if earlier := self._events.get(tool_id):
+        if (earlier := self._events.get(tool_id)) and tool_id not in self._early:
             if earlier.span_parent == model.id:
                 earlier.records = [*earlier.records, position]
                 return earlier, False
@@ -46,22 +57,28 @@ class ToolCalls:
             self.spawns.add_call(event, tool_id, as_dict(arguments))
         return event, True
 
+    def adopt_early_result(self, call: Event) -> Event | None:
+        """Give a new call the result that was written before it. Returns the event that has stood for that result."""
+        if (early := self._early.pop(call.id, None)) is None:
+            return None
+        stand_in = early.stand_in
+        self._settle(call, early.block, early.details, stand_in.ended_at)
+        call.records = [*call.records, *stand_in.records]
+        call.flags |= stand_in.flags & Flag.TRUNCATED
+        self._texts[call.id] += self._texts.pop(stand_in.id)
+        return stand_in
+
     def add_result(self, block: Record, line: Line, position: int, time: float | None) -> tuple[Event, bool]:
-        """The event of a `tool_result` block, and whether it is new because its call is not in this run."""
+        """The event of a `tool_result` block, and whether it is new because its call is not in this run so far."""
         tool_id, text = as_text(block.get("tool_use_id")), text_in(block.get("content"))
-        event = self._events.get(tool_id)
+        event, details = self._events.get(tool_id), as_dict(line.record.get("toolUseResult"))
         is_new = event is None
         if event is None:
             event = Event(f"{tool_id}#{line.number}", Kind.TOOL, "result without a call", one_line(text), time)
             event.flags = Flag.UNCOUNTED | Flag.PARENT_ABSENT
-            self._events[tool_id] = event
+            self._events[tool_id], self._early[tool_id] = event, _Early(event, block, details)
         event.records = [*event.records, position]
-        event.ended_at, event.status, event.size = time, Status.DONE, len(text)
-        if block.get("is_error"):
-            event.status = Status.INTERRUPTED if text.startswith(_STOPPED_BY_USER) else Status.FAILED
-            event.error = one_line(text.removeprefix("<tool_use_error>").removesuffix("</tool_use_error>")) or "Failed"
-        if event.name in SPAWNING_TOOLS:
-            self.spawns.add_result(event, text, as_dict(line.record.get("toolUseResult")))
+        self._settle(event, block, details, time)
         if text.startswith("<persisted-output>"):
             text = self._whole_output(event, text)
         self._texts[event.id] = f"{self._texts.get(event.id, '')}\n{text}"
@@ -78,6 +95,15 @@ class ToolCalls:
         for event in (*self._displaced, *self._events.values()):
             if event.ended_at is None and event.status is Status.RUNNING:
                 event.status = unanswered_status(run_status)
+
+    def _settle(self, event: Event, result: Record, details: Record, time: float | None) -> None:
+        text = text_in(result.get("content"))
+        event.ended_at, event.status, event.size, event.error = time, Status.DONE, len(text), ""
+        if result.get("is_error"):
+            event.status = Status.INTERRUPTED if text.startswith(_STOPPED_BY_USER) else Status.FAILED
+            event.error = one_line(text.removeprefix("<tool_use_error>").removesuffix("</tool_use_error>")) or "Failed"
+        if event.name in SPAWNING_TOOLS:
+            self.spawns.add_result(event, text, details)
 
     def _whole_output(self, event: Event, preview: str) -> str:
         saved = self._origin.saved_output(preview)

@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 from typing import Any
 
+from runtree.formats.claude_code import teams
 from runtree.formats.claude_code.draft import Draft
-from runtree.formats.claude_code.links import agent_links, turn_links
+from runtree.formats.claude_code.links import agent_links, as_teammate, turn_links
 from runtree.formats.claude_code.origin import Origin
 from runtree.formats.claude_code.records import Record, Voice, parent_of, voice_of
 from runtree.formats.claude_code.thread import Thread, Turn
@@ -87,6 +88,9 @@ class _Transcript:
         run.thread, run.follows, run.branch_point = self.origin.session, turn.follows, turn.branch_point
         run.session_title = one_line(self.thread.title_after(draft))
         run.links = turn_links(draft, turn.id, is_first=not self.offset)
+        if draft.opening and (teammate := teams.author_of(draft.opening.record)):
+            run.links = as_teammate(run.links, teammate, draft.prompt)
+            run.agent, run.session_title = one_line(teammate.name), ""  # the session is its lead's to name
         return recording
 
     def _agent(self, draft: Draft, followed: bool) -> Recording:

@@ -1,9 +1,9 @@
 """Forks within one thread: which runs are alternatives, and which of them were given up."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
-from runtree.model import Run
+from runtree.model import Event, Run
 
 
 def threads(runs: Iterable[Run]) -> list[list[Run]]:
@@ -22,6 +22,19 @@ def alternatives(thread: Iterable[Run]) -> list[list[Run]]:
         if run.branch_point is not None:
             points[run.branch_point].append(run)
     return [branches for branches in points.values() if len({run.identity for run in branches}) > 1]
+
+
+def opener_of(branches: Iterable[Run]) -> Run | None:
+    """Of alternatives at the very start of a thread, the first written. It holds the lead-in that they all share."""
+    first = min(branches, key=lambda run: run.position)
+    return first if first.follows is None and first.branch_point is not None else None
+
+
+def lead_in(run: Run, outline: Sequence[Event]) -> Sequence[Event]:
+    """What came before a thread's first prompt, such as a session's start. Taking the prompt back leaves it."""
+    if run.follows is not None:
+        return ()
+    return outline[: next((at for at, event in enumerate(outline) if event.id == run.task_event), 0)]
 
 
 def abandoned(runs: Iterable[Run]) -> set[str]:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
+from runtree.analysis.branches import opener_of
 from runtree.model import Event, Flag, Kind, Run, Status
 
 _NEVER_SENT = frozenset({Kind.MARK, Kind.SPAN, Kind.UNKNOWN, Kind.ERROR})
@@ -37,16 +38,31 @@ class Context(NamedTuple):
 
 
 def branch_behind(run: Run, session: Iterable[Run]) -> list[Run]:
-    """This run, the one that it follows, and so on back to the start of its thread."""
+    """This run, the one that it follows, and so on back to the start of its thread.
+
+    Where the thread's first prompt was taken back, the run that holds it comes last, for its lead-in.
+    """
     earlier = {each.recorded_id: each for each in session if each.thread == run.thread and each.key != run.key}
     branch = [run]
     while (follows := branch[-1].follows) is not None and follows in earlier:
         branch.append(earlier.pop(follows))
+    first = branch[-1]
+    if first.follows is None:
+        opener = opener_of([first, *(each for each in earlier.values() if each.branch_point == first.branch_point)])
+        branch += [opener] if opener and opener is not first else []
     return branch
 
 
 def context_of(event: Event, branch: Sequence[Run], outlines: Mapping[str, Sequence[Event]]) -> Context:
     """`branch` is `branch_behind` the event's run. The walk ends at the first run that has no outline here."""
+    context = _walk(event, branch, outlines)
+    if event.kind is not Kind.COMPACTION:
+        return context
+    copies = (each for each in outlines.get(branch[0].key, ()) if _is_copy_in(event, each))
+    return context._replace(messages=[*context.messages, *(Message(branch[0], each) for each in copies)])
+
+
+def _walk(event: Event, branch: Sequence[Run], outlines: Mapping[str, Sequence[Event]]) -> Context:
     of = Message(branch[0], event)
     if event.flags & Flag.SIDE_CALL:
         return Context(of)
@@ -54,6 +70,8 @@ def context_of(event: Event, branch: Sequence[Run], outlines: Mapping[str, Seque
     found: list[Message] = []
     wanted, flags = event.history_parent, event.flags
     for at, run in enumerate(branch):
+        if at and wanted is None and branch[at - 1].follows is None:
+            wanted = _before_prompt(run, outlines)
         if wanted is None or run.key not in outlines:
             break
         # Popped, so that a cycle ends the walk.
@@ -75,6 +93,13 @@ def context_of(event: Event, branch: Sequence[Run], outlines: Mapping[str, Seque
     return Context(of, found[::-1], None, 0, wanted is None, bool(flags & Flag.HISTORY_PARENT_INFERRED))
 
 
+def _before_prompt(run: Run, outlines: Mapping[str, Sequence[Event]]) -> str | None:
+    """Without the run's outline this is the prompt itself, at which the branch then breaks off."""
+    if run.key not in outlines:
+        return run.task_event
+    return next((event.history_parent for event in outlines[run.key] if event.id == run.task_event), None)
+
+
 def _calls_by_reply(outline: Sequence[Event]) -> dict[str | None, list[Event]]:
     replies = {event.id for event in outline if event.kind is Kind.MODEL}
     calls: dict[str | None, list[Event]] = {}
@@ -90,16 +115,22 @@ def _is_sent(event: Event) -> bool:
     return event.kind not in _NEVER_SENT and not (event.kind is Kind.NOTE and event.flags & Flag.RETRY)
 
 
+def _is_copy_in(compaction: Event, event: Event) -> bool:
+    """A compaction may restate the messages that it keeps. Each is then a mark that follows it."""
+    return event.history_parent == compaction.id and event.id in compaction.kept
+
+
 def _kept(
     compaction: Event, branch: Sequence[Run], outlines: Mapping[str, Sequence[Event]], listed: set[str]
 ) -> tuple[list[Message], int]:
-    wanted, found = set(compaction.kept) - listed, []
+    """In the order in which the compaction lists them."""
+    wanted, found = set(compaction.kept) - listed, {}
     for run in branch:
         if not wanted:
             break
         for event in reversed(outlines.get(run.key, ())):
             if event.id in wanted:
                 wanted.remove(event.id)
-                if _is_sent(event):
-                    found.append(Message(run, event))
-    return found[::-1], len(wanted)
+                if _is_sent(event) or _is_copy_in(compaction, event):
+                    found[event.id] = Message(run, event)
+    return [found[each] for each in dict.fromkeys(compaction.kept) if each in found], len(wanted)

@@ -7,7 +7,7 @@ from functools import cached_property
 from itertools import groupby, pairwise, repeat
 from typing import NamedTuple
 
-from runtree.analysis.branches import alternatives, threads
+from runtree.analysis.branches import alternatives, lead_in, opener_of, threads
 from runtree.analysis.context import Context
 from runtree.analysis.family import Family, Place
 from runtree.model import Event, Flag, Kind, Run, Status
@@ -26,6 +26,11 @@ class Fork(NamedTuple):
     branches: Sequence[Branch]
     taken: int  # the one that the next row begins
 
+    @property
+    def opener(self) -> Run | None:
+        """Of a fork between runs: the one whose lead-in comes before all the branches."""
+        return opener_of(branch.run for branch in self.branches)
+
 
 class Turn(NamedTuple):
     """A run as it stands in the conversation."""
@@ -34,6 +39,7 @@ class Turn(NamedTuple):
     depth: int = 0
     is_open: bool = True
     abandoned: Collection[str] = ()  # ids of the events on branches given up within it
+    shared: Collection[str] = ()  # ids of the events that stay in the conversation even if the run was rewound
 
 
 # None stands for the turn's heading. Plain tuples, because there is one for every event.
@@ -154,9 +160,14 @@ class Conversation:
         is_open = run.key in self.outlines and (Place(run.key) in self.toggled) == (depth > 0)
         outline = self.outlines[run.key] if is_open else ()
         forks, abandoned = forks_within(run, outline)
-        turn = Turn(run, depth, is_open, abandoned)
-        if run.key in self.forks:
-            rows.append((turn, self.forks[run.key]))
+        turn = Turn(run, depth, is_open, abandoned, _shared(run, outline))
+        if fork := self.forks.get(run.key):
+            if (opener := fork.opener) and (opener.key == run.key or (self.with_headings and not depth)):
+                common = lead_in(opener, self.outlines.get(opener.key, ()))
+                above = Turn(opener, depth, shared={event.id for event in common})
+                rows += zip(repeat(above), self._without_background(opener, common, ()))
+                outline = outline[len(common) :] if opener.key == run.key else outline
+            rows.append((turn, fork))
         if depth or self.with_headings:
             rows.append((turn, None))
         if not is_open:
@@ -183,10 +194,16 @@ class Conversation:
         yield from zip(reversed(loose), repeat(depth + 1))
 
     def _shown(self, run: Run, outline: Sequence[Event], launched: Collection[str | None]) -> Sequence[Event]:
-        if self.with_background:
+        """A run that is all bookkeeping would otherwise look empty."""
+        if all(event.kind in _BACKGROUND for event in outline):
             return outline
-        background = [event for event in outline if event.kind in _BACKGROUND]
-        if len(background) in (0, len(outline)):
+        return self._without_background(run, outline, launched)
+
+    def _without_background(
+        self, run: Run, outline: Sequence[Event], launched: Collection[str | None]
+    ) -> Sequence[Event]:
+        background = [] if self.with_background else [event for event in outline if event.kind in _BACKGROUND]
+        if not background:
             return outline
         selected = self.selection.event if self.selection and self.selection.run == run.key else None
         needed = {selected, run.task_event, run.answer_event, *launched}
@@ -204,12 +221,19 @@ class Conversation:
         return [event for event in outline if event.id not in hidden]
 
 
+def _shared(run: Run, outline: Sequence[Event]) -> set[str]:
+    return {event.id for event in lead_in(run, outline)} if run.rewound else set()
+
+
 def rows_of_context(context: Context) -> list[Row]:
     """Its messages, and then the event that it is the context of, each turn under a heading."""
     rows: list[Row] = []
     for _, messages in groupby([*context.messages, context.of], key=lambda message: message.run.key):
         runs, events = zip(*messages, strict=True)
-        rows += zip(repeat(Turn(runs[0])), (None, *events))
+        if runs[0].rewound and not context.of.run.rewound:  # only its lead-in is here, which is no part of that turn
+            rows += zip(repeat(Turn(runs[0], shared={event.id for event in events})), events)
+        else:
+            rows += zip(repeat(Turn(runs[0], shared=_shared(runs[0], events))), (None, *events))
     return rows
 
 

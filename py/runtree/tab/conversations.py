@@ -36,7 +36,8 @@ class Conversations:
             roots = [run for run in family.runs if family.forest.nodes[run.key].state is not Lineage.ATTACHED]
             tops = branch_through(roots, reading.branch)
             opened = [family.by_key[key] for key, event in reading.toggled if event is None and key in family.by_key]
-            reading.outlines |= (await self._outlines.family([*tops, *opened], family.forest)).outlines
+            openers = filter(None, (reading.forks[run.key].opener for run in tops if run.key in reading.forks))
+            reading.outlines |= (await self._outlines.family([*openers, *tops, *opened], family.forest)).outlines
         return Conversation(
             family,
             tops,
@@ -54,7 +55,7 @@ class Conversations:
             reading.outlines[run.key] = await self._outlines.of(run)
 
     async def context(self, run: Run, event: Event) -> Context:
-        session = await self._session_of(run) if run.follows else None
+        session = await self._session_of(run) if run.follows or run.branch_point is not None else None
         branch = branch_behind(run, session.runs if session else ())
         behind = await self._outlines.family(branch, self._state.catalog.forest)
         return context_of(event, branch, behind.outlines)

@@ -5,6 +5,7 @@ from typing import Any
 
 from runtree.formats.codex import kinds
 from runtree.formats.codex.messages import error_text, model_texts, texts, user_images, user_text
+from runtree.formats.codex.replacement import content_of_copy
 from runtree.formats.codex.tools import read_call
 from runtree.formats.outline import value_block
 from runtree.formats.rollout import Entry, first_text, unwrap
@@ -30,6 +31,8 @@ def blocks_of(event: Event, entries: list[Entry]) -> list[Block]:
         return [Block(Part.ERROR, error_text(payload))]
     if event.kind is Kind.COMPACTION:
         return _blocks(Part.SUMMARY, as_text(payload.get("message")))
+    if kind == "compacted" and event.kind is Kind.MARK:
+        return content_of_copy(event, entries[0])
     if kind in _MESSAGES:
         return _message(Part.PROMPT if event.kind is Kind.PROMPT else Part.NOTE, entries)
     if kind == "session_meta":

@@ -7,7 +7,7 @@ from runtree.formats.codex.content import CALL_KINDS, blocks_of
 from runtree.formats.codex.events import TurnEvents
 from runtree.formats.codex.links import links_of
 from runtree.formats.codex.memory import Memory, Past
-from runtree.formats.codex.messages import body, user_text
+from runtree.formats.codex.messages import body
 from runtree.formats.codex.thread import UUID, Copies, Thread, find_copies, identify
 from runtree.formats.codex.tools import SPAWN_TOOL, Call, read_call
 from runtree.formats.codex.turns import Turn, split
@@ -16,10 +16,9 @@ from runtree.formats.rollout import (
     COPIED_MARK,
     FOLLOWED_MARK,
     describe_message,
-    unwrap,
 )
 from runtree.formats.source import Checkpoint, Source
-from runtree.formats.values import as_count, as_dict, as_list, as_text
+from runtree.formats.values import as_count, as_text
 from runtree.model import Block, Event, Flag, Kind, Part, Recording, Run, Status
 
 # An editor puts the open files before this heading, and the person's words after it.
@@ -206,18 +205,16 @@ def _join_history(run: Run, run_id: str, turn: Turn, draft: TurnEvents, thread: 
         if event.kind is Kind.PROMPT:
             prompts[event.id] = event.digest
         elif event.kind is Kind.COMPACTION:
-            event.kept = _kept_prompts(draft.entries[event.records[0]].payload.get("replacement_history"), memory)
+            event.kept = _originals(event, draft, memory)
     run.rewinds = [taken for count in draft.rollbacks for taken in memory.roll_back(count)]
 
 
-def _kept_prompts(replacement: object, memory: Memory) -> list[str]:
-    """A compaction keeps the latest prompts, as copies."""
-    entries = (unwrap(as_dict(item)) for item in as_list(replacement))
-    wanted = [digest(user_text(entry)) for entry in entries if entry.kind == kinds.USER_MESSAGE]
-    kept = []
-    for past in reversed(memory.branch):
-        for event_id, prompt in reversed(past.prompts.items()):
-            if prompt in wanted:
-                wanted.remove(prompt)
-                kept.append(event_id)
-    return kept[::-1]
+def _originals(compaction: Event, draft: TurnEvents, memory: Memory) -> list[str]:
+    """What a compaction kept, with each copy of a prompt traded for the latest prompt that it equals."""
+    prompts: dict[int, list[str]] = {}
+    for past in memory.branch:
+        for event_id, prompt in past.prompts.items():
+            prompts.setdefault(prompt, []).append(event_id)
+    kept = set(compaction.kept)
+    copies = [event for event in reversed(draft.events) if event.id in kept]
+    return [prompts[copy.digest].pop() if prompts.get(copy.digest) else copy.id for copy in copies][::-1]

@@ -5,7 +5,7 @@ import shlex
 from dataclasses import dataclass, field
 from typing import Any
 
-from runtree.formats.codex import kinds
+from runtree.formats.codex import kinds, scripts
 from runtree.formats.codex.messages import body, images, texts
 from runtree.formats.outline import arguments_line, one_line, value_block
 from runtree.formats.rollout import Entry, first_text
@@ -149,6 +149,10 @@ def _read_output(call: Call, payload: dict[str, Any]) -> None:
             call.fail(f"{text.splitlines()[0]}: {printed}" if marker else text)
         elif _ABORTED.match(text):
             call.status = Status.INTERRUPTED
+        elif text.startswith(scripts.HEADER):
+            pieces = [piece.removeprefix(header + marker) for piece in texts(output)]
+            if failed := scripts.failed_command(as_text(call.arguments), pieces):
+                exit_code, printed = failed["exit_code"], as_text(failed.get("output"))
     _check_exit(call, exit_code, printed)
 
 

@@ -160,7 +160,7 @@ class Reading:
 
     def _marks(self, turn: Turn, event: Event) -> list[str]:
         applies = {
-            "abandoned": turn.run.rewound or event.id in turn.abandoned,
+            "abandoned": (turn.run.rewound and event.id not in turn.shared) or event.id in turn.abandoned,
             "inherited": event.flags & Flag.INHERITED,
             "kept": self.context and event.id in self.context.kept,
         }

@@ -131,3 +131,42 @@ def test_an_output_whose_call_is_lost_is_shown_but_not_counted():
     recording = read_turn(output("lost", "text"))
     assert said(recording, shown(recording)[0]) == [(Part.RESULT, "text")]
     assert Totals.of(recording.events).tool_calls == 0
+
+
+def script_call(source, *printed):
+    blocks = [{"type": "input_text", "text": text} for text in ("Script completed\nWall time 1\nOutput:\n", *printed)]
+    request = item("custom_tool_call", name="exec", call_id="a", input=source)
+    return only_tool(request, item("custom_tool_call_output", call_id="a", output=blocks))
+
+
+FAILED = {"chunk_id": "1f", "exit_code": 2, "output": "building\nno such target\n"}
+PASSED = FAILED | {"exit_code": 0, "output": '{"exit_code": 1}'}
+
+
+@pytest.mark.parametrize(
+    ("source", "printed"),
+    [
+        ("text(r)", [json.dumps(PASSED), json.dumps(FAILED, indent=2)]),
+        ("text(all)", [json.dumps([{"value": PASSED}, {"value": FAILED}])]),
+        ("text(lines)", [f"{json.dumps(PASSED)}\n{json.dumps(FAILED)}"]),
+        ("text(title + r)", [f"### make\n{json.dumps(FAILED, indent=2)}"]),
+        (
+            "text({exit_code: r.exit_code, output: r.output})",
+            [json.dumps({"exit_code": 2, "output": "no such target"})],
+        ),
+    ],
+)
+def test_a_script_fails_with_a_command_whose_result_it_prints(source, printed):
+    tool = script_call(source, *printed)
+    assert (tool.status, tool.error) == (Status.FAILED, "Exit code 2: no such target")
+
+
+@pytest.mark.parametrize("printed", [json.dumps(PASSED), '{"exit_code": 1, "output": ""}', 'x = {"exit_code": 1}'])
+def test_what_a_command_printed_does_not_fail_its_script(printed):
+    assert script_call("text(r.output)", printed).status is Status.DONE
+
+
+def test_an_output_written_before_its_call_is_that_calls():
+    ended = event("exec_command_end", call_id="a", exit_code=1, stderr="denied")
+    assert only_tool(output("a"), call("a")).status is Status.DONE
+    assert only_tool(ended, output("a"), call("a")).error == "Exit code 1: denied"

@@ -4,6 +4,7 @@ from runtree.model.content import Block, Part
 from runtree.model.event import Event, Flag, Kind, Status, Usage
 from runtree.model.hit import Hit
 from runtree.model.lineage import Lineage, Node
+from runtree.model.meaning import Action, Change, Effect, Replacement
 from runtree.model.recording import FullRun, Recording
 from runtree.model.report import Problem, Report
 from runtree.model.run import Links, Offer, Run
@@ -11,7 +12,10 @@ from runtree.model.setup import Setup
 from runtree.model.totals import Totals
 
 __all__ = [
+    "Action",
     "Block",
+    "Change",
+    "Effect",
     "Event",
     "Flag",
     "FullRun",
@@ -24,6 +28,7 @@ __all__ = [
     "Part",
     "Problem",
     "Recording",
+    "Replacement",
     "Report",
     "Run",
     "Setup",

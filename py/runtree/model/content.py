@@ -3,6 +3,8 @@
 from enum import StrEnum
 from typing import NamedTuple
 
+from runtree.model.meaning import Change
+
 
 class Part(StrEnum):
     PROMPT = "prompt"
@@ -26,3 +28,5 @@ class Block(NamedTuple):
     before: str = ""
     # The structure that `text` spells as JSON, if any. Search reads its values, so that field names do not match.
     value: object = None
+    # On the first block that shows a change to a file: all that is known of it. Exports leave it behind.
+    change: Change | None = None

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import Final, NamedTuple
 
+from runtree.model.meaning import Action
+
 
 class Status(StrEnum):
     RUNNING = "running"
@@ -105,6 +107,12 @@ class Event:
     tokens_after: int | None = None
     kept: Sequence[str] = ()  # ids of earlier events that a compaction leaves in the context
     result_digest: int = 0  # of what a tool returned; 0 where that was not recorded. Set on import
+
+    # What a tool call does. Where a script's commands or patches are spans of their own, those say it instead.
+    action: Action | None = None
+    paths: Sequence[str] = ()  # that it reads, changes or searches in, as the source wrote them
+    command: str = ""  # that it runs; a long one is cut, and ends in an ellipsis
+    exit_code: int | None = None
 
     @property
     def duration(self) -> float | None:

@@ -14,13 +14,13 @@ from runtree.model import Block, Event, FullRun, Part, Run
 Record = TypeVar("Record", Run, Event)
 
 _EMBEDDED_IMAGE = re.compile(r"data:image/(?:png|jpe?g|gif|webp|avif|bmp);base64,[A-Za-z0-9+/=]*", re.IGNORECASE)
-_SUMMARIES = ("title", "session_title", "preview", "error")
+_SUMMARIES = ("title", "session_title", "preview", "error", "command")
 # Taken from the model, so that a new field is masked with no word here. No writer writes the store's key.
 _TEXT_FIELDS = {
     kind: [each.name for each in fields(kind) if each.type in (str, str | None) and each.name != "key"]
     for kind in (Run, Event)
 }
-_ID_LISTS = {Run: "rewinds", Event: "kept"}
+_TEXT_LISTS = {Run: ("rewinds",), Event: ("kept", "paths")}
 _TEXTS_OF = {kind: attrgetter(*names) for kind, names in _TEXT_FIELDS.items()}
 _spelled = json.JSONEncoder(ensure_ascii=False).encode
 
@@ -36,7 +36,7 @@ class Sighting(NamedTuple):
 
 def without_content(full: FullRun) -> FullRun:
     """Ids, times, numbers, and the names of agents, models, tools and spans."""
-    events = [replace(event, preview="", error="") for event in full.events]
+    events = [replace(event, preview="", error="", command="", paths=()) for event in full.events]
     parent = full.parent and _bare(full.parent)
     return FullRun(_bare(full.run), full.lineage, parent, full.depth, events, [[] for _ in events], [])
 
@@ -46,7 +46,8 @@ def texts_of(full: FullRun) -> Iterator[str]:
     records: list[Run | Event] = [full.run, *([full.parent] if full.parent else []), *full.events]
     for record in records:
         yield from filter(None, _TEXTS_OF[type(record)](record))
-        yield from getattr(record, _ID_LISTS[type(record)])
+        for name in _TEXT_LISTS[type(record)]:
+            yield from getattr(record, name)
     for blocks in full.contents:
         for block in blocks:
             yield from (_text_of(block), block.label, block.before)
@@ -54,6 +55,7 @@ def texts_of(full: FullRun) -> Iterator[str]:
 
 def masked(full: FullRun, secrets: Secrets) -> tuple[FullRun, list[Sighting]]:
     """`secrets` must have learnt the texts of every run that leaves with this one."""
+    full = replace(full, contents=[list(map(_without_change, blocks)) for blocks in full.contents])
     eraser = secrets.eraser(texts_of(full))
     if eraser is None:
         return replace(full, records=[]), []
@@ -75,6 +77,11 @@ def _bare(run: Run) -> Run:
     return replace(run, title="", session_title="", project="", path="")
 
 
+def _without_change(block: Block) -> Block:
+    """A change may hold whole files, which no writer writes and so nothing searches."""
+    return block._replace(change=None) if block.change else block
+
+
 def _text_of(block: Block) -> str:
     """Pixels are not searched. A structure is spelled anew, because the source's own escapes could hide a secret."""
     if block.part is Part.IMAGE and _EMBEDDED_IMAGE.fullmatch(block.text):
@@ -90,8 +97,9 @@ def _masked_record(record: Record, eraser: Eraser) -> tuple[Record, list[tuple[S
         if found:
             changes[name] = text
             erased += [(secret, name) for secret in found]
-    if ids := getattr(record, _ID_LISTS[type(record)]):
-        changes[_ID_LISTS[type(record)]] = [eraser.erase(each)[0] for each in ids]
+    for name in _TEXT_LISTS[type(record)]:
+        if texts := getattr(record, name):
+            changes[name] = [eraser.erase(each)[0] for each in texts]
     return replace(record, **changes) if changes else record, erased  # type: ignore[arg-type]
 
 

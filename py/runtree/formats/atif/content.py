@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from runtree.formats.atif import harbor
+from runtree.formats.meanings import COMMON_TOOLS, asked_changes
 from runtree.formats.outline import value_block
 from runtree.formats.values import as_dict, as_id, as_list, as_text
 from runtree.model import Block, Event, Kind, Part
@@ -67,7 +68,9 @@ def step_content(kind: Kind, step: Data) -> list[Block]:
 
 
 def exchange_content(exchange: Exchange, part: Part = Part.RESULT) -> list[Block]:
-    arguments = _said(Part.ARGUMENTS, exchange.call.get("arguments")) if exchange.call else []
+    call = exchange.call or {}
+    arguments = _said(Part.ARGUMENTS, call.get("arguments"))
+    arguments += asked_changes(COMMON_TOOLS, as_text(call.get("function_name")), call.get("arguments"))
     return arguments + [block for result in exchange.results for block in _said(part, result.get("content"))]
 
 

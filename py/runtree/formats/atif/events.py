@@ -2,6 +2,7 @@
 
 from runtree.formats.atif import extras, harbor
 from runtree.formats.atif.content import Data, Exchange, exchange_content, exchanges, step_content
+from runtree.formats.meanings import COMMON_TOOLS, describe_action
 from runtree.formats.outline import arguments_line, digest, one_line, searchable, text_of
 from runtree.formats.values import as_count, as_dict, as_number, as_text, as_time
 from runtree.model import Block, Event, Flag, Kind, Part, Status, Usage
@@ -75,6 +76,7 @@ class Outline:
         if call := exchange.call:
             event.kind, event.name = Kind.TOOL, as_text(call.get("function_name")) or "tool"
             event.preview, event.digest = arguments_line(call.get("arguments")), digest(call.get("arguments"))
+            describe_action(event, COMMON_TOOLS, call.get("arguments"))
             if not exchange.results:
                 event.status, event.size = Status.UNKNOWN, None
         elif references:

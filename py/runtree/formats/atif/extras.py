@@ -1,9 +1,10 @@
 """What ATIF has no field for. Our exports carry it under `extra.runtree`, and read it back from there."""
 
 from runtree.formats.atif.content import Data
+from runtree.formats.meanings import as_exit_code
 from runtree.formats.outline import one_line
-from runtree.formats.values import as_count, as_dict, as_id, as_number, as_text, as_time
-from runtree.model import Event, Flag, Kind, Run, Status, Totals, Usage
+from runtree.formats.values import as_count, as_dict, as_id, as_list, as_number, as_text, as_time
+from runtree.model import Action, Event, Flag, Kind, Run, Status, Totals, Usage
 
 KEY = "runtree"
 RUN_IDS = ("id", "parent_id", "parent_session")
@@ -13,6 +14,7 @@ EVENT_TEXTS = ("name", "preview", "error")
 TIMES = ("started_at", "ended_at")
 FRACTIONS = ("cost", "estimate", "model_ms", "tool_ms")
 
+_ACTIONS = {action.value: action for action in Action}
 _KINDS = {kind.value: kind for kind in Kind}
 _STATUSES = {status.value: status for status in Status}
 
@@ -28,6 +30,8 @@ def of_run(run: Run) -> Data:
 
 def of_event(event: Event, with_usage: bool = True) -> Data:
     found = _fields(event, *EVENT_COUNTS, *EVENT_TEXTS, *TIMES, "id", "kind", "status", "span_parent")
+    if event.action:
+        found |= _fields(event, "action", "paths", "command", "exit_code")
     if event.flags & Flag.INHERITED:
         found["flags"] = event.flags & ~Flag.INHERITED | Flag.COPIED
     if event.usage and with_usage:
@@ -43,6 +47,9 @@ def restore_event(event: Event, extra: Data) -> None:
     step, size, digest, flags, before, after = (as_count(extra.get(name)) for name in EVENT_COUNTS)
     event.step, event.size, event.tokens_before, event.tokens_after = step, size, before, after
     event.digest, event.flags = digest or 0, (flags or 0) & ~Flag.INHERITED | Flag.HISTORY_PARENT_INFERRED
+    event.action, event.command = _ACTIONS.get(as_text(extra.get("action"))), as_text(extra.get("command"))
+    event.paths = [as_text(path) for path in as_list(extra.get("paths"))] or ()
+    event.exit_code = as_exit_code(extra.get("exit_code"))
     if "usage" in extra:
         tier = as_text(as_dict(extra["usage"]).get("tier")) or None
         event.usage = Usage()._replace(**_numbers(extra["usage"], Usage._fields) | {"tier": tier})

@@ -3,7 +3,8 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from runtree.formats.claude_code.edits import edits
+from runtree.formats.changes import change_blocks
+from runtree.formats.claude_code.meanings import changes_of
 from runtree.formats.claude_code.origin import SIDECAR
 from runtree.formats.claude_code.records import (
     Record,
@@ -58,7 +59,7 @@ def _tool(event: Event, records: list[Record]) -> Iterator[Block]:
     for block in _distinct_blocks(records):
         if block.get("type") == "tool_use" and as_text(block.get("id")).partition("#")[0] == tool_id:
             yield value_block(Part.ARGUMENTS, block.get("input"))
-            yield from edits(event.name, as_dict(block.get("input")), *_outcome(tool_id, records))
+            yield from change_blocks(changes_of(event.name, block.get("input"), *_outcome(tool_id, records)))
         elif _answers(block, tool_id):
             result = _message(Part.ERROR if block.get("is_error") else Part.RESULT, block.get("content"))
             if saved is None:

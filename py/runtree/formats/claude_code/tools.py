@@ -3,13 +3,15 @@
 from typing import NamedTuple
 
 from runtree.formats.claude_code.calls import ModelCall
+from runtree.formats.claude_code.meanings import TOOLS, exit_code_of
 from runtree.formats.claude_code.origin import Origin
 from runtree.formats.claude_code.records import Record, text_in
 from runtree.formats.claude_code.spawns import SPAWNING_TOOLS, Spawns
+from runtree.formats.meanings import describe_action
 from runtree.formats.outline import arguments_line, digest, leaves, one_line, unanswered_status
 from runtree.formats.source import Line
 from runtree.formats.values import as_dict, as_text
-from runtree.model import Event, Flag, Kind, Status
+from runtree.model import Action, Event, Flag, Kind, Status
 
 _STOPPED_BY_USER = ("[Request interrupted", "The user doesn't want to", "Interrupted by user")
 _INFERRED = Flag.TIME_INFERRED | Flag.SPAN_PARENT_INFERRED
@@ -50,6 +52,7 @@ class ToolCalls:
         )
         event.digest, event.flags, event.records = digest(arguments), _INFERRED, [position]
         event.call_key = model.call_key and f"{model.call_key}/{tool_id[-12:]}"
+        describe_action(event, TOOLS, arguments)
         self._texts[own_id] = "\n".join(leaves(arguments))
         self._events[tool_id] = event
         call.tools.append(name)
@@ -102,6 +105,8 @@ class ToolCalls:
         if result.get("is_error"):
             event.status = Status.INTERRUPTED if text.startswith(_STOPPED_BY_USER) else Status.FAILED
             event.error = one_line(text.removeprefix("<tool_use_error>").removesuffix("</tool_use_error>")) or "Failed"
+        if event.action is Action.RUN:
+            event.exit_code = exit_code_of(text, bool(result.get("is_error")), details)
         if event.name in SPAWNING_TOOLS:
             self.spawns.add_result(event, text, details)
 

@@ -26,7 +26,7 @@ def blocks_of(event: Event, entries: list[Entry]) -> list[Block]:
     if event.kind is Kind.MODEL:
         return _model(entries)
     if event.kind in CALL_KINDS:
-        return read_call(event.name, entries).blocks()
+        return read_call(event.name, entries).blocks(event)
     if event.kind is Kind.ERROR:
         return [Block(Part.ERROR, error_text(payload))]
     if event.kind is Kind.COMPACTION:

@@ -19,7 +19,7 @@ from runtree.formats.rollout import (
 )
 from runtree.formats.source import Checkpoint, Source
 from runtree.formats.values import as_count, as_text
-from runtree.model import Block, Event, Flag, Kind, Part, Recording, Run, Status
+from runtree.model import Action, Block, Event, Flag, Kind, Part, Recording, Run, Status
 
 # An editor puts the open files before this heading, and the person's words after it.
 _REQUEST_HEADING = "## My request for Codex:"
@@ -143,13 +143,25 @@ def _describe(draft: TurnEvents, status: Status) -> tuple[list[list[Block]], dic
             if call.child or (event.name == SPAWN_TOOL and event.status is not Status.FAILED):
                 event.kind = Kind.SPAWN
                 spawns[event.id] = call
-            contents.append(call.blocks())
+            call.describe_action(event)
+            contents.append(call.blocks(event))
         else:
             contents.append(blocks_of(event, draft.entries_of(event)))
             describe_message(event, contents[-1])
             if event.kind is Kind.ERROR:
                 event.error = event.preview
+    _leave_actions_to_spans(draft.events)
     return contents, spawns
+
+
+def _leave_actions_to_spans(events: list[Event]) -> None:
+    """Where a script's commands or patches have spans of their own, the script must not count them again."""
+    told = {(event.span_parent, event.action) for event in events if event.kind is Kind.SPAN and event.action}
+    for event in events:
+        if event.action is Action.CHANGE and (event.id, Action.CHANGE) in told:
+            event.action, event.paths = Action.RUN if event.command else None, ()
+        if event.action is Action.RUN and (event.id, Action.RUN) in told:
+            event.action, event.command, event.exit_code = None, "", None
 
 
 def _set_times(run: Run, turn: Turn, draft: TurnEvents, thread: Thread) -> None:

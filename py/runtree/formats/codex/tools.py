@@ -1,16 +1,18 @@
 """A tool call, put together from all the records that speak of it."""
 
 import re
-import shlex
 from dataclasses import dataclass, field
 from typing import Any
 
+from runtree.formats.changes import change_blocks
 from runtree.formats.codex import kinds, scripts
+from runtree.formats.codex.meanings import SCRIPT_TOOL, TOOLS, reported_changes, script_commands
 from runtree.formats.codex.messages import body, images, texts
+from runtree.formats.meanings import as_exit_code, command_in, describe_action, meaning_of, paths_of, shortened
 from runtree.formats.outline import arguments_line, one_line, value_block
 from runtree.formats.rollout import Entry, first_text
 from runtree.formats.values import as_dict, as_id, as_list, as_number, as_text, parsed
-from runtree.model import Block, Part, Status
+from runtree.model import Action, Block, Change, Event, Part, Status
 
 SPAWN_TOOL = "spawn_agent"
 
@@ -20,9 +22,6 @@ _FAILURES = ("Script failed", "apply_patch verification failed", "failed to pars
 _HANDOVER = "You are the newly spawned agent"
 _ABORTED = re.compile(r"(?:Wall time: [^\n]*\n)?aborted(?: by user|$)")
 _TRUNCATED = re.compile(r"…\d+ (?:tokens|chars) truncated…|\[\.\.\. omitted \d+ of \d+ lines \.\.\.\]")
-_PATCH = re.compile(r"^\*\*\* Begin Patch\n(.*?)(?:^\*\*\* End Patch|\Z)", re.MULTILINE | re.DOTALL)
-_PATCHED_FILE = re.compile(r"^\*\*\* (?:Add|Update|Delete) File: (.*)\n?", re.MULTILINE)
-_SCRIPT_COMMAND = re.compile(r"""\bcmd"?: *("(?:[^"\\\n]|\\.){1,400}")""")
 
 
 @dataclass(slots=True)
@@ -30,7 +29,8 @@ class Call:
     arguments: Any = None
     output: str | None = None
     images: list[Block] = field(default_factory=list)
-    patches: list[Block] = field(default_factory=list)
+    changes: list[Change] = field(default_factory=list)
+    exit_code: int | None = None
     status: Status | None = None  # None until it is answered
     error: str = ""
     child: str | None = None  # the thread that it spawned
@@ -39,13 +39,13 @@ class Call:
     @property
     def preview(self) -> str:
         arguments = self.arguments
-        if self.patches:
-            return one_line(", ".join(patch.label for patch in self.patches))
-        if isinstance(arguments, str) and (command := _SCRIPT_COMMAND.search(arguments)):
-            return one_line(as_text(parsed(command[1])))
+        if self.changes:
+            return one_line(", ".join(change.path for change in self.changes))
+        if isinstance(arguments, str) and (commands := script_commands(arguments)):
+            return one_line(commands[0])
         if isinstance(arguments, dict):
-            if words := as_list(arguments.get("command")):
-                return one_line(str(words[2]) if words[1:2] in (["-lc"], ["-c"]) and words[2:] else _join(words))
+            if as_list(arguments.get("command")):
+                return one_line(command_in(arguments))
             arguments = arguments.get("task_name") or arguments.get("message") or arguments
         return arguments_line(arguments)
 
@@ -54,9 +54,19 @@ class Call:
         output = self.output or ""
         return ("truncated…" in output or "[... omitted" in output) and _TRUNCATED.search(output) is not None
 
-    def blocks(self) -> list[Block]:
+    def describe_action(self, event: Event) -> None:
+        describe_action(event, TOOLS, self.arguments)
+        if event.action is Action.CHANGE:
+            event.paths = paths_of(self.changes)
+        if event.name == SCRIPT_TOOL:
+            event.command = shortened("\n".join(script_commands(as_text(self.arguments))))
+        if event.action in (Action.RUN, Action.WAIT):
+            event.exit_code = self.exit_code
+
+    def blocks(self, event: Event) -> list[Block]:
         blocks = [] if self.arguments is None else [value_block(Part.ARGUMENTS, self.arguments)]
-        blocks += self.patches
+        if event.action is Action.CHANGE:
+            blocks += change_blocks(self.changes)
         if self.output is not None:
             blocks.append(Block(Part.RESULT, self.output))
         return blocks + self.images
@@ -91,7 +101,7 @@ def read_call(name: str, entries: list[Entry]) -> Call:
     call = Call()
     for entry in entries:
         if entry.kind in kinds.CALLS:
-            _read_request(call, entry)
+            _read_request(call, name, entry)
         elif entry.kind in kinds.OUTPUTS:
             _read_output(call, entry.payload)
         elif entry.kind in kinds.COMMAND_ENDS:
@@ -109,13 +119,13 @@ def read_call(name: str, entries: list[Entry]) -> Call:
     return call
 
 
-def _read_request(call: Call, entry: Entry) -> None:
+def _read_request(call: Call, name: str, entry: Entry) -> None:
     payload = entry.payload
     if "input" in payload:
         call.arguments = payload["input"]
     else:
         call.arguments = parsed(payload.get("arguments") or payload.get("action") or payload.get("revised_prompt"))
-    call.patches = _patches(call.arguments)
+    call.changes = meaning_of(TOOLS, name, call.arguments).changes(call.arguments)
     if entry.kind in kinds.HOSTED_CALLS:
         call.status = Status.DONE
         if payload.get("status") == "failed":
@@ -160,9 +170,7 @@ def _read_end(call: Call, about: dict[str, Any]) -> None:
     if call.arguments is None:
         command = about.get("command")
         call.arguments = {"command": command} if command else as_dict(about.get("invocation") or about).get("arguments")
-    call.patches = call.patches or [
-        Block(Part.PATCH, _diff(as_dict(change)), path) for path, change in as_dict(about.get("changes")).items()
-    ]
+    call.changes = reported_changes(about.get("changes")) or call.changes
     result = as_dict(about.get("result"))
     answer = as_dict(result.get("Ok", result))
     printed = (
@@ -181,29 +189,8 @@ def _read_end(call: Call, about: dict[str, Any]) -> None:
 
 
 def _check_exit(call: Call, exit_code: object, printed: str) -> None:
-    if code := as_number(exit_code):
+    if (code := as_exit_code(exit_code)) is not None:
+        call.exit_code = call.exit_code or code
+    if code:
         last_line = printed.rstrip().rpartition("\n")[2]
-        call.fail(f"Exit code {code:.0f}: {last_line}" if last_line else f"Exit code {code:.0f}")
-
-
-def _patches(arguments: object) -> list[Block]:
-    """One block for each file. A patch may be the whole input, one argument, or a shell command's here-document."""
-    if isinstance(arguments, dict):
-        arguments = arguments.get("input") or arguments.get("cmd") or arguments.get("command")
-    if isinstance(arguments, list) and arguments:
-        arguments = arguments[-1]
-    if not isinstance(arguments, str) or "*** Begin Patch\n" not in arguments:
-        return []
-    found = _PATCH.search(arguments)
-    pieces = _PATCHED_FILE.split(found[1]) if found else []
-    return [Block(Part.PATCH, diff, path) for path, diff in zip(pieces[1::2], pieces[2::2], strict=True)]
-
-
-def _diff(change: dict[str, Any]) -> str:
-    sign = "-" if change.get("type") == "delete" else "+"
-    lines = as_text(change.get("content")).splitlines(keepends=True)
-    return as_text(change.get("unified_diff")) or "".join(sign + line for line in lines)
-
-
-def _join(words: list[Any]) -> str:
-    return shlex.join(map(str, words))
+        call.fail(f"Exit code {code}: {last_line}" if last_line else f"Exit code {code}")

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from typing import Any
 
+from runtree.formats.harness.meanings import TOOLS
+from runtree.formats.meanings import asked_changes
 from runtree.formats.outline import value_block
 from runtree.formats.rollout import Entry, first_text, unwrap
 from runtree.formats.values import as_dict, as_list, as_text, parsed
@@ -60,18 +62,10 @@ def _context(message: dict[str, Any]) -> Block:
 def _tool(event: Event, entries: list[Entry]) -> list[Block]:
     arguments = arguments_of(entries)
     blocks = [] if arguments is None else [value_block(Part.ARGUMENTS, arguments)]
-    if event.name in ("edit", "write") and isinstance(arguments, dict):
-        blocks += _edits(arguments)
+    blocks += asked_changes(TOOLS, event.name, arguments)
     for kind, payload in entries:
         if kind == "event/approval_resolved":
             blocks.append(Block(Part.NOTE, as_text(as_dict(payload.get("resolution")).get("type")), "approval"))
     outputs = (payload[name] for _, payload in entries for name in ("modelOutput", "output") if name in payload)
     output = next(outputs, None)
     return blocks if output is None else [*blocks, value_block(Part.RESULT, output)]
-
-
-def _edits(arguments: dict[str, Any]) -> list[Block]:
-    path = as_text(arguments.get("path"))
-    changes = map(as_dict, as_list(arguments.get("edits")) or [arguments])
-    pairs = ((first_text(change, "newText", "content"), as_text(change.get("oldText"))) for change in changes)
-    return [Block(Part.EDIT, after, path, before) for after, before in pairs if after or before]

@@ -8,12 +8,14 @@ from typing import Any
 
 from runtree.formats.harness.content import arguments_of, blocks_of
 from runtree.formats.harness.events import RunEvents
+from runtree.formats.harness.meanings import TOOLS, exit_code_of
 from runtree.formats.harness.stretches import START, Stretch, split
+from runtree.formats.meanings import describe_action
 from runtree.formats.outline import arguments_line, digest, one_line, text_of, unanswered_status
 from runtree.formats.rollout import FOLLOWED_MARK, describe_message, unwrap
 from runtree.formats.source import Checkpoint, Source
 from runtree.formats.values import as_dict, as_id, as_text, as_time
-from runtree.model import Block, Flag, Kind, Links, Offer, Part, Recording, Run, Status
+from runtree.model import Action, Block, Flag, Kind, Links, Offer, Part, Recording, Run, Status
 
 KEPT_CHARACTERS = 20_000  # of user messages, in a compaction
 
@@ -131,6 +133,9 @@ def _describe(draft: RunEvents, status: Status) -> list[list[Block]]:
         if event.is_tool_call:
             arguments = arguments_of(entries)
             event.preview, event.digest = arguments_line(arguments), digest(arguments)
+            describe_action(event, TOOLS, arguments)
+            if event.action is Action.RUN:
+                event.exit_code = exit_code_of(text_of(blocks, Part.RESULT))
             event.size = next((len(block.text) for block in blocks if block.part is Part.RESULT), None)
         elif event.kind is not Kind.MARK:
             describe_message(event, blocks)

@@ -5,12 +5,14 @@ from collections.abc import Sequence
 from itertools import takewhile
 from typing import Final
 
+from runtree.formats.meanings import COMMON_TOOLS, asked_changes
 from runtree.formats.otlp import dialects, packing, restore
 from runtree.formats.otlp.chat import Message, blocks_in, calls_in, content_of, messages_in, structure
 from runtree.formats.otlp.dialects import Role
 from runtree.formats.otlp.fields import Json, first, in_camel_case
 from runtree.formats.otlp.span import Point, Span
-from runtree.formats.outline import value_block
+from runtree.formats.otlp.tree import tool_name
+from runtree.formats.outline import value_block, value_of
 from runtree.formats.values import as_dict, as_text
 from runtree.model import Block, Event, Kind, Part
 
@@ -48,6 +50,7 @@ def of_span(span: Span) -> list[Block]:
             blocks += calls_in(structure(calls))
     elif span.role is Role.TOOL:
         blocks = _as_recorded(Part.ARGUMENTS, first(attributes, dialects.ARGUMENTS))
+        blocks += asked_changes(COMMON_TOOLS, tool_name(span), value_of(blocks, Part.ARGUMENTS))
         blocks += _as_recorded(Part.RESULT, first(attributes, dialects.RESULT))
     else:
         blocks = _as_recorded(Part.ARGUMENTS, first(attributes, dialects.INPUT), "Input")

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import Any, Final, TypeVar
 
 from runtree.formats.values import as_count, as_dict, as_list, as_number, as_record, as_text, as_time, parsed
-from runtree.model import Block, Event, Flag, Kind, Part, Run, Status, Totals, Usage
+from runtree.model import Action, Block, Event, Flag, Kind, Part, Run, Status, Totals, Usage
 
 RUN: Final = "runtree.packed.run"
 EVENT: Final = "runtree.packed.event"
@@ -69,8 +69,10 @@ _EVENT_FIELDS: Fields = {
     "status": _member(Status),
     "usage": _sums(Usage),
     "kept": _names,
+    "action": _member(Action),
+    "exit_code": _whole,
 }
-_EVENT_CONTENT: Fields = dict.fromkeys(("preview", "error"), _name)
+_EVENT_CONTENT: Fields = {**dict.fromkeys(("preview", "error", "command"), _name), "paths": _names}
 _ALL_RUN_FIELDS = {**_RUN_FIELDS, **_RUN_CONTENT}
 _ALL_EVENT_FIELDS = {**_EVENT_FIELDS, **_EVENT_CONTENT}
 _part = _member(Part)

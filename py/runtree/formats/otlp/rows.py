@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from runtree.formats.meanings import COMMON_TOOLS, describe_action
 from runtree.formats.otlp import dialects
 from runtree.formats.otlp.blocks import (
     ANSWER,
@@ -16,7 +17,7 @@ from runtree.formats.otlp.blocks import (
 from runtree.formats.otlp.dialects import Role
 from runtree.formats.otlp.span import Span
 from runtree.formats.otlp.tree import Node, tool_name
-from runtree.formats.outline import arguments_line, digest, one_line, searchable, text_of
+from runtree.formats.outline import arguments_line, digest, one_line, searchable, text_of, value_of
 from runtree.model import Block, Event, Flag, Kind, Part, Recording, Run, Status
 
 _KINDS = {Role.MODEL: Kind.MODEL, Role.TOOL: Kind.TOOL, Role.AGENT: Kind.SPAN, Role.OTHER: Kind.SPAN}
@@ -112,6 +113,7 @@ class Rows:
                 event.size = len(block.text)
         counted = not event.flags & Flag.UNCOUNTED
         if counted:
+            describe_action(event, COMMON_TOOLS, value_of(blocks, Part.ARGUMENTS))
             if self._step == 0 or not (self._has_models or is_aside):
                 self._step += 1
             event.step = self._step

@@ -3,9 +3,11 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from runtree.formats.meanings import asked_changes
 from runtree.formats.outline import value_block
 from runtree.formats.values import as_count, as_dict, as_list, as_text
 from runtree.formats.webbrain.fields import ANSWER, RUN, TASK, Data, is_cut, verdict
+from runtree.formats.webbrain.meanings import TOOLS
 from runtree.model import Block, Event, Kind, Part, Status
 
 
@@ -59,7 +61,8 @@ def _message(message: Data) -> list[Block]:
 
 
 def _tool(data: Data) -> list[Block]:
-    blocks = _said(Part.ARGUMENTS, data.get("args")) + _said(Part.RESULT, data.get("result"))
+    blocks = _said(Part.ARGUMENTS, data.get("args")) + asked_changes(TOOLS, as_text(data.get("name")), data.get("args"))
+    blocks += _said(Part.RESULT, data.get("result"))
     if data.get("result") is None or is_cut(data["result"]):
         status, cause = verdict(data)
         if status is Status.FAILED:

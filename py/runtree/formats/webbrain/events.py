@@ -3,9 +3,11 @@
 from collections.abc import Callable
 from typing import ClassVar
 
+from runtree.formats.meanings import describe_action
 from runtree.formats.outline import arguments_line, digest, leaves, one_line
 from runtree.formats.values import as_count, as_dict, as_list, as_text, as_time
 from runtree.formats.webbrain.fields import LIMITS, Data, is_cut, positive, status_of, usage_of, verdict
+from runtree.formats.webbrain.meanings import TOOLS
 from runtree.model import Event, Flag, Kind, Status
 
 CODE_FLAGS = {
@@ -81,6 +83,7 @@ class Outline:
         event.kind, event.name = Kind.TOOL, as_text(data.get("name")) or "tool"
         if arguments is not None:
             event.preview, event.digest = arguments_line(arguments), digest(arguments)
+        describe_action(event, TOOLS, arguments)
         event.status, cause = verdict(data)
         event.error = one_line(cause)
         if is_cut(result):

@@ -140,7 +140,7 @@ def test_a_retry_and_the_error_that_ends_a_run():
 def test_edits_are_decoded(tool, arguments, edits):
     script = Script().user("Go").call("c", tool, file_path="a.py", **arguments)
     blocks = content(script.result("c", toolUseResult={"originalFile": "old"}).one(), "c")
-    assert blocks[1:-1] == [Block(Part.EDIT, after, "a.py", before) for before, after in edits]
+    assert [block[:4] for block in blocks[1:-1]] == [(Part.EDIT, after, "a.py", before) for before, after in edits]
 
 
 def test_images_are_shown_and_not_searched():

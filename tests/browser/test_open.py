@@ -5,24 +5,27 @@ import os
 import shlex
 import shutil
 import subprocess
-import sys
 from contextlib import contextmanager, suppress
 
 import psutil
+from platformdirs import user_cache_path
 
 from runtree.packaging import BROWSERS, CHECKOUT, browsers
 from runtree.packaging.build import build, pack, store_zip
 from runtree.packaging.identity import tab_address
 from tests.browser.extension import launch
 from tests.browser.tab import Tab
+from tests.companion import FREE_PORTS, RUNTREE, environment
 
 
 @contextmanager
 def runtree_open(browser, data, program):
-    command = [sys.executable, "-c", "from runtree.cli.main import main; raise SystemExit(main())"]
-    options = ["open", browser, "--headless", "--data", data, "--path", program]
-    environment = os.environ | {"PYTHONPATH": str(CHECKOUT / "py")}
-    with subprocess.Popen([*command, *options], stdout=subprocess.PIPE, text=True, env=environment) as process:
+    command = [*RUNTREE, "open", browser, "--headless", *FREE_PORTS, "--data", data, "--path", program]
+    # It builds, and the scratch HOME has none of the downloads.
+    variables = environment(data) | {
+        "RUNTREE_CACHE": os.environ.get("RUNTREE_CACHE") or str(user_cache_path("runtree"))
+    }
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=variables) as process:
         try:
             yield process
         finally:

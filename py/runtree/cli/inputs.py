@@ -1,5 +1,6 @@
 """From the paths on a command line to a store."""
 
+import argparse
 import sys
 from collections.abc import AsyncIterator, Iterable, Iterator
 from contextlib import asynccontextmanager, closing
@@ -16,6 +17,14 @@ from runtree.store.sqlite import ScratchDatabase
 
 class CommandError(Exception):
     """Ends the command with this one line."""
+
+
+def take_paths(arguments: argparse.Namespace, rest: list[str]) -> list[str]:
+    """Add to a command's paths those that argparse left over because an option came between. Returns what remains."""
+    if "paths" not in arguments or any(word.startswith("-") for word in rest):
+        return rest
+    arguments.paths = [*arguments.paths, *map(Path, rest)]
+    return []
 
 
 def files_at(paths: Iterable[Path]) -> Iterator[File]:

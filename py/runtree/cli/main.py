@@ -6,11 +6,11 @@ import sys
 from collections.abc import Sequence
 from importlib.metadata import version
 
-from runtree.cli import compare, export, send, stats, tree
+from runtree.cli import compare, export, record, send, serve, stats, tree
 from runtree.cli import open as open_command
-from runtree.cli.inputs import CommandError, printable
+from runtree.cli.inputs import CommandError, printable, take_paths
 
-COMMANDS = [open_command, tree, stats, compare, export, send]
+COMMANDS = [open_command, serve, record, tree, stats, compare, export, send]
 
 
 def main(words: Sequence[str] | None = None) -> int:
@@ -19,7 +19,9 @@ def main(words: Sequence[str] | None = None) -> int:
     commands = parser.add_subparsers(metavar="COMMAND")
     for command in COMMANDS:
         command.add_command(commands)
-    arguments = parser.parse_args(words)
+    arguments, rest = parser.parse_known_args(words)
+    if unknown := take_paths(arguments, rest):
+        parser.error(f"unrecognized arguments: {' '.join(unknown)}")
     if arguments.version:
         print(version("runtree"))
         return 0

@@ -1,18 +1,30 @@
-"""`runtree open`: the Traces tab, in a browser profile of its own that keeps its data."""
+"""`runtree open`: the Traces tab, in a browser profile of its own that keeps its data, with the companion."""
 
 import argparse
 import signal
 import sys
-from contextlib import suppress
+from collections.abc import Sequence
+from contextlib import ExitStack, suppress
 from pathlib import Path
+from typing import Any
 
-from platformdirs import user_data_path
-
+from runtree.cli import serve
+from runtree.cli.inputs import CommandError
 from runtree.packaging import BROWSERS, Browser, SetupError, browsers, chrome, firefox
 from runtree.packaging.bundle import extension_folder
 from runtree.packaging.identity import tab_address
 
 _OPENERS = {"chrome": chrome.opened, "firefox": firefox.opened}
+
+
+class _BrowserAndPaths(argparse.Action):
+    """The first word is a browser if it names one. A folder of that name can be given as ./chrome."""
+
+    def __call__(self, parser: object, arguments: argparse.Namespace, given: Any, option: object = None) -> None:
+        words: Sequence[str] = given
+        if words and words[0] in BROWSERS:
+            arguments.browser, *words = words
+        arguments.paths = [Path(word) for word in words]
 
 
 def add_command(commands: "argparse._SubParsersAction[argparse.ArgumentParser]") -> None:
@@ -21,17 +33,19 @@ def add_command(commands: "argparse._SubParsersAction[argparse.ArgumentParser]")
         help="open the Traces tab in a browser",
         description="Open the Traces tab, print its address once it is ready, and wait until the browser is closed.",
     )
-    parser.add_argument("browser", nargs="?", choices=BROWSERS, help="default: the first that is installed")
+    parser.add_argument(
+        "paths",
+        nargs="*",
+        action=_BrowserAndPaths,
+        metavar="[chrome|firefox] PATH",
+        help="a browser (default: the first that is installed), and files or folders to import and follow",
+    )
     parser.add_argument("--headless", action="store_true", help="show no window")
     parser.add_argument("--path", metavar="PROGRAM", help="the browser's program, if it is not in a usual place")
-    parser.add_argument(
-        "--data",
-        metavar="FOLDER",
-        type=Path,
-        default=user_data_path("runtree", appauthor=False),
-        help="where the profiles are kept (default: %(default)s)",
-    )
-    parser.set_defaults(run=run)
+    parser.add_argument("--no-companion", action="store_true", help="look for no agents' folders, and receive no OTLP")
+    serve.add_port_options(parser)
+    serve.add_data_option(parser)
+    parser.set_defaults(run=run, browser=None)
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -39,9 +53,8 @@ def run(arguments: argparse.Namespace) -> int:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         with suppress(KeyboardInterrupt):
-            browser = arguments.browser or _default_browser(arguments.path)
-            _open(browser, arguments.path, arguments.data.resolve(), headless=arguments.headless)
-    except SetupError as error:
+            _open(arguments)
+    except (SetupError, CommandError) as error:
         print(f"runtree: {error}", file=sys.stderr)
         return 1
     return 0
@@ -53,11 +66,23 @@ def _default_browser(path: str | None) -> Browser:
     return next(filter(browsers.find, BROWSERS), "chrome")
 
 
-def _open(browser: Browser, path: str | None, data: Path, *, headless: bool) -> None:
-    program = browsers.executable(path) if path else browsers.require(browser)
+def _open(arguments: argparse.Namespace) -> None:
+    # A script written before there was a companion builds arguments that do not speak of it.
+    paths, has_companion = getattr(arguments, "paths", []), not getattr(arguments, "no_companion", True)
+    if paths and not has_companion:
+        raise CommandError("following a PATH needs the companion; leave out --no-companion")
+    serve.require_paths(paths)
+    browser, data = arguments.browser or _default_browser(arguments.path), arguments.data.resolve()
+    program = browsers.executable(arguments.path) if arguments.path else browsers.require(browser)
     profile = data / browser
     profile.mkdir(mode=0o700, parents=True, exist_ok=True)
     folder = extension_folder(browser, data)
-    with _OPENERS[browser](program, folder, profile, headless=headless) as process:
-        print(tab_address(browser), flush=True)
-        process.wait()
+    with ExitStack() as stack:
+
+        def start_companion() -> str:
+            return stack.enter_context(serve.companion(arguments, may_move=True)).pair
+
+        pairing = start_companion if has_companion else None
+        with _OPENERS[browser](program, folder, profile, headless=arguments.headless, pairing=pairing) as process:
+            print(tab_address(browser), flush=True)
+            process.wait()

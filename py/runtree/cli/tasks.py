@@ -6,6 +6,7 @@ import subprocess
 import sys
 
 from runtree.cli import open as open_command
+from runtree.cli.inputs import take_paths
 from runtree.packaging import BROWSERS, CHECKOUT, SetupError, browsers, checks
 from runtree.packaging.build import build, pack
 
@@ -18,7 +19,7 @@ def main() -> int:
     test.add_argument("--backend", action="store_true", help="instead, test sending to a real tracing backend")
     commands.add_parser("bench", add_help=False, help="run the benchmarks; further arguments go to them")
     arguments, rest = parser.parse_known_args()
-    if rest and arguments.command != "bench":
+    if arguments.command != "bench" and take_paths(arguments, rest):
         parser.error(f"unrecognized arguments: {shlex.join(rest)}")
     try:
         build(CHECKOUT)

@@ -17,7 +17,7 @@ from typing import Any
 from runtree.packaging import SetupError
 from runtree.packaging.browsers import is_root
 from runtree.packaging.identity import tab_address
-from runtree.packaging.session import running, wait_for_tab, wait_until
+from runtree.packaging.session import Pairing, running, wait_for_tab, wait_until
 
 _FLAGS = [
     "--remote-debugging-pipe",
@@ -66,7 +66,9 @@ class _Pipe:
 
 
 @contextmanager
-def opened(program: str, folder: Path, profile: Path, *, headless: bool) -> Iterator[subprocess.Popen[bytes]]:
+def opened(
+    program: str, folder: Path, profile: Path, *, headless: bool, pairing: Pairing = None
+) -> Iterator[subprocess.Popen[bytes]]:
     """Yields the browser once the tab is ready. Chrome quits when the pipe closes, so it lives only in this block."""
     flags = [*_FLAGS, f"--user-data-dir={profile}", f"--load-extension={folder}"]
     if headless:
@@ -83,11 +85,11 @@ def opened(program: str, folder: Path, profile: Path, *, headless: bool) -> Iter
     ):
         os.close(their_commands)
         os.close(their_replies)
-        _show_tab(_Pipe(commands, replies), folder)
+        _show_tab(_Pipe(commands, replies), folder, pairing)
         yield process
 
 
-def _show_tab(pipe: _Pipe, folder: Path) -> None:
+def _show_tab(pipe: _Pipe, folder: Path, pairing: Pairing) -> None:
     def first_tab() -> Any:
         return next((each for each in pipe.ask("Target.getTargets")["targetInfos"] if each["type"] == "page"), None)
 
@@ -105,7 +107,7 @@ def _show_tab(pipe: _Pipe, folder: Path) -> None:
         except Refusal as cause:
             raise SetupError(_MANUAL_STEPS.format(cause=cause, folder=folder, address=tab_address("chrome"))) from cause
         navigate()
-    wait_for_tab(evaluate)
+    wait_for_tab(evaluate, pairing)
     pipe.ask("Page.bringToFront", session)  # Otherwise keys would go to the address bar.
     pipe.ask("Target.detachFromTarget", sessionId=session)
 

@@ -15,7 +15,7 @@ from typing import Any
 
 from runtree.packaging import SetupError
 from runtree.packaging.identity import FIREFOX_ORIGIN_PREFERENCES, tab_address
-from runtree.packaging.session import PATIENCE_SECONDS, running, wait_for_tab, wait_until
+from runtree.packaging.session import PATIENCE_SECONDS, Pairing, running, wait_for_tab, wait_until
 
 _PREFERENCES = FIREFOX_ORIGIN_PREFERENCES | {
     "marionette.port": 0,
@@ -32,7 +32,9 @@ _PREFERENCES = FIREFOX_ORIGIN_PREFERENCES | {
 
 
 @contextmanager
-def opened(program: str, folder: Path, profile: Path, *, headless: bool) -> Iterator[subprocess.Popen[bytes]]:
+def opened(
+    program: str, folder: Path, profile: Path, *, headless: bool, pairing: Pairing = None
+) -> Iterator[subprocess.Popen[bytes]]:
     """Yields the browser once the tab is ready and the port is closed."""
     lines = [f"user_pref({json.dumps(name)}, {json.dumps(value)});\n" for name, value in _PREFERENCES.items()]
     (profile / "user.js").write_text("".join(lines), encoding="utf-8")
@@ -52,7 +54,7 @@ def opened(program: str, folder: Path, profile: Path, *, headless: bool) -> Iter
     with running([program, *flags, "about:blank"], profile) as process:
         address = ("127.0.0.1", int(wait_until(port, f"Firefox to start. Is it already open on {profile}?")))
         with socket.create_connection(address, PATIENCE_SECONDS) as connection, connection.makefile("rwb") as stream:
-            _show_tab(stream, folder)
+            _show_tab(stream, folder, pairing)
         yield process
 
 
@@ -72,7 +74,7 @@ def receive_packet(stream: BufferedIOBase) -> Any:
     return json.loads(stream.read(int(length)))
 
 
-def _show_tab(stream: BufferedIOBase, folder: Path) -> None:
+def _show_tab(stream: BufferedIOBase, folder: Path, pairing: Pairing) -> None:
     def ask(command: str, **parameters: object) -> Any:
         send_packet(stream, [0, 0, command, parameters])
         _, _, error, result = receive_packet(stream)
@@ -85,5 +87,5 @@ def _show_tab(stream: BufferedIOBase, folder: Path) -> None:
     ask("Marionette:AcceptConnections", value=False)
     ask("Addon:Install", path=str(folder), temporary=True)
     ask("WebDriver:Navigate", url=tab_address("firefox"))
-    wait_for_tab(lambda script: ask("WebDriver:ExecuteScript", script=f"return {script}", args=[])["value"])
+    wait_for_tab(lambda script: ask("WebDriver:ExecuteScript", script=f"return {script}", args=[])["value"], pairing)
     ask("WebDriver:DeleteSession")

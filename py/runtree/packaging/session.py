@@ -1,5 +1,6 @@
 """What opening the tab needs in either browser: a process that ends with ours, and patience."""
 
+import json
 import subprocess
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -10,6 +11,9 @@ from typing import Any, TypeVar
 from runtree.packaging import SetupError
 
 T = TypeVar("T")
+# Starts the companion, and returns its pairing code. It is called once the browser runs, which so inherits none of the
+# companion's sockets, and is not forked from a process with threads.
+Pairing = Callable[[], str] | None
 
 PATIENCE_SECONDS = 60
 # Evaluated in the tab: true once it is ready, the cause if it has failed, and false until then.
@@ -35,10 +39,14 @@ def running(command: Sequence[str], profile: Path, **options: Any) -> Iterator[s
         process.wait()
 
 
-def wait_for_tab(evaluate: Callable[[str], object]) -> None:
+def wait_for_tab(evaluate: Callable[[str], object], pairing: Pairing = None) -> None:
+    code = pairing() if pairing else None
     state = wait_until(lambda: evaluate(TAB_STATE), "the tab to be ready")
     if state is not True:
         raise SetupError(str(state))
+    if code:
+        # Not in the address, which the browser's history and its command line would keep.
+        evaluate(f'window.postMessage({json.dumps(f"pair={code}")}, "*")')
 
 
 def wait_until(condition: Callable[[], T | None], what: str) -> T:

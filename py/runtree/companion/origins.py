@@ -1,0 +1,179 @@
+"""Where files come from, which of those the user has added, and keeping the index true to them."""
+
+import asyncio
+import json
+import os
+from collections import Counter
+from collections.abc import Collection, Iterable
+from pathlib import Path
+from typing import NamedTuple
+
+from runtree.companion import private, spool
+from runtree.companion.index import Entry, Index
+from runtree.companion.places import Found, Place, agents_places, look_at
+from runtree.formats.location import Location
+from runtree.model.companion import RECEIVED, Listed, Origin, Role
+
+PORTION = 100  # files judged at a time, newest first, so that the tab need not wait for the last
+
+
+class _Stamp(NamedTuple):
+    size: int = 0
+    modified: float = 0
+    inode: int = 0  # or, below zero, the error in asking for it
+
+
+class Origins:
+    def __init__(self, data: Path, received: Path, named: Iterable[Path]) -> None:
+        self.index = Index()
+        self._file = data / "companion" / "agents.json"
+        self._own = {str(path): [Place(path, str(path))] for path in map(Path.resolve, named)}
+        self._asked = set(self._own)  # the origins whose next listing the user asked for
+        self._own[RECEIVED] = [Place(received, RECEIVED, Location(traces=(spool.PATTERN,)))]
+        self._agents = agents_places()
+        self._added = self._remembered() | set(self._own)
+        self._sizes: dict[str, tuple[int, int]] = {}  # of the agents that are not added
+        self._judged: dict[Path, _Stamp] = {}  # so that a file is judged again only once it has changed
+        self._turn = asyncio.Lock()
+
+    def places(self) -> list[Place]:
+        """Those of the added origins. Of two that hold a file, the first has it."""
+        return [place for origin, places in self._all().items() if origin in self._added for place in places]
+
+    def describe(self) -> list[Origin]:
+        files, sizes = Counter[str](), Counter[str]()
+        for file in self.index.present():
+            if file.role is Role.TRACE:
+                files[file.origin] += 1
+                sizes[file.origin] += file.size
+        described = []
+        for origin in self._all():
+            label = "OTLP receiver" if origin == RECEIVED else origin
+            if origin in self._added:
+                described.append(Origin(origin, label, True, files[origin], sizes[origin]))
+            else:
+                described.append(Origin(origin, label, False, *self._sizes.get(origin, (0, 0))))
+        return described
+
+    async def discover(self) -> None:
+        """Notice an agent that has begun to keep traces."""
+        agents = await asyncio.to_thread(agents_places)
+        if agents != self._agents:
+            self._agents = agents
+            await self.measure()
+            self.index.announce()
+
+    async def measure(self) -> None:
+        """Of an agent that is not added, this is all that is learnt."""
+        for agent, places in self._agents.items():
+            if agent not in self._added:
+                self._sizes[agent] = await asyncio.to_thread(_size_of, places)
+
+    async def add(self, origins: Collection[str]) -> None:
+        """Adding one again asks for all its files again."""
+        known = self._all().keys() & origins
+        self._added |= known
+        self._asked |= known
+        self._remember(self._remembered() | (known & self._agents.keys()))
+        await self.look([place.root for origin in known for place in self._all()[origin]])
+
+    async def remove(self, origin: str) -> None:
+        if origin != RECEIVED:
+            async with self._turn:
+                self._added.discard(origin)
+                self._own.pop(origin, None)
+                self._remember(self._remembered() - {origin})
+                await self.measure()
+                self._forget(file for file in self.index.present() if file.origin == origin)
+                self.index.announce()
+            await self.look([place.root for place in self.places()])  # another origin may hold the same files
+
+    async def look(self, paths: Collection[Path]) -> None:
+        """Bring the index up to date with what is at and under these paths."""
+        async with self._turn:
+            asked = {place.origin for place in self.places() if place.root in paths} & self._asked
+            self._asked -= asked
+            found = await asyncio.to_thread(_look_at_all, paths)
+            self._drop_missing(paths, found)
+            due = sorted(found, key=lambda path: _stamp(found[path]).modified, reverse=True)
+            for start in range(0, len(due), PORTION):
+                portion = {path: found[path] for path in due[start : start + PORTION]}
+                for entry in await asyncio.to_thread(self._judge, portion, asked):
+                    self.index.put(entry)
+            if asked:
+                self.index.announce()
+
+    def _drop_missing(self, paths: Collection[Path], found: Found) -> None:
+        """What lay under a folder that has changed, and is no longer there."""
+        folders = [path for path in paths if not isinstance(found.get(path), os.stat_result)]
+        if beginnings := tuple(f"{folder.as_posix()}/" for folder in folders):
+            there = {path.as_posix() for path in found}
+            inside = (file for file in self.index.present() if file.path.startswith(beginnings))
+            self._forget(file for file in inside if file.path not in there)
+
+    def _judge(self, files: Found, asked: set[str]) -> list[Entry]:
+        """Those that are news."""
+        places, entries = self.places(), []
+        for path, found in files.items():
+            holders = [place for place in places if path.is_relative_to(place.root)]
+            is_asked, stamp = any(place.origin in asked for place in holders), _stamp(found)
+            if not holders or (self._judged.get(path) == stamp and not is_asked):
+                continue
+            self._judged[path] = stamp
+            old, (origin, role, cause) = self.index.get(path.as_posix()), _verdict(holders, path, found)
+            if role is not Role.GONE:
+                is_asked = is_asked or bool(old and old.is_asked)
+                listed = Listed(path.as_posix(), origin, role, stamp.size, stamp.modified, is_asked, cause)
+                entries.append(Entry(listed, stamp.inode))
+            elif old:
+                entries.append(Entry(Listed(old.path, old.origin, Role.GONE)))
+        return entries
+
+    def _forget(self, files: Iterable[Listed]) -> None:
+        for file in list(files):
+            self._judged.pop(Path(file.path), None)
+            self.index.put(Entry(Listed(file.path, file.origin, Role.GONE)))
+
+    def _all(self) -> dict[str, list[Place]]:
+        return self._agents | self._own
+
+    def _remembered(self) -> set[str]:
+        try:
+            return set(json.loads(self._file.read_bytes()))
+        except FileNotFoundError:
+            return set()
+        except (ValueError, TypeError) as error:
+            raise OSError(f"{self._file}: it is damaged; delete it, and add the agents again") from error
+
+    def _remember(self, agents: set[str]) -> None:
+        private.write(self._file, json.dumps(sorted(agents)).encode())
+
+
+def _stamp(found: os.stat_result | OSError) -> _Stamp:
+    if isinstance(found, OSError):
+        return _Stamp(inode=-(found.errno or 0))
+    return _Stamp(found.st_size, found.st_mtime * 1000, found.st_ino)
+
+
+def _verdict(holders: list[Place], path: Path, found: os.stat_result | OSError) -> tuple[str, Role, str]:
+    """The first origin that wants the file, with the file's role and any cause."""
+    for place in holders:
+        role, cause = place.judge(path, found)
+        if role is not Role.GONE:
+            return place.origin, role, cause
+    return "", Role.GONE, ""
+
+
+def _look_at_all(paths: Iterable[Path]) -> Found:
+    return {path: found for top in paths for path, found in look_at(top).items()}
+
+
+def _size_of(places: list[Place]) -> tuple[int, int]:
+    """How many traces they hold, and how many bytes."""
+    sizes = {
+        path: _stamp(found).size
+        for place in places
+        for path, found in look_at(place.root).items()
+        if place.judge(path, found)[0] is Role.TRACE
+    }
+    return len(sizes), sum(sizes.values())

@@ -1,0 +1,72 @@
+"""What the companion and the tab say to each other. See docs/companion.md."""
+
+import hmac
+import re
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import Any, NamedTuple, Self
+
+RECEIVED = "received"  # the id of the origin that holds what the OTLP receiver took in
+
+_KEY = re.compile(r"([0-9]{1,5})-([0-9a-f]{32})")
+_LAST_PORT = 65535
+
+
+class Key(NamedTuple):
+    """A port on this computer, and the secret that opens it: a pairing code, or the token that it is exchanged for."""
+
+    port: int
+    secret: str
+
+    @classmethod
+    def parse(cls, text: str) -> Self | None:
+        found = _KEY.fullmatch(text.strip())
+        return cls(int(found[1]), found[2]) if found and 0 < int(found[1]) <= _LAST_PORT else None
+
+    def __str__(self) -> str:
+        return f"{self.port}-{self.secret}"
+
+    def proof(self, speaker: str, challenge: str) -> str:
+        """Shows that the speaker knows the secret, without giving it to whichever program has taken the port."""
+        return hmac.digest(self.secret.encode(), ascii((speaker, self.port, challenge)).encode(), "sha256").hex()
+
+
+class Role(StrEnum):
+    TRACE = "trace"
+    SIDE = "side"  # read only when a trace's reader asks for it
+    SKIPPED = "skipped"  # not handed out, for a cause that the user is told
+    GONE = "gone"
+
+
+class Listed(NamedTuple):
+    path: str  # absolute, with forward slashes
+    origin: str
+    role: Role
+    size: int = 0
+    modified: float = 0
+    is_asked: bool = False  # the user asked for it just now, so even its deleted runs are wanted
+    cause: str = ""
+
+
+@dataclass(frozen=True)
+class Origin:
+    """Where files come from: an agent's folders, a path on the command line, or the receiver."""
+
+    id: str
+    label: str
+    is_added: bool
+    files: int
+    size: int
+
+
+@dataclass(frozen=True)
+class News:
+    cursor: str  # to ask for what happens next
+    origins: list[Origin] = field(default_factory=list)
+    files: list[Listed] = field(default_factory=list)  # those of added origins that changed since the cursor given
+    warnings: list[str] = field(default_factory=list)
+
+    @classmethod
+    def from_json(cls, value: dict[str, Any]) -> Self:
+        files = [Listed(path, origin, Role(role), *rest) for path, origin, role, *rest in value["files"]]
+        return cls(value["cursor"], [Origin(**each) for each in value["origins"]], files, value["warnings"])

@@ -1,0 +1,69 @@
+import signal
+import subprocess
+import sys
+
+import pytest
+
+from runtree.cli.record import variables_for
+from tests.companion import RUNTREE, environment, eventually, serving
+from tests.library import Library
+
+AGENT = [sys.executable, "-m", "tests.traced_agent"]
+
+
+def record(home, *words):
+    command = [*RUNTREE, "record", *map(str, words)]
+    return subprocess.run(command, env=environment(home), capture_output=True, text=True, input="")
+
+
+def test_a_program_that_exports_over_grpc_is_kept_in_a_folder(tmp_path):
+    ended = record(tmp_path, "-o", tmp_path / "out", "--", *AGENT, "grpc")
+    assert (ended.returncode, ended.stdout) == (0, "Go by train\n")
+    assert ended.stderr.endswith(f"runtree: kept 6 spans in {tmp_path / 'out'}.\n")
+    [full] = Library(tmp_path / "out").full_runs()
+    assert (full.run.title, full.run.totals.tool_calls) == ("Plan a trip over grpc", 2)
+
+
+def test_a_program_that_exports_over_http_reaches_the_running_companion(tmp_path):
+    with serving(tmp_path, "--data", tmp_path / "unusual") as served:
+        assert record(tmp_path, "--", *AGENT, "http").stderr.endswith("kept 6 spans in the running companion.\n")
+        assert eventually(served.roles)
+    assert [full.run.title for full in Library(served.received).full_runs()] == ["Plan a trip over http"]
+
+
+@pytest.mark.parametrize(
+    ("command", "status", "said"),
+    [
+        (["sh", "-c", 'exit "$2"', "-o", "--", "7"], 7, "runtree: no span came."),
+        (["no-such-program"], 127, "runtree: no-such-program: No such file"),
+        ([], 2, "name a program"),
+    ],
+)
+def test_the_exit_status_is_passed_on(tmp_path, command, status, said):
+    ended = record(tmp_path, "--", *command)
+    assert (ended.returncode, said in ended.stderr) == (status, True)
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_is_passed_on(tmp_path, number):
+    program = "import signal, time; signal.signal(2, signal.SIG_DFL); print(flush=True); time.sleep(60)"
+    command = [*RUNTREE, "record", "--", sys.executable, "-c", program]
+    with subprocess.Popen(
+        command, env=environment(tmp_path), stdout=subprocess.PIPE, start_new_session=True
+    ) as process:
+        process.stdout.readline()
+        process.send_signal(number)
+    assert process.returncode == 128 + number
+
+
+def test_a_backend_in_the_environment_gets_nothing():
+    given = {
+        "OTEL_EXPORTER_OTLP_TRACES_ENDPOINT": "https://backend.example",
+        "OTEL_EXPORTER_OTLP_HEADERS": "key=invented",
+        "OTEL_EXPORTER_OTLP_PROTOCOL": "grpc",
+        "NO_PROXY": "intranet",
+    }
+    variables = variables_for("ours", given)
+    exporting = {name: value for name, value in variables.items() if name.startswith("OTEL_EXPORTER")}
+    assert exporting == {"OTEL_EXPORTER_OTLP_PROTOCOL": "grpc", "OTEL_EXPORTER_OTLP_ENDPOINT": "ours"}
+    assert variables["no_proxy"] == "intranet,127.0.0.1"

@@ -3,6 +3,7 @@
 import json
 
 from runtree.formats import atif, example, otlp
+from runtree.formats.webbrain import write as write_webbrain
 from tests.generate import otlp as spans
 from tests.generate import webbrain
 from tests.library import Library
@@ -20,6 +21,7 @@ def specimens():
         "harness": _harness(),
         "otlp": [_otlp()],
         "otlp-export": [json.loads(b"".join(otlp.write_json(family, content=True, call_spans=True)))],
+        "webbrain-export": [json.loads(b"".join(write_webbrain(family)))],
         "atif": [_atif()],
         "atif-export": [json.loads(b"".join(atif.write(family)))],
     }

@@ -202,10 +202,10 @@ def test_an_export_holds_only_the_content_that_it_is_given(tmp_path):
 
 
 @pytest.mark.parametrize("folder", ["atif", "claude-code", "codex", "harness", "otlp", "webbrain"])
-def test_samples_survive_an_export(samples, folder, tmp_path):
+def test_samples_export_as_valid_atif(samples, folder):
     library = Library(samples / folder)
     assert library.runs()
-    assert_round_trip(library, tmp_path)
+    Trajectory.model_validate_json(b"".join(atif.write(library.full_runs())))
 
 
 def test_a_sample_continuation_joins_its_beginning(samples):

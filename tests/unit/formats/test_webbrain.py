@@ -25,7 +25,6 @@ from tests.generate.webbrain import (
     store,
     tool,
 )
-from tests.library import Library
 
 
 def read_file(file):
@@ -302,16 +301,3 @@ def test_samples_match_their_own_totals_and_go_out_intact(samples):
         totals = Totals.of(recording.events)
         assert (totals.input, totals.output) == (file["run"]["totalInputTokens"], file["run"]["totalOutputTokens"])
         assert (problems, recording.run.totals_stated, export(file)) == ([], False, file)
-
-
-@pytest.mark.parametrize("folder", ["atif", "claude-code", "codex", "harness", "otlp"])
-def test_samples_of_other_formats_keep_their_tree_and_totals(samples, folder, tmp_path):
-    library, exported = Library(samples / folder), tmp_path / "export.json"
-    exported.write_bytes(b"".join(webbrain.write(library.full_runs())))
-    back = Library(exported)
-    assert back.report.problems == []
-    assert back.tree() == library.tree()
-    # The format cannot say that a run's work is inherited, so such a run reads back as one with no usage.
-    inherited = sum(run.inherited is not None and run.totals.tokens is None for run in library.runs())
-    expected = library.stats()["total"]
-    assert back.stats()["total"] == expected | {"usageUnknown": expected["usageUnknown"] + inherited}

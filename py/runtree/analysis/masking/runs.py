@@ -123,4 +123,4 @@ def _structure(text: str) -> object:
 def _with_new_digest(event: Event, blocks: list[Block]) -> Event:
     """A checksum of the text as it was would let a short password be guessed."""
     said = "".join(block.text for block in blocks if block.part is Part.ARGUMENTS or not event.is_tool_call)
-    return replace(event, digest=event.digest and zlib.crc32(said.encode(errors="surrogatepass")))
+    return replace(event, digest=event.digest and zlib.crc32(said.encode(errors="surrogatepass")), result_digest=0)

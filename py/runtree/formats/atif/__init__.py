@@ -1,6 +1,6 @@
 """Harbor's Agent Trajectory Interchange Format. See docs/formats/atif.md."""
 
-from runtree.formats.atif.content import content
+from runtree.formats.atif.extras import content
 from runtree.formats.atif.reader import NAME, read, recognises
 from runtree.formats.atif.setup import setup_in
 from runtree.formats.atif.writer import write

@@ -1,6 +1,6 @@
 """The outline of a trajectory, from its steps."""
 
-from runtree.formats.atif import extras, harbor
+from runtree.formats.atif import harbor
 from runtree.formats.atif.content import Data, Exchange, exchange_content, exchanges, step_content
 from runtree.formats.meanings import COMMON_TOOLS, describe_action
 from runtree.formats.outline import arguments_line, digest, one_line, searchable, text_of
@@ -17,8 +17,6 @@ class Outline:
         self.texts: list[str] = []
         self.references: list[tuple[Data, str]] = []  # to subagents, each with the event that makes it
         self.further_calls = 0  # of steps that stand for several
-        self.new_ids: dict[str, str] = {}  # of the events of our own export, by their old ones
-        self._old_parents: list[tuple[Event, str]] = []
         self._model = model
         self._steps = 0
         self._time: float | None = None
@@ -39,24 +37,16 @@ class Outline:
         if event.kind is Kind.MODEL:
             self._describe_call(event, step)
         self._time = time or self._time
-        self.append(event, blocks, extras.ours(step))
+        self.append(event, blocks)
 
         for place, exchange in enumerate(found):
             if event.kind is not Kind.COMPACTION or exchange.call or exchange.references:
                 self._add_exchange(f"{event.id}.{place}", exchange, event, time, copied)
 
-    def append(self, event: Event, blocks: list[Block], extra: Data) -> None:
+    def append(self, event: Event, blocks: list[Block]) -> None:
         event.history_parent = self.events[-1].id if self.events else None
-        if extra:
-            extras.restore_event(event, extra)
-            self.new_ids[as_text(extra.get("id"))] = event.id
-            self._old_parents.append((event, as_text(extra.get("span_parent"))))
         self.events.append(event)
         self.texts.append(searchable(blocks))
-
-    def restore_span_parents(self) -> None:
-        for event, parent in self._old_parents:
-            event.span_parent = self.new_ids.get(parent) if parent else None
 
     def _describe_call(self, event: Event, step: Data) -> None:
         event.name = as_text(step.get("model_name")) or self._model
@@ -87,7 +77,7 @@ class Outline:
             self.references += [(reference, event.id) for reference in references]
         if exchange.has_failed:
             event.status, event.error = Status.FAILED, one_line(result) or "The call failed"
-        self.append(event, blocks, extras.ours(exchange.call or {}))
+        self.append(event, blocks)
 
 
 def usage_of(metrics: Data, agent: str, prefix: str = "") -> Usage | None:

@@ -1,79 +1,85 @@
-"""What ATIF has no field for. Our exports carry it under `extra.runtree`, and read it back from there."""
+"""Reading back our own export, which carries the model's fields under `extra.runtree`."""
 
-from runtree.formats.atif.content import Data
-from runtree.formats.meanings import as_exit_code
-from runtree.formats.outline import one_line
-from runtree.formats.values import as_count, as_dict, as_id, as_list, as_number, as_text, as_time
-from runtree.model import Action, Event, Flag, Kind, Run, Status, Totals, Usage
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import pairwise
+from typing import Any
 
-KEY = "runtree"
-RUN_IDS = ("id", "parent_id", "parent_session")
-RUN_TEXTS = ("status_word", "title", "session_title", "agent", "project")
-EVENT_COUNTS = ("step", "size", "digest", "flags", "tokens_before", "tokens_after")
-EVENT_TEXTS = ("name", "preview", "error")
-TIMES = ("started_at", "ended_at")
-FRACTIONS = ("cost", "estimate", "model_ms", "tool_ms")
-
-_ACTIONS = {action.value: action for action in Action}
-_KINDS = {kind.value: kind for kind in Kind}
-_STATUSES = {status.value: status for status in Status}
+from runtree.formats import carried
+from runtree.formats.atif.content import HEADER, Data, exchange_content, exchanges, step_content
+from runtree.formats.atif.content import content as ordinary_content
+from runtree.formats.atif.events import usage_of
+from runtree.formats.outline import searchable
+from runtree.formats.values import as_count, as_dict, as_id, as_list, as_text
+from runtree.model import Block, Event, Flag, Kind, Recording, Run
 
 
 def ours(fields: Data) -> Data:
-    return as_dict(as_dict(fields.get("extra")).get(KEY))
+    return as_dict(as_dict(fields.get("extra")).get(carried.KEY))
 
 
-def of_run(run: Run) -> Data:
-    found = _fields(run, *RUN_IDS, *RUN_TEXTS, *TIMES, "source", "status", "task_event", "answer_event")
-    return {KEY: found | ({"totals": _fields(run.totals, *Totals._fields)} if run.totals_stated else {})}
+def restored(plain: Run, records: list[Data], spawns: Mapping[str | None, str]) -> Recording:
+    """The run and its outline as they left, without records or marks. Raises ValueError if the file was changed.
+
+    `plain` is what ATIF's own fields say, `records` are the header and the steps, and `spawns` are its parent's.
+    """
+    extra = ours(records[0])
+    run = carried.run_of(extra, plain.source, plain.identity)
+    is_first_release = "version" not in extra
+    unlisted = [(as_dict(fields), ()) for fields in as_list(extra.get(carried.UNLISTED))]
+    events = carried.outline_of([*_listed(records, is_first_release), *unlisted])
+    if is_first_release:
+        run.session, run.model, run.thread = plain.session, plain.model, plain.thread
+        run.spawn_event = spawns.get(plain.id)
+        _complete(events, records)
+    carried.keep_totals(run, events)
+    events = events or [Event(HEADER, Kind.MARK, HEADER, records=(0,))]
+    texts = [searchable(content(event, [records[at] for at in event.records])) for event in events]
+    return Recording(run, events, [], texts)
 
 
-def of_event(event: Event, with_usage: bool = True) -> Data:
-    found = _fields(event, *EVENT_COUNTS, *EVENT_TEXTS, *TIMES, "id", "kind", "status", "span_parent")
-    if event.action:
-        found |= _fields(event, "action", "paths", "command", "exit_code")
-    if event.flags & Flag.INHERITED:
-        found["flags"] = event.flags & ~Flag.INHERITED | Flag.COPIED
-    if event.usage and with_usage:
-        found["usage"] = _fields(event.usage._replace(estimate=None), *Usage._fields)
-    return {KEY: found}
+def spawns_in(steps: Sequence[Data]) -> dict[str | None, str]:
+    """The ids of the exported events, by the id of the trajectory that each launched."""
+    return {
+        as_id(reference.get("trajectory_id")): as_text(ours(exchange.call or step).get("id"))
+        for step in steps
+        for exchange in exchanges(step)
+        for reference in exchange.references
+    }
 
 
-def restore_event(event: Event, extra: Data) -> None:
-    event.kind = _KINDS.get(as_text(extra.get("kind")), event.kind)
-    event.status = _STATUSES.get(as_text(extra.get("status")), event.status)
-    event.started_at, event.ended_at = (as_time(extra.get(name)) for name in TIMES)
-    event.name, event.preview, event.error = (one_line(as_text(extra.get(name))) for name in EVENT_TEXTS)
-    step, size, digest, flags, before, after = (as_count(extra.get(name)) for name in EVENT_COUNTS)
-    event.step, event.size, event.tokens_before, event.tokens_after = step, size, before, after
-    event.digest, event.flags = digest or 0, (flags or 0) & ~Flag.INHERITED | Flag.HISTORY_PARENT_INFERRED
-    event.action, event.command = _ACTIONS.get(as_text(extra.get("action"))), as_text(extra.get("command"))
-    event.paths = [as_text(path) for path in as_list(extra.get("paths"))] or ()
-    event.exit_code = as_exit_code(extra.get("exit_code"))
-    if "usage" in extra:
-        tier = as_text(as_dict(extra["usage"]).get("tier")) or None
-        event.usage = Usage()._replace(**_numbers(extra["usage"], Usage._fields) | {"tier": tier})
+def content(event: Event, records: Sequence[Any]) -> list[Block]:
+    """An exported event has the id that it left with, and any other an id that tells its place."""
+    if not records:
+        return []
+    step = records[0]
+    if extra := ours(step):
+        if "step_id" in step and extra.get("id") == event.id:
+            return step_content(event.kind, step)
+        for exchange in exchanges(step):
+            if (extra := ours(exchange.call or {})).get("id") == event.id:
+                return exchange_content(exchange) + carried.blocks_of(extra.get(carried.BLOCKS))
+    return ordinary_content(event, records)
 
 
-def restore_run(run: Run, extra: Data, event_ids: dict[str, str]) -> None:
-    """`event_ids` gives the id that each exported event has now."""
-    run.links = None  # they were settled before the export
-    run.id, run.parent_id, run.parent_session = (as_id(extra.get(name)) for name in RUN_IDS)
-    run.started_at, run.ended_at = (as_time(extra.get(name)) for name in TIMES)
-    run.status = _STATUSES.get(as_text(extra.get("status")), Status.UNKNOWN)
-    for name in RUN_TEXTS:
-        setattr(run, name, as_text(extra.get(name)))
-    run.task_event = event_ids.get(as_text(extra.get("task_event")))
-    run.answer_event = event_ids.get(as_text(extra.get("answer_event")))
-    if "totals" in extra:
-        run.totals, run.totals_stated = Totals()._replace(**_numbers(extra["totals"], Totals._fields)), True
+def _listed(records: list[Data], is_first_release: bool) -> Iterator[tuple[Data, Sequence[int]]]:
+    for position, step in enumerate(records[1:], 1):
+        for holder in (step, *as_list(step.get("tool_calls"))):
+            if not (extra := ours(as_dict(holder))):
+                raise ValueError(f"step {position} is new, or has a new call")
+            if is_first_release and (flags := as_count(extra.get("flags")) or 0) & Flag.COPIED:
+                extra = extra | {"flags": flags | Flag.INHERITED}
+            # A step with no id only holds the calls that no model call asked for.
+            if extra.get("id"):
+                yield extra, (position,)
 
 
-def _fields(holder: object, *names: str) -> Data:
-    return {name: value for name in names if (value := getattr(holder, name)) is not None and value != ""}
-
-
-def _numbers(stored: object, names: tuple[str, ...]) -> Data:
-    fields = as_dict(stored)
-    numbers = {name: (as_number if name in FRACTIONS else as_count)(fields.get(name)) for name in names}
-    return {name: number for name, number in numbers.items() if number is not None}
+def _complete(events: list[Event], records: list[Data]) -> None:
+    """The first release carried no history, and a model call's usage only as ATIF's metrics."""
+    for earlier, event in pairwise(events):
+        event.history_parent = earlier.id
+    ids = {event.id for event in events}
+    for event in events:
+        event.flags |= Flag.HISTORY_PARENT_INFERRED
+        event.span_parent = event.span_parent if event.span_parent in ids else None
+        if event.kind is Kind.MODEL and event.records:
+            event.usage = event.usage or usage_of(as_dict(records[event.records[0]].get("metrics")), agent="")

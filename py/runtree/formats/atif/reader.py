@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from runtree.formats import carried
 from runtree.formats.atif import extras, harbor
 from runtree.formats.atif.content import CONTINUATION, HEADER, Data, content
 from runtree.formats.atif.events import Outline, usage_of
@@ -52,20 +53,23 @@ def _recording(trajectory: Data, parent: _Parent | None, source: Source) -> tupl
     run = _run(header, steps, records, parent)
     source.problems += [f"trajectory {one_line(run.id or '')}: {fault}" for fault in _faults(trajectory)]
 
+    # The header is left out, because its totals change as the run grows.
+    marks = [digest([position, step]) for position, step in enumerate(steps)]
+    marks += [digest(header[name]) for name in ("agent", "continued_trajectory_ref") if header.get(name)]
+    if extras.ours(header):
+        try:
+            recording = extras.restored(run, [header, *steps], parent.spawns if parent else {})
+        except ValueError as error:
+            source.problems.append(f"trajectory {one_line(run.id or '')}: {carried.ALTERED}: {error}")
+        else:
+            recording.records, recording.marks = records, marks
+            return recording, _Parent(recording.run, extras.spawns_in(steps))
+
     outline = _outline(header, steps, run)
     _describe(run, outline.events)
     _state_totals(run, trajectory, outline)
     family = _Parent(run, {as_id(reference.get("trajectory_id")): event for reference, event in outline.references})
-    if extra := extras.ours(header):
-        extras.restore_run(run, extra, outline.new_ids)
-        outline.restore_span_parents()
-        run.spawn_event = parent.spawns.get(as_id(header.get("trajectory_id"))) if parent else None
-    else:
-        run.links = _links(family, trajectory, outline, parent, source.path)
-
-    # The header is left out, because its totals change as the run grows.
-    marks = [digest([position, step]) for position, step in enumerate(steps)]
-    marks += [digest(header[name]) for name in ("agent", "continued_trajectory_ref") if header.get(name)]
+    run.links = _links(family, trajectory, outline, parent, source.path)
     return Recording(run, outline.events, records, outline.texts, marks), family
 
 
@@ -105,12 +109,12 @@ def _outline(header: Data, steps: list[Data], run: Run) -> Outline:
     agent = one_line(as_text(as_dict(header.get("agent")).get("name")))
     outline = Outline(run.model, agent)
     opening = Event(HEADER, Kind.NOTE if header.get("notes") else Kind.MARK, HEADER, agent, records=(0,))
-    outline.append(opening, content(opening, [header]), {})
+    outline.append(opening, content(opening, [header]))
     for position, step in enumerate(steps, 1):
         outline.add(position, step)
     if sequel := as_text(header.get("continued_trajectory_ref")):
         ending = Event(CONTINUATION, Kind.NOTE, CONTINUATION, one_line(f"Continues in {sequel}"), records=(0,))
-        outline.append(ending, [], {})
+        outline.append(ending, [])
         outline.references.append(({"trajectory_path": sequel}, CONTINUATION))
     return outline
 

@@ -4,37 +4,46 @@ import re
 from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
 
-from runtree.formats.atif import extras
+from runtree.formats import carried
 from runtree.formats.atif.content import Data
 from runtree.formats.outline import text_of, value_of
 from runtree.model import Block, Event, Flag, FullRun, Kind, Part, Status, Usage
 
 _IMAGE = re.compile(r"data:(image/(?:jpeg|png|gif|webp))[;,]")
+_EDITS = (Part.EDIT, Part.PATCH)
 # A request's context repeats earlier steps, and an edit repeats its call's arguments.
-_UNSAID = (Part.CONTEXT, Part.THINKING, Part.EDIT, Part.PATCH, Part.ARGUMENTS)
+_UNSAID = (Part.CONTEXT, Part.THINKING, Part.ARGUMENTS, *_EDITS)
 
 
-def steps_of(full: FullRun, children: Mapping[str | None, Sequence[Data]]) -> list[Data]:
-    """`children` holds the references to its subagents, by the event that launched them."""
+def steps_of(full: FullRun, children: Mapping[str | None, Sequence[Data]]) -> tuple[list[Data], list[Data]]:
+    """The steps, and what is carried of the events that make none.
+
+    `children` holds the references to its subagents, by the event that launched them.
+    """
     steps: list[Data] = []
+    unlisted: list[Data] = []
     askers: dict[str | int | None, Data] = {}  # the steps of model calls, by event id and by step number
     worked = {event.step for event in full.events if event.kind is not Kind.MARK}
-    for event, blocks in zip(full.events, full.contents, strict=True):
+    for sequence, (event, blocks) in enumerate(zip(full.events, full.contents, strict=True)):
         references = children.get(event.id, ())
+        own = carried.of_placed_event(event, sequence, [block for block in blocks if block.part in _EDITS])
         if event.is_tool_call:
             step = askers.get(event.span_parent) or askers.get(event.step)
             if step is None:
                 carrier = Event("", Kind.MARK, started_at=event.started_at, flags=event.flags & Flag.INHERITED)
                 steps.append(step := _step(carrier, "agent", []) | {"llm_call_count": 0})
-            _add_call(step, event, blocks, references)
+            _add_call(step, event, blocks, references, own)
         elif event.kind is not Kind.MARK or references or _matters(event, worked):
             steps.append(step := _message_step(event, blocks, event.id == full.run.answer_event))
+            step["extra"][carried.KEY] = own
             if references:
                 _results(step).append({"subagent_trajectory_ref": references})
             if event.kind is Kind.MODEL:
                 askers |= {key: step for key in (event.id, event.step) if key is not None}
+        else:
+            unlisted.append(own)
     steps = steps or [_step(Event("", Kind.MARK), "system", [])]  # ATIF demands one
-    return [{"step_id": number, **step} for number, step in enumerate(steps, 1)]
+    return [{"step_id": number, **step} for number, step in enumerate(steps, 1)], unlisted
 
 
 def metrics_of(usage: Usage, prefix: str = "") -> Data:
@@ -70,26 +79,25 @@ def _message_step(event: Event, blocks: list[Block], is_answer: bool) -> Data:
             "reasoning_content": text_of(blocks, Part.THINKING),
             "metrics": event.usage and metrics_of(event.usage),
         }
-        step = _step(event, "agent", blocks) | {"extra": extras.of_event(event, with_usage=False)}
-        return step | {name: value for name, value in said.items() if value}
+        return _step(event, "agent", blocks) | {name: value for name, value in said.items() if value}
     if event.kind is Kind.MODEL or is_answer:
         return _step(event, "agent", blocks) | {"llm_call_count": 0}
     return _step(event, "system", blocks)
 
 
 def _step(event: Event, speaker: str, blocks: list[Block]) -> Data:
-    step = {"source": speaker, "message": _message(blocks), "extra": extras.of_event(event)}
+    step = {"source": speaker, "message": _message(blocks), "extra": {carried.KEY: {"id": event.id}}}
     if time := event.ended_at or event.started_at:
         step["timestamp"] = datetime.fromtimestamp(time / 1000, UTC).isoformat(timespec="milliseconds")
     return step | {"is_copied_context": True} if event.flags & Flag.INHERITED else step
 
 
-def _add_call(step: Data, event: Event, blocks: list[Block], references: Sequence[Data]) -> None:
+def _add_call(step: Data, event: Event, blocks: list[Block], references: Sequence[Data], own: Data) -> None:
     arguments = value_of(blocks, Part.ARGUMENTS)
     if not isinstance(arguments, dict):
         arguments = {} if arguments is None else {"input": arguments}
     call = {"tool_call_id": event.id, "function_name": event.name, "arguments": arguments}
-    step.setdefault("tool_calls", []).append(call | {"extra": extras.of_event(event)})
+    step.setdefault("tool_calls", []).append(call | {"extra": {carried.KEY: own}})
     result: Data = {"source_call_id": event.id, "content": _message(blocks)}
     result["extra"] = {"is_error": event.status is Status.FAILED}
     _results(step).append(result | {"subagent_trajectory_ref": references} if references else result)

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from runtree.formats.atif import extras
+from runtree.formats import carried
 from runtree.formats.atif.content import Data
 from runtree.formats.atif.steps import metrics_of, steps_of
 from runtree.formats.values import as_record
@@ -28,7 +28,7 @@ class _Branch:
 
 
 def write(runs: Sequence[FullRun]) -> Iterator[bytes]:
-    roots = _roots(runs)
+    roots = _roots(carried.settled(runs))
     yield from _trajectory(roots[0]) if len(roots) == 1 else _embedding(_container(roots), roots)
     yield b"\n"
 
@@ -59,7 +59,7 @@ def _container(roots: list[_Branch]) -> Data:
         session_id=sessions.pop() if len(sessions) == 1 else None,
         agent={"name": "runtree", "version": "unknown"},
         steps=[{"step_id": 1, "source": "system", "message": message, "observation": {"results": results}}],
-        extra={extras.KEY: {"container": True}},
+        extra={carried.KEY: {"container": True}},
     )
 
 
@@ -69,14 +69,14 @@ def _trajectory(branch: _Branch) -> Iterator[bytes]:
     for child in branch.children:
         if child.full.run.parent_id == run.id:
             launched[child.full.run.spawn_event].append(child.reference)
-    steps = steps_of(branch.full, launched)
+    steps, unlisted = steps_of(branch.full, launched)
     fields = _known(
         schema_version=VERSION,
         **branch.reference,
         agent=_known(name=run.agent or run.source, version="unknown", model_name=run.model or None),
         steps=steps,
         final_metrics={**metrics_of(run.totals.usage, "total_"), "total_steps": len(steps)},
-        extra=extras.of_run(run),
+        extra={carried.KEY: carried.of_run(run) | {carried.UNLISTED: unlisted}},
     )
     return _embedding(fields, branch.children)
 

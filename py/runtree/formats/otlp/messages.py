@@ -21,6 +21,7 @@ from opentelemetry.proto.common.v1.common_pb2 import KeyValue
 from opentelemetry.proto.trace.v1.trace_pb2 import Span
 from opentelemetry.proto.trace.v1.trace_pb2 import Status as SpanStatus
 
+from runtree.formats import carried
 from runtree.formats.otlp import attributes, packing
 from runtree.formats.otlp.identity import Identity, call_span_id, identify
 from runtree.model import Event, Flag, FullRun, Kind, Run, Status
@@ -32,7 +33,7 @@ _LATEST_NANOSECOND = 2**64 - 1
 
 def spans_of(runs: Sequence[FullRun], content: bool, call_spans: bool) -> Iterator[tuple[str, Span]]:
     """Each span with its service's name, parents first."""
-    for full, identity in zip(runs, identify(runs), strict=True):
+    for full, identity in zip(carried.settled(runs), identify(runs), strict=True):
         for span in _spans_of_run(full, identity, content, call_spans):
             yield full.run.source, span
 

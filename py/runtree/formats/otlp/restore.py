@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from runtree.formats import carried
 from runtree.formats.otlp import dialects, packing
 from runtree.formats.otlp.chat import content_of, messages_in, structure
 from runtree.formats.otlp.entries import Entry
@@ -106,6 +107,7 @@ def _recording(run: Run, pieces: list[_Piece]) -> Recording:
     else:
         recording.events.append(Event("run", Kind.MARK, "run", records=heads))
         recording.texts.append("")
+    carried.keep_totals(run, recording.events)
     return recording
 
 

@@ -2,8 +2,8 @@
 
 from runtree.formats.format import Format
 from runtree.formats.location import Location
-from runtree.formats.webbrain.content import content
 from runtree.formats.webbrain.reader import NAME, read, recognises
+from runtree.formats.webbrain.restore import content
 from runtree.formats.webbrain.setup import setup_in
 from runtree.formats.webbrain.writer import write
 

@@ -1,6 +1,6 @@
 """What a WebBrain event says."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from runtree.formats.meanings import asked_changes
@@ -18,6 +18,10 @@ def content(event: Event, records: Sequence[Any]) -> list[Block]:
         return _said(Part.ANSWER, records[0].get("finalContent"))
     if event.id == RUN or event.kind is Kind.MARK:
         return []
+    return decoded(records)
+
+
+def decoded(records: Iterable[Data]) -> list[Block]:
     blocks = []
     for record in records:
         if decode := _DECODERS.get(as_text(record.get("kind"))):

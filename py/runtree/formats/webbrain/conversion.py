@@ -1,7 +1,8 @@
-"""A run of another format, in WebBrain's terms."""
+"""A run of another format, in WebBrain's terms. What those cannot say is carried beside them; see `restore.py`."""
 
 from collections.abc import Iterator
 
+from runtree.formats import carried
 from runtree.formats.outline import text_of, value_of
 from runtree.formats.values import as_record
 from runtree.formats.webbrain.fields import VERDICTS, Data
@@ -16,12 +17,18 @@ def converted(full: FullRun) -> tuple[bytes, list[bytes]]:
     """The run record and its events."""
     run_id = full.run.id or full.run.identity
     events: list[bytes] = []
-    for event, blocks in zip(full.events, full.contents, strict=True):
-        time = event.ended_at or event.started_at
+    unlisted: list[Data] = []
+    for sequence, (event, blocks) in enumerate(zip(full.events, full.contents, strict=True)):
+        own = carried.of_placed_event(event, sequence, _without_a_field(event, blocks))
+        step = None if event.flags & Flag.INHERITED else event.step
         for kind, data in _events(event, blocks, is_task=event.id == full.run.task_event):
-            record = {"runId": run_id, "seq": len(events) + 1, "ts": time, "kind": kind}
-            events.append(as_record({**record, "data": {"step": event.step, **data}}))
-    return as_record({"runId": run_id, **_run(full)}), events
+            record = {"runId": run_id, "seq": len(events) + 1, "ts": event.ended_at or event.started_at, "kind": kind}
+            events.append(as_record({**record, "data": {"step": step, **data}, carried.KEY: own}))
+            own = {}
+        if own:
+            unlisted.append(own)
+    own = carried.of_run(full.run) | {carried.UNLISTED: unlisted}
+    return as_record({"runId": run_id, **_run(full), carried.KEY: own}), events
 
 
 def _run(full: FullRun) -> Data:
@@ -55,19 +62,39 @@ def _run(full: FullRun) -> Data:
     }
 
 
+def _is_counted(event: Event) -> bool:
+    """WebBrain counts every call and error that it finds, so one that is counted elsewhere becomes a note."""
+    return not event.flags & (Flag.INHERITED | Flag.UNCOUNTED)
+
+
+def _without_a_field(event: Event, blocks: list[Block]) -> list[Block]:
+    """The content that `_events` writes only in a note, or not at all. A request's context repeats earlier events."""
+    if event.kind is Kind.MARK:
+        return []
+    written = {Part.CONTEXT, Part.IMAGE}
+    if _is_counted(event):
+        if event.is_tool_call:
+            has_result = any(block.part is Part.RESULT for block in blocks)
+            written |= {Part.ARGUMENTS, Part.RESULT if has_result else Part.ERROR}
+        elif event.kind is Kind.MODEL:
+            written |= {Part.ANSWER, Part.ERROR} if event.status is Status.FAILED else {Part.ANSWER}
+        elif event.kind is Kind.ERROR:
+            written.add(Part.ERROR)
+    return [block for block in blocks if block.part not in written]
+
+
 def _events(event: Event, blocks: list[Block], is_task: bool) -> Iterator[tuple[str, Data]]:
-    # WebBrain counts every call that it finds, so one that is counted elsewhere becomes a note.
-    counted = not event.flags & (Flag.INHERITED | Flag.COPIED | Flag.UNCOUNTED)
+    counted = _is_counted(event)
     if event.kind is Kind.MODEL and counted:
         if thinking := text_of(blocks, Part.THINKING):
             yield "note", {"note": "thinking", "extra": {"text": thinking}}
         answer = {"model": event.name, "content": text_of(blocks, Part.ANSWER) or None}
         yield "llm_response", {**answer, "usage": _usage(event.usage), "latencyMs": event.duration or None}
         if event.status is Status.FAILED:
-            yield "error", {"phase": "agent", "message": event.error}
+            yield "error", {"phase": "agent", "message": text_of(blocks, Part.ERROR) or event.error}
     elif event.is_tool_call and counted:
         yield "tool", _tool(event, blocks)
-    elif event.kind is Kind.ERROR:
+    elif event.kind is Kind.ERROR and counted:
         yield "error", {"phase": "agent", "message": text_of(blocks, Part.ERROR) or event.error}
     elif not is_task and event.kind not in (Kind.MARK, Kind.IMAGE):
         text = "\n\n".join(block.text for block in blocks if block.part not in (Part.IMAGE, Part.CONTEXT))

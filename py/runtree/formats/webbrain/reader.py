@@ -4,7 +4,9 @@ import hashlib
 import math
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
+from runtree.formats import carried
 from runtree.formats.outline import digest, one_line, searchable
 from runtree.formats.source import InputError, Source
 from runtree.formats.values import as_count, as_dict, as_id, as_list, as_number, as_record, as_text, as_time, unreadable
@@ -23,6 +25,7 @@ from runtree.formats.webbrain.fields import (
     status_of,
 )
 from runtree.formats.webbrain.marks import RUN_TOTALS, marks
+from runtree.formats.webbrain.restore import restored
 from runtree.model import Event, Flag, Kind, Recording, Run, Status, Totals
 
 NAME = "webbrain"
@@ -85,6 +88,12 @@ def _recording(entry: Data, envelope: Data, problems: list[str]) -> Recording:
     records = [as_record(record) for record in parsed]
     run = _run(stored, records)
     problems += [f"run {one_line(run.id or 'without an id')}: {fault}" for fault in _faults(entry)]
+    facts = marks(stored, recorded, records[FIRST_EVENT_RECORD:])
+    if carried.KEY in stored:
+        try:
+            return replace(restored(run, parsed), records=records, marks=facts)
+        except ValueError as error:
+            problems.append(f"run {one_line(run.id or 'without an id')}: {carried.ALTERED}: {error}")
 
     outline = Outline(run.model)
     for position, record in sorted(enumerate(recorded, FIRST_EVENT_RECORD), key=lambda each: _order(each[1])):
@@ -98,7 +107,7 @@ def _recording(entry: Data, envelope: Data, problems: list[str]) -> Recording:
         _keep_stated_totals(run, stored, events)
 
     texts = [searchable(content(event, [parsed[position] for position in event.records])) for event in events]
-    return Recording(run, events, records, texts, marks(stored, recorded, records[FIRST_EVENT_RECORD:]))
+    return Recording(run, events, records, texts, facts)
 
 
 def _run(stored: Data, records: list[bytes]) -> Run:

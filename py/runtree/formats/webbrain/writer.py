@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator, Sequence
 
+from runtree.formats import carried
 from runtree.formats.values import as_dict, as_id, as_list, as_record, as_time
 from runtree.formats.webbrain.conversion import converted
 from runtree.formats.webbrain.fields import ENVELOPE_RECORD, FIRST_EVENT_RECORD, RUN_RECORD, Data
@@ -15,6 +16,7 @@ OWN_ENVELOPE = "exportedIn"
 
 def write(runs: Sequence[FullRun]) -> Iterator[bytes]:
     """A bundle, unless there is one run and it came alone or has no session."""
+    runs = carried.settled(runs)
     envelopes: list[Data] = [
         json.loads(full.records[ENVELOPE_RECORD]) if full.run.source == NAME else {} for full in runs
     ]

@@ -158,16 +158,6 @@ def test_reading_back_gives_the_same_tree_and_totals(library, tmp_path, writer, 
     assert summary(again) == summary(library)
 
 
-@pytest.mark.parametrize("folder", ["atif", "claude-code", "codex", "harness", "otlp", "webbrain"])
-@pytest.mark.parametrize(("writer", "rich"), [(write_json, False), (write_proto, True)])
-def test_the_samples_of_every_format_read_back_the_same(samples, tmp_path, folder, writer, rich):
-    library = Library(samples / folder)
-    again = Library(saved(tmp_path / "out", library.full_runs(), writer, content=rich, call_spans=rich))
-    assert summary(again) == summary(library)
-    outlines = [sorted(repr(outline_of(full)) for full in each.full_runs() if full.events) for each in (library, again)]
-    assert set(outlines[0]) <= set(outlines[1])
-
-
 def outline_of(full):
     return [(each.id, each.kind, each.span_parent, each.history_parent, each.usage) for each in full.events]
 

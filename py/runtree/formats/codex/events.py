@@ -7,6 +7,7 @@ from typing import Any
 from runtree.formats.codex import counts, kinds
 from runtree.formats.codex.memory import Memory
 from runtree.formats.codex.messages import injection_name, model_texts, user_text
+from runtree.formats.codex.order import reading_order
 from runtree.formats.codex.replacement import add_copies
 from runtree.formats.codex.tools import call_id_of, duration_of, tool_name
 from runtree.formats.codex.turns import Turn
@@ -31,13 +32,13 @@ class TurnEvents(Draft):
         self._input_since_model = False
         self._calls: dict[str, Event] = {}
         self._unanswered: dict[str, Event] = {}
-        self._early: dict[str, list[int]] = {}  # positions of results written before their call, by its id
         self._unpaired: dict[tuple[bool, str], Event] = {}  # by whether it is an echo, and its text
         self._compaction: Event | None = None
         self._limit_noted = False
 
     def gather(self) -> None:
-        for entry in self.each_entry():
+        for position in reading_order(self.entries):
+            self.position, entry = position, self.entries[position]
             _HANDLERS.get(entry.kind, TurnEvents._other)(self, entry)
 
     def _given(self) -> None:
@@ -136,20 +137,6 @@ class TurnEvents(Draft):
             call.ended_at = call.started_at
         else:
             self._unanswered[call.id] = call
-        for position in self._early.pop(call_id or "", ()):
-            self.position, result = position, self.entries[position]
-            _HANDLERS[result.kind](self, result)
-
-    def _await_call(self, call_id: str | None) -> bool:
-        """Hold back the result in hand if its call is still to come."""
-        if call_id is None or call_id not in self._call_ids:
-            return False
-        self._early.setdefault(call_id, []).append(self.position)
-        return True
-
-    @cached_property
-    def _call_ids(self) -> set[str | None]:
-        return {call_id_of(entry) for entry in self.entries if entry.kind in kinds.CALLS}
 
     def _output(self, entry: Entry) -> None:
         call = self._calls.get(as_id(entry.payload.get("call_id")) or "")
@@ -157,8 +144,6 @@ class TurnEvents(Draft):
             self.attach(call)
             self._unanswered.pop(call.id, None)
             call.ended_at = call.ended_at or self.time
-        elif self._await_call(as_id(entry.payload.get("call_id"))):
-            return
         else:  # its call is in an earlier turn, or on a broken line
             self._mark(entry, Kind.TOOL).flags = Flag.UNCOUNTED
         self._given()
@@ -167,8 +152,6 @@ class TurnEvents(Draft):
         command = self._calls.get(call_id_of(entry) or "")
         if command:
             self.attach(command)
-        elif self._await_call(call_id_of(entry)):
-            return
         else:
             command = self.add(Kind.SPAN, tool_name(entry))
             if script := next(reversed(self._unanswered.values()), None):

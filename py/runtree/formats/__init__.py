@@ -23,6 +23,9 @@ _BACKUP = backup.carrying(FORMATS)
 
 def detect(source: Source) -> Format | None:
     """None for a file that is no transcript. Raises InputError for one that is empty or broken JSON."""
+    # Telling a format parses the first lines, which may cost more than reading the few that are new.
+    if source.checkpoint and (named := FORMATS.get(source.checkpoint.state.get("format", ""))):
+        return named
     found = next((known for known in (_BACKUP, *FORMATS.values()) if known.recognises(source)), None)
     if found is None and source.fault:
         raise InputError(source.fault)

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from runtree.formats.abridgement import Abridger
 from runtree.formats.likeness import Incidentals
 from runtree.formats.location import Location
 from runtree.formats.source import Source
@@ -35,6 +36,8 @@ class Format:
     incidentals: Incidentals | None = None
     # What one of a run's opening records tells of its setup. System messages in a `Part.CONTEXT` need no word here.
     setup: Callable[[dict[str, Any]], Setup] = lambda _: Setup()
+    # Lets a long pool grow without being merged whole each time.
+    abridger: Abridger | None = None
 
 
 def resumed_by(*command: str) -> Callable[[Run], list[str] | None]:

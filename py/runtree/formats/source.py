@@ -42,7 +42,7 @@ class Checkpoint(NamedTuple):
 
     number: int
     offset: int
-    state: dict[str, Any]  # the reader's own; small, and fit for JSON
+    state: dict[str, Any]  # the reader's own; small, and fit for JSON. A "format" in it is believed by `detect`
 
 
 class _Shape(NamedTuple):
@@ -100,6 +100,20 @@ class Source:
         """The records of `lines`, for a reader that needs neither their bytes nor their places."""
         return (line.record for line in self.lines()) if self._shape.document is None else iter(self._shape.records)
 
+    def new_objects(self) -> Iterator[dict[str, Any]]:
+        """As `objects`, for a reader that needs none of them twice: at the end, the checkpoint moves past the last."""
+        if (self.checkpoint and self.checkpoint.offset) or self._shape.document is None:
+            line = None
+            for line in self.lines():
+                yield line.record
+            if line:
+                self.checkpoint = self._past(line.number, line.offset)
+        else:
+            yield from self._shape.records
+            # An object on one line may be the first of many.
+            if isinstance(self._shape.document, dict) and 0 < (past := self._past(1, 0)).offset <= limits.LINE_BYTES:
+                self.checkpoint = None if self._utf8.read(1) else past
+
     def lines(self, containing: bytes = b"") -> Iterator[Line]:
         """Every line that holds a JSON object. The others are added to `problems`.
 
@@ -134,6 +148,13 @@ class Source:
         if broken > LISTED_LINES:
             self.problems.append(f"{broken - LISTED_LINES} more lines could not be read")
 
+    def _past(self, number: int, offset: int) -> Checkpoint:
+        """Just after this line, or at its beginning if it has not ended yet."""
+        line = next(self._raw_lines(offset))
+        return (
+            Checkpoint(number + 1, offset + len(line), {}) if line.endswith(b"\n") else Checkpoint(number, offset, {})
+        )
+
     def _raw_lines(self, offset: int) -> Iterator[bytes]:
         """A line that is too long is cut one byte past the limit."""
         self._utf8.seek(offset)
@@ -156,7 +177,10 @@ class Source:
             return _Shape([])
         if len(self.head) < HEAD_BYTES and not start.strip():
             return _Shape([], fault="the file is empty")
-        lines = self._first_lines()
+        try:
+            lines = self._first_lines()
+        except InputError as error:  # it may yet be a binary format, under a name like JSON's
+            return _Shape([], fault=str(error))
         if _are_json_lines(lines) and (records := _objects_among(lines)):
             return _Shape(records)
         del lines  # a document on one line is large, and is about to be read again

@@ -1,5 +1,6 @@
 """Sums over events or runs that keep track of what they leave out."""
 
+import math
 from collections.abc import Iterable
 from typing import NamedTuple, Self
 
@@ -78,5 +79,7 @@ class Totals(NamedTuple):
 
 
 def sum_known(values: Iterable[float | None]) -> float | None:
+    """Fractions are rounded once, so the sum does not depend on their order."""
     known = [value for value in values if value is not None]
-    return sum(known) if known else None
+    total = sum(known) if known else None
+    return math.fsum(known) if isinstance(total, float) and math.isfinite(total) else total

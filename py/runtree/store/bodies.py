@@ -24,7 +24,7 @@ class Bodies:
 
     async def outlines(self, runs: Sequence[Run]) -> list[list[Event]]:
         stored = await self._database.get(Table.PARTS, [run.key + Piece.OUTLINE for run in runs])
-        return [_decoded(run, value, codec.decode_outline) for run, value in zip(runs, stored, strict=True)]
+        return [await self._outline(run, value) for run, value in zip(runs, stored, strict=True)]
 
     async def outline(self, run: Run) -> list[Event]:
         return (await self.outlines([run]))[0]
@@ -35,7 +35,7 @@ class Bodies:
         stored = await self._database.get(Table.PARTS, [run.key + Piece.OUTLINE for run in runs])
         for run, value in zip(runs, stored, strict=True):
             try:
-                found[run.key] = _decoded(run, value, codec.decode_outline)
+                found[run.key] = await self._outline(run, value)
             except StoreError as error:
                 found[run.key] = error
         return found
@@ -69,28 +69,40 @@ class Bodies:
         chunks = await self._database.get(Table.PARTS, await self._chunk_keys(run))
         return [record for chunk in chunks for record in _decoded(run, chunk, _split)]
 
-    async def records(self, run: Run, positions: Iterable[int]) -> dict[int, bytes]:
-        """Reads only the chunks that hold these."""
+    async def records(self, run: Run, positions: Iterable[int], and_from: int | None = None) -> dict[int, bytes]:
+        """Reads only the chunks that hold these. `and_from` adds all from that position on, if there are any."""
         wanted = set(positions)
-        if not wanted:
+        if not wanted and and_from is None:
             return {}
         chunk_keys = await self._chunk_keys(run)
         firsts = [layout.split_chunk_key(key)[1] for key in chunk_keys]
-        needed = sorted({bisect_right(firsts, position) - 1 for position in wanted} - {-1})
+        ending = () if and_from is None else range(bisect_right(firsts, and_from) - 1, len(firsts))
+        needed = sorted({bisect_right(firsts, position) - 1 for position in wanted}.union(ending) - {-1})
         chunks = await self._database.get(Table.PARTS, [chunk_keys[at] for at in needed])
         found = {
             position: record
             for at, chunk in zip(needed, chunks, strict=True)
             for position, record in enumerate(_decoded(run, chunk, _split), firsts[at])
-            if position in wanted
+            if position in wanted or (and_from is not None and position >= and_from)
         }
-        if len(found) < len(wanted):
+        if not wanted.issubset(found):
             raise _damaged(run, "some records are missing") if chunk_keys else _gone(run)
         return found
 
     async def contents(self, run: Run, events: Sequence[Event]) -> list[list[Block]]:
         records = await self.records(run, (position for event in events for position in event.records))
         return [content(run, event, [records[position] for position in event.records]) for event in events]
+
+    async def _outline(self, run: Run, first_segment: bytes | None) -> list[Event]:
+        events = _decoded(run, first_segment, codec.decode_outline)
+        if run.pool is None or len(events) != layout.SEGMENT_EVENTS:
+            return events
+        first_key = run.key + Piece.OUTLINE
+        later_keys = await self._database.keys(Table.PARTS, Range.under(first_key, MOST_CHUNKS))
+        # The first is read again, so that all come from one moment. The run may have lost its last ones meanwhile.
+        segments = await self._database.get(Table.PARTS, [first_key, *later_keys])
+        segments[1:] = filter(None, segments[1:])
+        return [event for segment in segments for event in _decoded(run, segment, codec.decode_outline)]
 
     async def _chunk_keys(self, run: Run) -> list[str]:
         return await self._database.keys(Table.PARTS, Range.under(run.key + Piece.BODY, MOST_CHUNKS))

@@ -18,7 +18,7 @@ SAMPLE_BYTES = 32 * 1024
 # After a deletion no bookmark can be trusted: any of the files may hold a run that is now missing.
 FORGET_ALL = Delete(Table.NOTES, PREFIX)
 
-_LINE_NUMBER = re.compile(r"line (\d+)")
+_LINE_NUMBER = re.compile(r"(?:line|message) (\d+)")
 
 
 class Bookmark(NamedTuple):

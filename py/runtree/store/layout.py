@@ -3,6 +3,7 @@
 import zlib
 from collections.abc import Iterator, Sequence
 from enum import StrEnum
+from typing import NamedTuple
 
 from runtree.analysis.inheritance import Ledger, anchors
 from runtree.analysis.linking import link_keys
@@ -11,6 +12,7 @@ from runtree.store import codec, keys
 from runtree.store.database import Delete, Put, Table
 
 CHUNK_BYTES = 256 * 1024
+SEGMENT_EVENTS = 256
 RECORD_SEPARATOR = b"\n"
 TEXT_SEPARATOR = b"\0"
 
@@ -18,22 +20,27 @@ TEXT_SEPARATOR = b"\0"
 class Piece(StrEnum):
     """What follows a run's key in the table of parts."""
 
-    OUTLINE = "outline"
-    MARKS = "marks"
+    OUTLINE = "outline"  # a later segment adds the position of its first event
+    MARKS = "marks"  # a pooled run has none, because its records are merged, not judged
     LEDGER = "ledger"
     BODY = "body"  # then the position of the chunk's first record
+
+
+class Place(NamedTuple):
+    """A point in a run: how many events, and how many records, lie before it."""
+
+    event: int
+    record: int
 
 
 def rows(recording: Recording) -> list[Put]:
     """All of a run, its record last."""
     run, events = recording.run, recording.events
-    texts = [fold(text) for text in recording.texts]
-    found = [
-        *_chunks(Table.PARTS, run.key + Piece.BODY, recording.records, RECORD_SEPARATOR),
-        *_chunks(Table.TEXTS, run.key, texts if any(texts) else [], TEXT_SEPARATOR),
-        outline_row(run, events),
-        Put(Table.PARTS, run.key + Piece.MARKS, codec.encode(marks(recording))),
-    ]
+    found = [*body_rows(run.key, recording.records), *text_rows(run.key, [fold(text) for text in recording.texts])]
+    # A pooled run grows in place. Linking, on the other hand, rewrites an outline whole.
+    found += outline_segments(run.key, events) if run.pool is not None and not run.links else [outline_row(run, events)]
+    if run.pool is None:
+        found.append(Put(Table.PARTS, run.key + Piece.MARKS, codec.encode(marks(recording))))
     call_anchors = anchors(events) if run.links else []
     if call_anchors:
         found.append(Put(Table.PARTS, run.key + Piece.LEDGER, codec.encode([call_anchors, *Ledger.of(events)])))
@@ -46,6 +53,21 @@ def record_row(run: Run, call_anchors: Sequence[str]) -> Put:
 
 def outline_row(run: Run, events: Sequence[Event]) -> Put:
     return Put(Table.PARTS, run.key + Piece.OUTLINE, codec.encode_outline(events))
+
+
+def outline_segments(key: str, events: Sequence[Event], start: int = 0) -> Iterator[Put]:
+    """`start` is the position of the first of these in their run, here and below."""
+    for at in range(0, len(events) or 1, SEGMENT_EVENTS):
+        tail = f"{start + at:09}" if start + at else ""
+        yield Put(Table.PARTS, key + Piece.OUTLINE + tail, codec.encode_outline(events[at : at + SEGMENT_EVENTS]))
+
+
+def body_rows(key: str, records: Sequence[bytes], start: int = 0) -> Iterator[Put]:
+    return _chunks(Table.PARTS, key + Piece.BODY, records, RECORD_SEPARATOR, start)
+
+
+def text_rows(key: str, folded: Sequence[bytes], start: int = 0) -> Iterator[Put]:
+    return _chunks(Table.TEXTS, key, folded if start or any(folded) else [], TEXT_SEPARATOR, start)
 
 
 def removal(key: str) -> list[Delete]:
@@ -68,13 +90,13 @@ def split_chunk_key(chunk_key: str) -> tuple[str, int]:
     return run_key + ".", int(rest.removeprefix(Piece.BODY))
 
 
-def _chunks(table: Table, prefix: str, items: Sequence[bytes], separator: bytes) -> Iterator[Put]:
+def _chunks(table: Table, prefix: str, items: Sequence[bytes], separator: bytes, start: int) -> Iterator[Put]:
     """A large item, such as a record with an image, gets a chunk to itself, and is read only when it is shown."""
     first, size = 0, 0
     for position, item in enumerate(items):
         if size and size + len(item) > CHUNK_BYTES:
-            yield Put(table, f"{prefix}{first:09}", separator.join(items[first:position]))
+            yield Put(table, f"{prefix}{start + first:09}", separator.join(items[first:position]))
             first, size = position, 0
         size += len(item)
     if items:
-        yield Put(table, f"{prefix}{first:09}", separator.join(items[first:]))
+        yield Put(table, f"{prefix}{start + first:09}", separator.join(items[first:]))

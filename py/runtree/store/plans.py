@@ -30,8 +30,14 @@ def prepare(recording: Recording, key: str, path: str) -> None:
     run.key = key
     run.path = run.path or path
     run.event_count = len(recording.events)
-    run.records_digest = sum(set(layout.marks(recording))) % 2**32
+    run.records_digest = records_digest(recording)
     formats.add_digests(recording)
     cost.add_estimates(run, recording.events)
     apply_inheritance(run, recording.events, Inheritance())
     unsettle(run)
+
+
+def records_digest(recording: Recording) -> int:
+    """A pooled run's is a plain sum, so that it can be carried on as the run grows."""
+    marks = layout.marks(recording)
+    return sum(set(marks) if recording.run.pool is None else marks) % 2**32

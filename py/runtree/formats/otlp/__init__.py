@@ -2,6 +2,7 @@
 
 from runtree.formats.format import Format
 from runtree.formats.location import Location
+from runtree.formats.otlp.abridging import ABRIDGER
 from runtree.formats.otlp.blocks import content
 from runtree.formats.otlp.entries import recognises
 from runtree.formats.otlp.export import write_batches, write_json, write_proto
@@ -13,4 +14,6 @@ __all__ = ["FORMAT", "write_batches", "write_json", "write_proto"]
 
 _LOCATION = Location(hint="OTLP traces, as JSON or protobuf")
 
-FORMAT = Format(SOURCE, "OpenTelemetry", recognises, read, content, merge, location=_LOCATION, setup=setup_in)
+FORMAT = Format(
+    SOURCE, "OpenTelemetry", recognises, read, content, merge, location=_LOCATION, abridger=ABRIDGER, setup=setup_in
+)

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, Self
 from runtree.formats import limits
 from runtree.formats.files import ZSTD_MAGIC, File, open_source
 from runtree.formats.otlp.fields import Json, id_of, in_camel_case
-from runtree.formats.source import InputError, Source
+from runtree.formats.source import Checkpoint, InputError, Source
 from runtree.formats.values import as_dict, as_list, as_record
 
 _ITEMS = ("span", "log", "event")  # a record holds exactly one of these
@@ -60,6 +60,7 @@ def recognises(source: Source) -> bool:
 
 
 def entries_of(source: Source) -> Iterator[Entry]:
+    """Those after the checkpoint, which moves past them where the file is one that can grow."""
     for request in _framed_requests(source) if _is_framed(_binary_sample(source)) else _requests(source):
         for signal in (_SPANS, _LOGS):
             for resource in map(as_dict, _lists(request, signal.resources)):
@@ -109,7 +110,7 @@ def _is_framed(data: bytes) -> bool:
 
 def _requests(source: Source) -> Iterator[Json]:
     if not _is_protobuf(_binary_sample(source)):
-        return source.objects()
+        return source.new_objects()
     from runtree.formats.otlp.messages import decode_request
 
     try:
@@ -120,8 +121,10 @@ def _requests(source: Source) -> Iterator[Json]:
 
 def _framed_requests(source: Source) -> Iterator[Json]:
     """Each message is read as a file of its own, so it is unpacked and bounded like one."""
-    source.stream.seek(0)
-    for number in count(1):
+    first, offset, _ = source.checkpoint or (1, 0, None)
+    source.stream.seek(offset)
+    for number in count(first):
+        source.checkpoint = Checkpoint(number, source.stream.tell(), {})
         if not (header := source.stream.read(_LENGTH_BYTES)):
             return
         size = int.from_bytes(header)

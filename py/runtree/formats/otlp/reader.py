@@ -3,6 +3,7 @@
 import json
 from collections import Counter, defaultdict
 from collections.abc import Container, Iterable, Iterator
+from copy import copy
 from hashlib import sha256
 
 from runtree.formats.otlp.entries import Entry, entries_of
@@ -43,16 +44,14 @@ class _Traces:
             restored, others = restore(SOURCE, trace, self.entries.pop(trace).values())
             yield from restored
             if others:
-                yield from runs_of(trace, self._nodes(others))
+                yield from runs_of(trace, self.nodes(others))
 
-    def _nodes(self, entries: Iterable[Entry]) -> Iterator[Node]:
+    def nodes(self, entries: Iterable[Entry]) -> Iterator[Node]:
         spans = defaultdict(list)
         for entry in entries:
-            span_id = id_of(entry.item.get("spanId"))
-            if not span_id and "span" in entry.record:
-                span_id = sha256(entry.raw).hexdigest()[:16]
+            if "span" in entry.record and not id_of(entry.item.get("spanId")):
                 self.notes["spans with no id, which were given one"] += 1
-            spans[span_id or "logs"].append(entry)
+            spans[span_id_of(entry)].append(entry)
         for span_id, found in spans.items():
             if len(found) > 1:
                 found.sort(key=_precedence)
@@ -64,8 +63,10 @@ class _Traces:
 
 def read(source: Source) -> Iterator[Recording]:
     traces, size = _Traces(), 0
+    # The checkpoint must not pass spans that are still held here, so it moves on a copy until all are handed on.
+    ahead = copy(source)
     try:
-        for entry in entries_of(source):
+        for entry in entries_of(ahead):
             for part in split(entry):
                 traces.add(part)
             size += len(entry.raw)
@@ -76,10 +77,11 @@ def read(source: Source) -> Iterator[Recording]:
     except InputError:
         yield from traces.take()
         raise
-    if not traces.entries:
+    if not traces.entries and not source.checkpoint:
         raise InputError("; ".join(["it holds no spans", *source.problems[:1]]))
     yield from traces.take()
     source.problems += [f"{note}: {count:,}" for note, count in traces.notes.items()]
+    source.checkpoint = ahead.checkpoint and ahead.checkpoint._replace(state={"format": SOURCE})
 
 
 def merge(records: list[bytes]) -> list[Recording]:
@@ -87,6 +89,18 @@ def merge(records: list[bytes]) -> list[Recording]:
     for raw in records:
         traces.add(Entry.of(raw, json.loads(raw)))
     return list(traces.take())
+
+
+def nodes_of(records: Iterable[bytes]) -> Iterator[Node]:
+    """The spans of one trace, not yet joined."""
+    return _Traces().nodes(Entry.of(raw, json.loads(raw)) for raw in records)
+
+
+def span_id_of(entry: Entry) -> str:
+    """A span with no id is given one, and log records with none are gathered under one."""
+    if span_id := id_of(entry.item.get("spanId")):
+        return span_id
+    return sha256(entry.raw).hexdigest()[:16] if "span" in entry.record else "logs"
 
 
 def _precedence(entry: Entry) -> tuple[bool, float, int, bytes]:

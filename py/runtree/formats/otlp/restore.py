@@ -24,6 +24,10 @@ class _Piece(NamedTuple):
     attributes: Json
 
 
+def may_be_exported(record: bytes) -> bool:
+    return _MARKER in record
+
+
 def split(entry: Entry) -> Iterator[Entry]:
     """Give each event of an exported run a record of its own, so that showing one does not parse them all."""
     if _MARKER in entry.raw and "span" in entry.record:

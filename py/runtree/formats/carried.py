@@ -10,7 +10,7 @@ from functools import cache, partial
 from typing import Any, Final, get_args, get_type_hints
 
 from runtree.formats.values import LATEST_MS, as_count, as_dict, as_list
-from runtree.model import Block, Event, Flag, FullRun, Kind, Run, Totals, Usage
+from runtree.model import Block, Event, Flag, FullRun, Kind, Part, Run, Totals, Usage
 from runtree.model.codec import Reader, reader, to_json, without_none
 
 Json = dict[str, Any]
@@ -22,6 +22,7 @@ VERSION: Final = 1
 SEQUENCE: Final = "sequence"
 BLOCKS: Final = "blocks"
 UNLISTED: Final = "unlisted"
+EDITS: Final = (Part.EDIT, Part.PATCH)
 ALTERED: Final = "it was changed after Runtree exported it, and is read without Runtree's own fields"
 
 _FROM_LINKING = ("links", "inherited", "inheritance_digest", "is_copy", "had_original")
@@ -85,6 +86,18 @@ def blocks_of(listed: object) -> list[Block]:
     if not all("part" in fields and "text" in fields for fields in found):
         raise ValueError("a block has no part or no text")
     return [Block(**fields) for fields in found]
+
+
+def with_blocks(decoded: list[Block], listed: object) -> list[Block]:
+    """What a format's own fields say, and the carried blocks. An edit that both show is given once.
+
+    The carried one knows more, unless masking took its change.
+    """
+    extra = blocks_of(listed)
+    if any(block.change for block in extra):
+        return [block for block in decoded if block.part not in EDITS] + extra
+    has_edits = any(block.part in EDITS for block in decoded)
+    return decoded + [block for block in extra if not (has_edits and block.part in EDITS)]
 
 
 def outline_of(placed: Iterable[tuple[Json, Sequence[int]]]) -> list[Event]:

@@ -28,5 +28,5 @@ class Block(NamedTuple):
     before: str = ""
     # The structure that `text` spells as JSON, if any. Search reads its values, so that field names do not match.
     value: object = None
-    # On the first block that shows a change to a file: all that is known of it. Exports leave it behind.
+    # On the first block that shows a change to a file: all that is known of it. Masked exports leave it behind.
     change: Change | None = None

@@ -57,7 +57,7 @@ def content(event: Event, records: Sequence[Any]) -> list[Block]:
             return step_content(event.kind, step)
         for exchange in exchanges(step):
             if (extra := ours(exchange.call or {})).get("id") == event.id:
-                return exchange_content(exchange) + carried.blocks_of(extra.get(carried.BLOCKS))
+                return carried.with_blocks(exchange_content(exchange), extra.get(carried.BLOCKS))
     return ordinary_content(event, records)
 
 

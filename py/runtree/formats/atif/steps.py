@@ -10,9 +10,8 @@ from runtree.formats.outline import text_of, value_of
 from runtree.model import Block, Event, Flag, FullRun, Kind, Part, Status, Usage
 
 _IMAGE = re.compile(r"data:(image/(?:jpeg|png|gif|webp))[;,]")
-_EDITS = (Part.EDIT, Part.PATCH)
 # A request's context repeats earlier steps, and an edit repeats its call's arguments.
-_UNSAID = (Part.CONTEXT, Part.THINKING, Part.ARGUMENTS, *_EDITS)
+_UNSAID = (Part.CONTEXT, Part.THINKING, Part.ARGUMENTS, *carried.EDITS)
 
 
 def steps_of(full: FullRun, children: Mapping[str | None, Sequence[Data]]) -> tuple[list[Data], list[Data]]:
@@ -26,7 +25,7 @@ def steps_of(full: FullRun, children: Mapping[str | None, Sequence[Data]]) -> tu
     worked = {event.step for event in full.events if event.kind is not Kind.MARK}
     for sequence, (event, blocks) in enumerate(zip(full.events, full.contents, strict=True)):
         references = children.get(event.id, ())
-        own = carried.of_placed_event(event, sequence, [block for block in blocks if block.part in _EDITS])
+        own = carried.of_placed_event(event, sequence, [block for block in blocks if block.part in carried.EDITS])
         if event.is_tool_call:
             step = askers.get(event.span_parent) or askers.get(event.step)
             if step is None:

@@ -41,7 +41,7 @@ def content(event: Event, records: Sequence[Any]) -> list[Block]:
     if fields is None:
         return ordinary_content(event, records)
     blocks = [] if is_run_record else decoded(record for record in records if record.get("kind") != "note")
-    blocks += carried.blocks_of(fields.get(carried.BLOCKS))
+    blocks = carried.with_blocks(blocks, fields.get(carried.BLOCKS))
     return sorted(blocks, key=lambda block: block.part not in (Part.THINKING, Part.PROMPT))
 
 

@@ -67,3 +67,9 @@ class Library:
     def stats(self):
         """What `runtree stats --json` prints."""
         return stats.as_json(self.everything())
+
+    def counts(self):
+        """The runs, calls and tokens of its total."""
+        total = self.stats()["total"]
+        names = ("runs", "modelCalls", "toolCalls", "input", "output", "cacheRead", "cacheWrite", "usageUnknown")
+        return {name: total[name] for name in names}

@@ -6,6 +6,7 @@ from tests.browser.questions import damage, refresh_in_place, violations
 from tests.browser.tab import Tab
 from tests.generate import webbrain
 from tests.generate.webbrain import START, call, error, run, tool
+from tests.unit.formats.claude_code.script import Script
 
 
 @pytest.fixture
@@ -100,3 +101,17 @@ def test_a_filter_reaches_beyond_what_is_loaded_and_says_what_it_leaves_out(exte
     assert "They cover the newest 5,000 runs." in tab.text("#statistics")
     assert tile(tab.press_button("Count more"), "Runs").startswith("5,020")
     assert "These charts are partial. They cover 500 of 5,020 runs." in tab.text("#statistics")
+
+
+def test_a_total_is_partial_until_its_subagent_arrives_and_a_filter_loses_none(extension, tmp_path):
+    main = Script().user("Look around", "turn").call("call", "Agent", prompt="Look")
+    main.result("call", toolUseResult={"agentId": "scout"}).answer(model="claude-opus-4-8")
+    tab = Tab(extension).import_files(main.aside("cost-state", totalCostUSD=7.5).save(tmp_path))
+    tab.open_run("turn").view("Statistics")
+    assert "1 subagent missing Stated for the session $7.50" in tab.text("#header .facts")
+    assert "at least 1 subagent is missing" in tab.text("#statistics")
+
+    tab.import_files(Script(agent="scout", second=2).user("Look").answer().save(tmp_path)).open_run("turn")
+    assert "missing" not in tab.text("#header .facts")
+    tab.go("#run=turn&view=statistics&scope=filter&model=claude-opus-4-8")
+    assert (tile(tab, "Runs").split()[0], "missing" in tab.text("#statistics")) == ("1", False)

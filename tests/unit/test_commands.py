@@ -37,8 +37,10 @@ def test_tree_prints_no_control_codes(runs, capsys):
 def test_stats_sum_what_is_known_and_count_the_rest(runs, capsys):
     main(["stats", "--json", runs])
     total = {"runs": 3, "modelCalls": 1, "toolCalls": 1, "input": 100, "output": 10}
-    total |= {"cacheRead": 0, "cacheWrite": 0, "usageUnknown": 2}
-    assert json.loads(capsys.readouterr().out) == {"total": total, "sessions": [{"id": "s", **total}]}
+    total |= {"cacheRead": 0, "cacheWrite": 0, "usageUnknown": 2, "failedCalls": 0}
+    total |= {"cost": None, "unpricedCalls": 1, "lowEstimates": 0, "missingSubagents": 0}
+    sessions = [{"id": "s", **total, "statedCost": None}]
+    assert json.loads(capsys.readouterr().out) == {"total": total, "sessions": sessions}
     main(["stats", runs])
     assert capsys.readouterr().out.splitlines()[-1].split()[-4:] == ["unknown", "unknown", "2", "unknown"]
 

@@ -5,7 +5,7 @@ import genai_prices
 import pytest
 from genai_prices.data import providers
 
-from runtree.analysis.cost import PRICES_DATE, estimate
+from runtree.analysis.cost import PRICES_DATE, estimate, quote
 from runtree.model import Usage
 from runtree.packaging import price_table
 from tests.generate import webbrain
@@ -16,14 +16,17 @@ USAGES = [SMALL, Usage(input=200_000, output=9), Usage(input=200_001, output=9),
 TIMES = [datetime(2025, 3, 1, 18, tzinfo=UTC), datetime(2026, 12, 1, 3, tzinfo=UTC), datetime(2027, 6, 1, tzinfo=UTC)]
 
 
-def reference(model, usage, at, provider=None):
+def reference(model, usage, at, provider=None, context=None):
     counts = genai_prices.Usage(
         input_tokens=usage.context,
         output_tokens=usage.output,
         cache_read_tokens=usage.cache_read,
         cache_write_tokens=usage.cache_write,
+        cache_write_1h_tokens=usage.cache_write_1h or 0,
     )
-    return genai_prices.calc_price(counts, model, provider_id=provider, genai_request_timestamp=at)
+    return genai_prices.calc_price(
+        counts, model, provider_id=provider, genai_request_timestamp=at, price_context=context
+    )
 
 
 def check(name, model, provider=None):
@@ -68,7 +71,99 @@ def test_names_as_tools_write_them(name, model, provider):
     assert check(name, model, provider)
 
 
-@pytest.mark.parametrize("name", ["", "demo-large", "claude", "ollama/my-model", "<synthetic>"])
+@pytest.mark.parametrize(
+    ("name", "plain"),
+    [
+        ("codexresponses.gpt-5.4?reasoning=high", "gpt-5.4"),
+        ("gpt-5.4[1m]", "gpt-5.4"),
+        ("GPT-5.4 (xhigh)", "gpt-5.4"),
+        ("gpt-5.4-mini-high", "gpt-5.4-mini"),
+        ("gpt-5.4-2027-01-31", "gpt-5.4"),
+        ("openai:gpt-5-mini", "gpt-5-mini"),
+        ("gateway/team/gpt-5-mini-latest", "gpt-5-mini"),
+        ("prod-gpt-4o-mini", "gpt-4o-mini"),
+        ("models/gemini-2.5-pro", "gemini-2.5-pro"),
+        ("gemini-2-5-pro", "gemini-2.5-pro"),
+        ("Claude Sonnet 4.5", "claude-sonnet-4-5"),
+        ("opus-4.8-thinking", "claude-opus-4-8"),
+        ("claude-opus-4-8[1m]", "claude-opus-4-8"),
+        ("claude-haiku-4-5@20251001", "claude-haiku-4-5"),
+        ("litellm_proxy/anthropic/claude-haiku-4-5", "claude-haiku-4-5"),
+        ("bedrock/converse/us.anthropic.claude-sonnet-4-6", "us.anthropic.claude-sonnet-4-6"),
+        (
+            "arn:aws:bedrock:us-east-1:1:inference-profile/us.anthropic.claude-sonnet-4-6",
+            "us.anthropic.claude-sonnet-4-6",
+        ),
+    ],
+)
+def test_a_decorated_name_costs_what_the_plain_one_does(name, plain):
+    assert quote(name, SMALL, None) == quote(plain, SMALL, None) is not None
+
+
+@pytest.mark.parametrize(
+    ("name", "plain", "tier"),
+    [
+        ("claude-opus-4-8-fast", "claude-opus-4-8", "fast"),
+        ("anthropic/claude-opus-4.6-fast", "claude-opus-4-6", "fast"),
+        ("gpt-5.4-high-fast", "gpt-5.4", "fast"),
+        ("openai/gpt-5.4:flex", "gpt-5.4", "flex"),
+    ],
+)
+def test_a_name_may_ask_for_a_tier(name, plain, tier):
+    assert (
+        estimate(name, SMALL, None) == estimate(plain, SMALL._replace(tier=tier), None) != estimate(plain, SMALL, None)
+    )
+
+
+def test_every_tier_and_one_hour_write_costs_what_the_package_calculates():
+    at, checked = TIMES[2], 0
+    for provider in providers:
+        for model in provider.models:
+            for variant in (model.is_match(model.id) and model.price_variants) or ():
+                [(key, tier)] = variant.when.items()
+                if key not in ("speed", "service_tier", "processing") or model.get_prices(at).input_mtok is None:
+                    continue
+                for usage in (SMALL, USAGES[3]):
+                    hour = 500 if model.get_prices(at).cache_write_1h_mtok else None
+                    usage = usage._replace(tier=tier, cache_write_1h=hour)
+                    expected = reference(model.id, usage, at, provider.id, variant.when).total_price
+                    quoted = quote(f"{provider.id}/{model.id}", usage, at.timestamp() * 1000)
+                    assert quoted == (pytest.approx(float(expected)), False, False), (model.id, usage)
+                checked += 1
+    assert checked > 200
+
+
+def test_a_tier_keeps_its_proportion_before_the_package_checked_it():
+    for month in (7, 9):  # the standard rate was cut in August
+        at = datetime(2026, month, 20, tzinfo=UTC).timestamp() * 1000
+        assert estimate("gpt-5.6-sol", SMALL._replace(tier="priority"), at) == pytest.approx(
+            2 * estimate("gpt-5.6-sol", SMALL, at)
+        )
+
+
+def test_our_own_rates_fill_in_for_the_package():
+    assert estimate("claude-opus-4-7", Usage(10**6, 10**6, tier="fast"), None) == pytest.approx(30 + 150)
+    hour = Usage(cache_write=100_000, cache_write_1h=100_000)
+    assert quote("vertex_ai/claude-3-7-sonnet", hour, None) == (pytest.approx(0.6), False, False)
+
+
+@pytest.mark.parametrize(
+    ("change", "is_low", "is_high"),
+    [
+        ({"tier": "turbo"}, True, False),
+        ({"cache_write_1h": 5}, True, False),
+        ({"tier": "flex"}, False, True),
+        ({"tier": "Default"}, False, False),
+    ],
+)
+def test_the_standard_rate_stands_in_for_an_unknown_one_and_says_so(change, is_low, is_high):
+    assert quote("gpt-4o", SMALL._replace(**change), None) == (estimate("gpt-4o", SMALL, None), is_low, is_high)
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["", "demo-large", "claude", "sonnet", "<synthetic>", "ollama/gpt-oss-20b", "marco-o1", "gpt-5.4-tiny", "a/" * 999],
+)
 def test_an_unknown_model_has_an_unknown_cost(name):
     assert estimate(name, SMALL, None) is None
 

@@ -185,7 +185,9 @@ def test_a_store_of_each_version_opens_whole(version):
             [Put(Table(name), row[0], row[1].encode(), row[2]) for name, rows in tables for row in rows]
         )
     )
-    assert (library.tree(), library.stats()) == (fixture["tree"], fixture["stats"])
+    assert library.tree() == fixture["tree"]
+    sums = ([stats["total"], *stats["sessions"]] for stats in (library.stats(), fixture["stats"]))
+    assert all(now.items() >= then.items() for now, then in zip(*sums, strict=True))
     full_runs = library.full_runs()
     assert [len(full.events) for full in full_runs] == [full.run.event_count for full in full_runs]
     assert len({library.everything().by_key[hit.run].source for hit in found(library, "do it")}) == 4

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple, Self
 
+from runtree.analysis.spawns import own_spawns
 from runtree.model import Event, Flag, Kind, Run, Totals
 
 
@@ -99,6 +100,7 @@ def apply_inheritance(run: Run, events: Sequence[Event], inheritance: Inheritanc
     run.inheritance_digest = inheritance.digest
     run.is_copy = bool(events) and all(repeats)
     run.inherited = Totals.of(event for event in events if event.flags & Flag.INHERITED) if any(repeats) else None
+    run.spawns = own_spawns(events) or ()
     if not run.totals_stated:
         run.totals = Totals.of(event for event in events if not event.flags & Flag.INHERITED)
 

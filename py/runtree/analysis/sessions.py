@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from runtree.analysis.spawns import missing_subagents
 from runtree.model import Run, Totals
 
 
@@ -12,9 +13,29 @@ class Summary(NamedTuple):
     usage_unknown: int  # runs that recorded no usage
 
 
-def summarise(runs: Sequence[Run]) -> Summary:
+class StatedCost(NamedTuple):
+    """What a session says that it cost, which may cover requests that left no record."""
+
+    dollars: float
+    is_low: bool  # it could not price every call
+    later_runs: int  # that began after it last said so
+
+
+def summarise(runs: Sequence[Run], among: Sequence[Run] | None = None) -> Summary:
+    """A subagent is missing unless it is in `among`, which by default is the runs themselves."""
     unknown = sum(run.totals.tokens is None and not (run.inherited and run.inherited.tokens) for run in runs)
-    return Summary(len(runs), Totals.sum(run.totals for run in runs), unknown)
+    missing = sum(missing_subagents(runs, runs if among is None else among).values())
+    return Summary(len(runs), Totals.sum(run.totals for run in runs)._replace(missing_subagents=missing), unknown)
+
+
+def stated_cost(runs: Sequence[Run]) -> StatedCost | None:
+    """The last statement of one session. Each includes those before it."""
+    stating = [run for run in runs if run.session_cost is not None]
+    if not stating:
+        return None
+    last = max(stating, key=lambda run: (run.position, run.started_at or 0))
+    later = sum(run.thread == last.thread and run.position > last.position for run in runs)
+    return StatedCost(last.session_cost or 0, last.session_cost_is_low, later)
 
 
 def session_title(runs: Sequence[Run]) -> str:

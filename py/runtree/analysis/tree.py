@@ -4,6 +4,7 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import NamedTuple
 
 from runtree.analysis.lineage import Forest, Group
+from runtree.analysis.spawns import missing_subagents
 from runtree.model import Node, Run
 
 
@@ -12,6 +13,7 @@ class Branch(NamedTuple):
 
     tokens: int | None
     fails_below: bool
+    missing_subagents: int = 0
 
 
 def with_ancestors(forest: Forest, matches: Collection[str]) -> set[str]:
@@ -41,11 +43,14 @@ def visible_nodes(
 def branches(forest: Forest, keys: Sequence[str], runs: Mapping[str, Run]) -> dict[str, Branch]:
     """`keys` are in display order, so going backwards meets children before their parents."""
     found: dict[str, Branch] = {}
+    members = [runs[key] for key in keys]
+    missing = missing_subagents(members, members)
     for key in reversed(keys):
         tokens, fails_below = runs[key].totals.tokens, False
         for child in forest.nodes[key].children:
             if (below := found[child].tokens) is not None:
                 tokens = (tokens or 0) + below
             fails_below = fails_below or found[child].fails_below or runs[child].has_failures
-        found[key] = Branch(tokens, fails_below)
+        missing_below = sum(found[child].missing_subagents for child in forest.nodes[key].children)
+        found[key] = Branch(tokens, fails_below, missing.get(key, 0) + missing_below)
     return found

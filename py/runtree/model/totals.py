@@ -30,7 +30,7 @@ class Totals(NamedTuple):
     model_ms: float | None = None
     tool_ms: float | None = None
     low_estimates: int = 0  # calls estimated without a rate that applies to them
-    missing_subagents: int = 0  # never stored: only a sum over runs can tell; see `analysis/sessions.py`
+    missing_subagents: int = 0  # never stored: only a sum over runs can tell; see `analysis/spawns.py`
 
     @property
     def usage(self) -> Usage:
@@ -43,6 +43,11 @@ class Totals(NamedTuple):
     @property
     def dollars(self) -> float | None:
         return sum_known((self.cost, self.estimate))
+
+    @property
+    def is_cost_short(self) -> bool:
+        """Whether the true cost is known to be above `dollars`."""
+        return bool(self.unpriced_calls or self.low_estimates or self.missing_subagents)
 
     def with_usage(self, usage: Usage) -> Self:
         """These totals, with the tokens and dollars of `usage`."""

@@ -51,10 +51,10 @@ def money(dollars: float | None) -> str:
 
 
 def cost(totals: Totals) -> str:
-    """A tilde marks an estimate, and a plus sign a total that leaves out calls of unknown cost."""
+    """A tilde marks an estimate, and a plus sign a total that is known to fall short."""
     if totals.dollars is None:
         return UNKNOWN
-    return "~" * (totals.estimate is not None) + money(totals.dollars) + "+" * bool(totals.unpriced_calls)
+    return "~" * (totals.estimate is not None) + money(totals.dollars) + "+" * totals.is_cost_short
 
 
 def percent(share: float | None) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from markupsafe import Markup
 
 from runtree.analysis.findings import Finding
-from runtree.analysis.sessions import session_title, summarise
+from runtree.analysis.sessions import session_title, stated_cost, summarise
 from runtree.model import Lineage, Run, Totals
 from runtree.views import blocks, findings, names
 from runtree.views.rendering import render
@@ -40,6 +40,7 @@ def run_header(
         most_children=MOST_CHILD_LINKS,
         twins=[each.key for each in twins if each.key != run.key],
         summary=summarise(family.runs),
+        stated=stated_cost([run]),
         delegated=Totals.sum(each.totals for each in family.runs[1:]),
         task=subject.brief.task if is_long else (),
         answer=subject.brief.answer,
@@ -57,6 +58,7 @@ def session_header(subject: Subject) -> Markup:
         first=runs[0],
         title=session_title(runs) or names.run_title(runs[0]),
         summary=summarise(runs),
+        stated=stated_cost(runs),
         started_at=min(times, default=None),
         duration=max(times) - min(times) if len(times) > 1 else None,
     )

@@ -7,7 +7,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
 from runtree.model import Flag, Kind, Lineage, Part, Status
-from runtree.views import figures, names
+from runtree.views import costs, figures, names
 
 _OVERRIDE = "[\u202a-\u202e\u2066-\u2069]"
 _HAS_OVERRIDE = re.compile(_OVERRIDE)
@@ -23,7 +23,7 @@ _templates = Environment(
     cache_size=-1,
 )
 _templates.globals.update(Flag=Flag, Kind=Kind, Lineage=Lineage, Part=Part, Status=Status)
-_templates.globals.update(STATUS_SIGNS=names.STATUS_SIGNS, MARKERS=names.MARKERS)
+_templates.globals.update(STATUS_SIGNS=names.STATUS_SIGNS, MARKERS=names.MARKERS, costs=costs)
 _templates.filters.update(
     {
         function.__name__: function

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from markupsafe import Markup
 
 from runtree.analysis.spans import RowId, SpanTree
+from runtree.analysis.spawns import launched_child
 from runtree.analysis.timescale import Scale, View
 from runtree.analysis.tree import Branch, branches
 from runtree.model import Event, Flag, Kind, Run, Status
@@ -94,7 +95,7 @@ class Waterfall:
         chips = []
         if event.flags & Flag.INHERITED:
             chips.append("inherited")
-        elif event.kind is Kind.SPAWN and not children and not failed:
+        elif launched_child(event) and not children:
             chips.append("subagent not imported" if self.is_whole else "subagent not loaded")
         if event.flags & Flag.PARENT_ABSENT:
             chips.append("parent absent")

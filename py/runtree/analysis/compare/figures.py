@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from runtree.analysis.compare.alignment import Row
 from runtree.analysis.family import Family
+from runtree.analysis.sessions import summarise
 from runtree.model import Totals
 
 
@@ -17,7 +18,7 @@ class Unit(StrEnum):
 
 class Amount(NamedTuple):
     value: float | None = None
-    partial: bool = False  # some calls are left out, because their share is unknown
+    partial: bool = False  # the true value is higher, by an unknown amount
     estimated: bool = False
 
 
@@ -40,7 +41,8 @@ class Figure(NamedTuple):
 def overall(a: Family, b: Family) -> list[Figure]:
     """With subagents, and with inherited work: a fork did what it copied, though it is billed to the original."""
     totals_a, totals_b = (
-        Totals.sum(part for run in family.runs for part in (run.totals, run.inherited) if part) for family in (a, b)
+        Totals.sum([summarise(family.runs).totals, *(run.inherited for run in family.runs if run.inherited)])
+        for family in (a, b)
     )
 
     def count(name: str, label: str, of_a: int, of_b: int) -> Figure:
@@ -77,9 +79,9 @@ def _spending(time_a: float | None, a: Totals, time_b: float | None, b: Totals) 
 
 
 def _tokens(count: int | None, totals: Totals) -> Amount:
-    return Amount(count, partial=count is not None and totals.unmetered_calls > 0)
+    return Amount(count, partial=count is not None and bool(totals.unmetered_calls or totals.missing_subagents))
 
 
 def _cost(totals: Totals) -> Amount:
     dollars = totals.dollars
-    return Amount(dollars, dollars is not None and totals.unpriced_calls > 0, totals.estimate is not None)
+    return Amount(dollars, dollars is not None and totals.is_cost_short, totals.estimate is not None)

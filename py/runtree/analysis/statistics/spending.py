@@ -1,11 +1,12 @@
 """Totals of a run, a session or a filter, from run records alone."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from runtree.analysis.family import Family
+from runtree.analysis.spawns import missing_subagents
 from runtree.model import Lineage, Run, Status, Totals
 
 _LAUNCHED = (Lineage.ATTACHED, Lineage.MISSING_PARENT, Lineage.AMBIGUOUS_PARENT, Lineage.PARENT_NOT_LOADED)
@@ -34,18 +35,23 @@ class Spending:
     prices_dates: list[str]  # of the tables behind the estimate
 
 
-def spending_of(family: Family, subject: str | None = None) -> Spending:
-    """`subject` is the key of the run that is looked at, if any: its work is its own, whoever launched it."""
+def spending_of(family: Family, subject: str | None = None, relatives: Sequence[Run] = ()) -> Spending:
+    """`subject` is the key of the run that is looked at, if any: its work is its own, whoever launched it.
+
+    `relatives` are stored runs outside the family. They are not counted, but neither are they missing.
+    """
     runs = sorted(family.runs, key=lambda run: -(run.totals.tokens or 0))
     delegated = {run.key for run in runs if run.key != subject and _was_launched(run, family)}
     by_agent = _by_agent(runs, delegated)
+    delegated_totals = [share.totals for share in by_agent if share.delegated]
     inherited = [run.inherited for run in runs if run.inherited]
+    missing = Totals(missing_subagents=sum(missing_subagents(runs, [*runs, *relatives]).values()))
     return Spending(
         runs=runs,
         delegated_keys=delegated,
-        total=Totals.sum(share.totals for share in by_agent),
+        total=Totals.sum([missing, *(share.totals for share in by_agent)]),
         own=Totals.sum(share.totals for share in by_agent if not share.delegated),
-        delegated=Totals.sum(share.totals for share in by_agent if share.delegated) if delegated else None,
+        delegated=Totals.sum([missing, *delegated_totals]) if delegated else None,
         inherited=Totals.sum(inherited) if inherited else None,
         by_agent=by_agent,
         statuses=Counter(run.status for run in runs),

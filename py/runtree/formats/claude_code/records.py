@@ -16,6 +16,7 @@ BOOKKEEPING = frozenset(
         "ai-title",
         "bridge-session",
         "continued-in",
+        "cost-state",
         "custom-title",
         "file-history-snapshot",
         "last-prompt",

@@ -7,10 +7,11 @@ from runtree.formats.claude_code import teams
 from runtree.formats.claude_code.records import Record, tagged
 from runtree.formats.outline import one_line
 from runtree.formats.values import as_text
-from runtree.model import Event, Kind
+from runtree.model import Event, Flag, Kind
 
 # A skill launches an agent only if it is set to fork, which shows when an agent is named.
 SPAWNING_TOOLS = frozenset({"Task", "Agent", "Workflow", "Skill"})
+_DENIED = "The user doesn't want to"
 _AGENT_IN_TEXT = re.compile(r"\bagentId: ([\w-]+)")
 
 
@@ -29,9 +30,12 @@ class Spawn:
 class Spawns:
     calls: dict[str, Spawn] = field(default_factory=dict)  # by event id
     notified: dict[str, str] = field(default_factory=dict)  # the spawning call of each task that reported back
+    launchers: dict[str, str] = field(default_factory=dict)  # the first event to return each agent
 
     def add_call(self, event: Event, tool_id: str, arguments: Record) -> None:
         self.calls[event.id] = Spawn(event, tool_id, as_text(arguments.get("prompt")), teams.asked_for(arguments))
+        if arguments.get("resume"):
+            event.flags |= Flag.LAUNCHED_NOTHING
         if event.name != "Skill":
             event.kind = Kind.SPAWN
             event.preview = one_line(as_text(arguments.get("description"))) or event.preview
@@ -44,6 +48,10 @@ class Spawns:
         # The CLI appends the id to the agent's answer, which may itself quote another.
         if not spawn.agent and event.kind is Kind.SPAWN and (named := _AGENT_IN_TEXT.findall(text)):
             spawn.agent = named[-1]
+        is_refused = spawn.rejected or (not spawn.agent and text.startswith(_DENIED))
+        is_resumed = bool(spawn.agent) and self.launchers.setdefault(spawn.agent, event.id) != event.id
+        if is_refused or is_resumed:
+            event.flags |= Flag.LAUNCHED_NOTHING
 
     def add_agent(self, event: Event, agent: str) -> None:
         if agent:

@@ -8,6 +8,7 @@ from runtree.formats.claude_code.draft import Draft
 from runtree.formats.claude_code.links import agent_links, as_teammate, turn_links
 from runtree.formats.claude_code.origin import Origin
 from runtree.formats.claude_code.records import Record, Voice, parent_of, voice_of
+from runtree.formats.claude_code.stated_cost import note_stated_cost
 from runtree.formats.claude_code.thread import Thread, Turn
 from runtree.formats.outline import one_line
 from runtree.formats.source import Checkpoint, Line, Source
@@ -87,6 +88,7 @@ class _Transcript:
         run = recording.run
         run.thread, run.follows, run.branch_point = self.origin.session, turn.follows, turn.branch_point
         run.session_title = one_line(self.thread.title_after(draft))
+        note_stated_cost(run, draft)
         run.links = turn_links(draft, turn.id, is_first=not self.offset)
         if draft.opening and (teammate := teams.author_of(draft.opening.record)):
             run.links = as_teammate(run.links, teammate, draft.prompt)

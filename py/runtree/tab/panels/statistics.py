@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from runtree.analysis.family import Family
+from runtree.analysis.spawns import missing_subagents
 from runtree.analysis.statistics.measures import Measures, measure
 from runtree.analysis.statistics.spending import Spending, spending_of
 from runtree.model import Run
@@ -67,7 +68,9 @@ class Statistics(Panel):
         basis = state.generation, scope, covers[scope]
         if self._counted is None or self._counted.basis != basis:
             family, is_whole = await self._family(subject, scope)
-            spending = spending_of(family, state.selected if scope is Scope.RUN else None)
+            is_cut = not is_whole or (scope is Scope.FILTER and bool(state.address.filter))
+            relatives = await self._relatives(family) if is_cut else []
+            spending = spending_of(family, state.selected if scope is Scope.RUN else None, relatives)
             # A write elsewhere in the store is no reason to go through every event again.
             kept = self._counted.measures if self._counted and self._counted.family.runs == family.runs else None
             self._counted = Counted(basis, family, is_whole, spending, kept)
@@ -79,6 +82,11 @@ class Statistics(Panel):
         if scope is Scope.SESSION and subject.run:
             return await session_family(self.state, subject.run), True
         return subject.family, subject.is_whole
+
+    async def _relatives(self, family: Family) -> list[Run]:
+        """The stored sessions in which a subagent seems to be missing. It may only be outside what is counted."""
+        sessions = {family.by_key[key].session for key in missing_subagents(family.runs, family.runs)}
+        return [run for session in sessions if session for run in await self.state.stored.of_session(session)]
 
     async def _filtered(self) -> tuple[Family, bool]:
         found: list[Run] = []

@@ -8,7 +8,7 @@ from functools import cached_property
 from runtree.analysis.family import Family
 from runtree.analysis.findings import Finding, findings
 from runtree.analysis.lineage import build_lineage, group_of
-from runtree.analysis.sessions import Summary, session_title, summarise
+from runtree.analysis.sessions import StatedCost, Summary, session_title, stated_cost, summarise
 from runtree.analysis.trajectory import Step, events_by_step
 from runtree.model import Block, FullRun, Lineage, Part, Run
 from runtree.views import names
@@ -69,6 +69,10 @@ class Section:
     @cached_property
     def summary(self) -> Summary:
         return summarise(self.runs)
+
+    @property
+    def stated_cost(self) -> StatedCost | None:
+        return stated_cost(self.runs)
 
     @property
     def title(self) -> str:

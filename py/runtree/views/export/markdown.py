@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator
 
 from runtree.analysis.trajectory import Step
 from runtree.model import Block, Part, Status, Totals
-from runtree.views import blocks, findings
+from runtree.views import blocks, costs, findings
 from runtree.views.export.document import Chapter, Document, Section
 from runtree.views.export.text import encoded, visible
 from runtree.views.figures import cost, counted, duration, moment, number
@@ -21,7 +21,7 @@ DEEPEST_INDENT = 20
 
 _CALL_PARTS = (Part.ARGUMENTS, Part.RESULT, Part.ERROR)
 _TOKEN_HEADINGS = ("Input", "Cache read", "Cache write", "Output", "Cost")
-_LEGEND = "Input leaves out cached tokens. – is unknown, ~ an estimate, and + a cost that omits some calls."
+_LEGEND = "Input leaves out cached tokens. – is unknown, ~ an estimate, and + a cost that falls short."
 
 
 def write(document: Document) -> Iterator[bytes]:
@@ -49,6 +49,7 @@ def _opening(section: Section) -> Iterator[str]:
     yield _table(headings, [(*counts, duration(section.duration), *_spent(totals))])
     if usage_unknown or totals.unmetered_calls:
         yield "The tokens are partial: some runs or calls recorded no usage."
+    yield " ".join(costs.caveats(totals, section.stated_cost))
     if runs > 1:
         yield from ("## Tree", _fenced("\n".join(map(_branch, section.chapters))))
 

@@ -8,7 +8,7 @@ from markupsafe import Markup
 
 from runtree.analysis.family import Family
 from runtree.analysis.lineage import build_lineage
-from runtree.analysis.sessions import summarise
+from runtree.analysis.sessions import stated_cost, summarise
 from runtree.analysis.spans import SpanTree
 from runtree.model import Block, Event, Kind, Lineage, Part
 from runtree.views import blocks, findings
@@ -78,7 +78,8 @@ def _chapter(chapter: Chapter, parent: Chapter | None, children: list[Chapter]) 
         "export/page_run.html",
         chapter=chapter,
         run=run,
-        summary=summarise([run]),
+        summary=summarise([run], among=[child.run for child in children]),
+        stated=stated_cost([run]),
         parent=parent,
         children=children,
         findings=_findings(chapter),

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from datetime import UTC, datetime
 from io import StringIO
 
+from runtree.analysis.spawns import missing_subagents
 from runtree.analysis.trajectory import Step, events_by_step
 from runtree.model import Event, Flag, FullRun, Totals
 from runtree.views.export.text import encoded, visible
@@ -25,10 +26,11 @@ _TOTALS = {
     "cost": "recorded_cost_usd",
     "estimate": "estimated_cost_usd",
     "unpriced_calls": "unpriced_calls",
+    "low_estimates": "low_estimates",
 }
 _RUN_HEADINGS = (
     *("session", "run", "parent", "lineage", "depth", "source", "project", "agent", "model", "title", "status"),
-    *("started_at", "duration_ms", "steps", *_TOTALS.values()),
+    *("started_at", "duration_ms", "steps", *_TOTALS.values(), "missing_subagents", "stated_session_cost_usd"),
 )
 _STEP_HEADINGS = (
     *("session", "run", "step", "status", "inherited", "summary", "tools", "error", "started_at", "duration_ms"),
@@ -40,11 +42,13 @@ _FORMULA = re.compile(r"""(?:^|(?<=[;\t\r\n]))(?=[ "]{0,99}[=+\-@＝＋－＠])|
 
 def of_runs(runs: Sequence[FullRun]) -> Iterator[bytes]:
     yield BOM_UTF8 + _lines([_RUN_HEADINGS])
+    missing = missing_subagents((full.run for full in runs), (full.run for full in runs))
     for full in runs:
         run = full.run
         place = run.session, run.id, run.parent_id, full.lineage, full.depth
         about = run.source, run.project, run.agent, run.model, run.title, run.status
-        yield _lines([(*place, *about, _time(run.started_at), run.duration, run.totals.steps, *_figures(run.totals))])
+        figures = run.totals.steps, *_figures(run.totals), missing.get(run.key, 0), run.session_cost
+        yield _lines([(*place, *about, _time(run.started_at), run.duration, *figures)])
 
 
 def of_steps(runs: Sequence[FullRun]) -> Iterator[bytes]:

@@ -104,7 +104,7 @@ def test_fields_of_the_wrong_type_crash_nothing(data):
 def test_a_generated_session_has_the_totals_that_were_written(tmp_path):
     written = write_session(tmp_path, 2_000_000)
     library = Library(tmp_path)
-    assert library.stats()["total"] == {**written.totals, "usageUnknown": 0}
+    assert library.counts() == {**written.totals, "usageUnknown": 0}
     assert {row["lineage"] for row in library.tree()} == {"root", "attached"}
     assert any(run.totals.compactions for run in library.runs())
     assert not library.report.problems

@@ -85,7 +85,7 @@ def test_a_subagent_parallel_tools_and_a_failed_call(trip, tmp_path):
     assert max(call.started_at for call in tools.values()) < min(call.ended_at for call in tools.values())
     assert (tools["book"].status, "sold out" in tools["book"].error) == (Status.FAILED, True)
     assert library.content(planner, outline[planner.answer_event])[-1].text == "Go by train"
-    assert library.stats()["total"] == {
+    assert library.counts() == {
         "runs": 2,
         "modelCalls": 3,
         "toolCalls": 3,

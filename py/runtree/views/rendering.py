@@ -6,6 +6,7 @@ from pathlib import Path
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
+from runtree.analysis.spawns import launched_child
 from runtree.model import Flag, Kind, Lineage, Part, Status
 from runtree.views import costs, figures, names
 
@@ -34,6 +35,7 @@ _templates.filters.update(
             *(names.resume_command, names.within_project),
         )
     },
+    launched_child=launched_child,
     has=lambda event, flag: bool(event.flags & flag),
 )
 

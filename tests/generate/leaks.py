@@ -46,3 +46,25 @@ def hostile_runs():
         run("child", HOSTILE, HOSTILE, START + 1, events, **fields),
         run("orphan", HOSTILE, HOSTILE + "?", START + 2, **fields),
     ]
+
+
+def _web_token(number):
+    return f"eyJ{'hbGciOiJIUzI1NiJ9' * 2}.eyJ{'zdWIiOi' * 20}{number:08}.c2lnbmF0dXJl"
+
+
+def _scattered(number):
+    return f"{number * 2654435761 % 2**32:08x}"[::-1] + "Zq7"
+
+
+# Texts that make a careless search quadratic. Each takes a size, and gives the text of each run.
+FLOODS = {
+    "web tokens": lambda count: [" ".join(map(_web_token, range(count)))],
+    "a run for each token": lambda count: [_web_token(number) for number in range(count)],
+    "unlike passwords": lambda count: ["\n".join(f"DB_PASSWORD={_scattered(number)}" for number in range(count))],
+    "one word under many names": lambda count: ["\n".join(f"A{number}_PASSWORD=sesame" for number in range(count))],
+    "names alone": lambda count: ["password=" * count, "token=/" * count, "key" * count, "<password>" * count],
+    "open quotes": lambda count: ['password="' * count, "password is '" + "\\" * count, "password is " * count],
+    "commands": lambda count: ["mysql curl echo login " * count, "://a:" * count, "mysql -p" * count],
+    "beginnings of tokens": lambda count: ["eyJ" * count, "sk-" * count, "xoxb-" * count, "-----BEGIN " * count],
+    "a secret that repeats itself": lambda count: ["TOKEN=" + "a1" * 20, "a1" * count],
+}

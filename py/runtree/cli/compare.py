@@ -83,7 +83,7 @@ async def _run(name_a: str, name_b: str, wants_json: bool) -> int:
             row = comparison.rows[position]
             said = await _contents(a.bodies, row, row.a), await _contents(b.bodies, row, row.b)
             lines += _words(wording.row_name(row), passages.sections(row, *said, EVERY_CALL))
-    print("\n".join(printable(line).rstrip() for line in lines))
+    print("\n".join(printable(line.replace("\N{NO-BREAK SPACE}", " ")).rstrip() for line in lines))
     return 0
 
 

@@ -1,17 +1,19 @@
-"""Finding credentials in text: by their own shape, or by what stands before them.
+"""Finding credentials in text: by their own shape, by their place, or by their name.
 
-The shapes of vendors' tokens are secretlint's; the build writes that table, see `packaging/token_table.py`. Text may be
-JSON within JSON, so a quote can have backslashes before it. No match crosses a NUL, which lets many texts be joined and
-searched at once. Every pattern begins with a literal, which `re` finds many times sooner than a class.
+The shapes of vendors' tokens are secretlint's; the build writes that table, see `packaging/token_table.py`.
 """
 
 import json
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from importlib.resources import files
-from typing import NamedTuple
+from itertools import chain
 
-SHORTEST_SECRET = 4
+from runtree.analysis.masking.phrases import placed_values
+from runtree.analysis.masking.settings import named_values
+from runtree.analysis.masking.syntax import SHORTEST_SECRET, Found
+
+__all__ = ["SHORTEST_SECRET", "Found", "credentials"]
 
 _SHORTEST_TOKEN = 20
 _TOKENS = [
@@ -30,75 +32,6 @@ _PRIVATE_KEY = re.compile(
     r"(?:(?:[^-\0]|-(?!----))*+-----END [A-Z ]{0,40}-----|(?:[\w+/=\s→]|\\+[nrt])*)"
 )
 
-_QUOTE = r"""\\*+["']"""
-_IS = rf"(?:{_QUOTE}\]?)?[ \t]{{0,20}}(?:=>|:=|[:=])[ \t]{{0,20}}"
-_WORD = r"""[^\s\0"'`\\,;&<>(){}\[\]…]{1,4000}+(?![(\[])"""
-_VALUE = rf"(?P<quote>{_QUOTE})?(?P<secret>(?(quote)[^\n\0]{{0,500}}?(?=(?<!\\)(?P=quote))|{_WORD}))"
-_NAMES = {
-    "password": ("password", "passwd", "passphrase", "_pass"),
-    "API key": ("api[_-]?key", "access[_-]?key", "secret[_-]?key", "private[_-]?key", "accountkey"),
-    "secret": ("secret",),
-    "token": ("token",),
-}
-_STAND_IN = re.compile(r"""[$%{<\[*/~.…"'\\=]|x{4}|your[_ -]|(?:true|false|null|none)\Z""", re.IGNORECASE)
-_DOTTED_NAME = re.compile(r"[a-zA-Z_]\w{0,24}(?:\.[a-zA-Z_]\w{0,24})+")
-_DIGIT = re.compile(r"\d")
-
-
-class Found(NamedTuple):
-    kind: str
-    secret: str
-    lead: str = ""  # what stood before it and gave it away, unless its shape did
-
-
-def _is_literal(found: Found) -> bool:
-    """Not a variable, a path or a blank to fill in."""
-    return not _STAND_IN.match(found.secret)
-
-
-def _looks_random(found: Found) -> bool:
-    """Source code is full of `token = next_token` and `secret: str`."""
-    secret = found.secret
-    is_mixed = _DIGIT.search(secret) or (len(secret) >= 20 and secret[1:] != secret[1:].lower() and "_" not in secret)
-    is_word = len(secret) >= 8 and " " not in secret and not _DOTTED_NAME.fullmatch(secret)
-    # Base64 may begin with a slash, as a path does.
-    return bool(is_mixed and is_word and (_is_literal(found) or (secret[0] == "/" and not secret.islower())))
-
-
-def _may_be_password(found: Found) -> bool:
-    """People choose plain words too, so one counts wherever it cannot be a name in a program."""
-    is_text = found.lead.endswith(("'", '"')) or (found.lead.isupper() and found.lead.endswith("="))
-    is_odd = not found.secret.replace("_", "").replace(".", "").isalpha()
-    return _is_literal(found) and (is_text or is_odd)
-
-
-def _is_variable(found: Found) -> bool:
-    """In a file of settings, a password runs on over signs that would end it in code."""
-    return found.lead.isupper() and _is_literal(found)
-
-
-# These are matched against the text in lower case.
-_SETTINGS: list[tuple[str, re.Pattern[str], Callable[[Found], bool]]] = [
-    (kind, re.compile(pattern), accepts)
-    for kind, pattern, accepts in (
-        ("password in a URL", r"""://[^\s\0/:@"'\\]{0,200}+:(?P<secret>[^\s\0/"'\\]{1,200})@""", _is_literal),
-        ("authorization", rf"authorization{_IS}(?:{_QUOTE})?[a-z]{{3,10}} (?P<secret>{_WORD})", _looks_random),
-        ("authorization", rf"authorization{_IS}(?:{_QUOTE})?basic (?P<secret>[a-z\d+/]{{8,}}+=*)", _is_literal),
-        ("authorization", rf"authorization{_IS}{_VALUE}", _looks_random),
-        ("authorization", rf"bearer (?P<secret>{_WORD})", _looks_random),
-        ("cookie", rf"""cookie{_IS}(?:{_QUOTE})?(?P<secret>[\w.-]{{1,80}}=[^\n\0"'\\…]{{8,4000}})""", _is_literal),
-        ("password", rf"curl [^\n\0]{{0,300}}?(?:-u|--user) (?:{_QUOTE})?[\w.@-]+:(?P<secret>{_WORD})", _is_literal),
-        ("password", r"""passw(?:or)?d=(?P<secret>[^\s\0"'\\…]{1,500})""", _is_variable),
-        ("password", rf"--password (?!-){_VALUE}", _may_be_password),
-        ("token", rf"--(?:token|api-key|secret) (?!-){_VALUE}", _looks_random),
-        *(
-            (kind, name + _IS + _VALUE, _may_be_password if kind == "password" else _looks_random)
-            for kind, names in _NAMES.items()
-            for name in names
-        ),
-    )
-]
-
 
 def credentials(text: str) -> Iterator[Found]:
     """Those known by their shape come first, since they have the better names. One secret may be found many times."""
@@ -110,12 +43,9 @@ def credentials(text: str) -> Iterator[Found]:
                 yield Found(kind, match[0])
     # The dotted I is the one letter whose lower case is longer, and it would shift every position.
     lowered = text.replace("İ", "I").lower()
-    for kind, pattern, accepts in _SETTINGS:
-        for match in pattern.finditer(lowered):
-            start, end = match.span("secret")
-            found = Found(kind, text[start:end], text[match.start() : start])
-            if len(found.secret) >= SHORTEST_SECRET and accepts(found):
-                yield found
+    for found in chain(placed_values(text, lowered), named_values(text, lowered)):
+        if len(found.secret) >= SHORTEST_SECRET:
+            yield found
 
 
 def _starts_word(text: str, at: int) -> bool:

@@ -5,18 +5,21 @@ was cut in the middle of it. So everything is read first, and then masked by val
 """
 
 import re
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
-from runtree.analysis.masking.detection import SHORTEST_SECRET, credentials
+from runtree.analysis.masking.detection import credentials
+from runtree.analysis.masking.lexicon import Lexicon
 
 # How much of a secret that was cut short is recognised. The upper bound keeps a text that repeats itself quick.
 SHORTEST_PIECE = 8
 LONGEST_PIECE = 1000
+# How much of what stood before a secret is kept.
+LONGEST_LEAD = 24
 
 _CUT = re.compile(r"…|\.\.\.")
-_PLAIN = re.compile(r"[a-zA-Z_ .-]{0,19}|.{0,7}")
+_PLAIN = re.compile(r".{0,7}|[a-zA-Z]{0,9}|(?=.{0,19}[_ .-])[a-zA-Z_ .-]{0,19}")
 
 
 @dataclass(eq=False)
@@ -42,39 +45,44 @@ class Secret:
             if end - at > LONGEST_PIECE or not self.text.startswith(text[at:end]):
                 return 0
         # A password such as "postgres" is an ordinary word elsewhere. But a summary drops the names of arguments.
-        if _PLAIN.fullmatch(self.text) and not text.endswith(tuple(self.leads), 0, at):
+        if _PLAIN.fullmatch(self.text) and not self._is_led(text, at):
             is_word = not (text[at - 1 : at].isalnum() or text[end : end + 1].isalnum())
             return end - at if is_summary and is_word else 0
         return end - at
+
+    def _is_led(self, text: str, at: int) -> bool:
+        return any(text[start:at] in self.leads for start in range(max(at - LONGEST_LEAD, 0), at + 1))
 
 
 class Secrets:
     def __init__(self) -> None:
         self._known: dict[str, Secret] = {}
         self._kinds: Counter[str] = Counter()
+        self._eraser: Eraser | None = None
 
     def learn(self, texts: Iterable[str]) -> None:
         for kind, text, lead in credentials("\0".join(texts)):
             if text not in self._known:
                 self._kinds[kind] += 1
                 self._known[text] = Secret(kind, self._kinds[kind], text)
-            self._known[text].leads.add(lead)
+                self._eraser = None
+            self._known[text].leads.add(lead[-LONGEST_LEAD:])
 
     def eraser(self, texts: Iterable[str]) -> "Eraser | None":
         """One for these texts, or None if they hold no secret."""
-        joined = "\0".join(texts) if self._known else ""
-        present = {start for start in {text[:SHORTEST_PIECE] for text in self._known} if start in joined}
-        secrets = [secret for secret in self._known.values() if secret.text[:SHORTEST_PIECE] in present]
-        return Eraser(secrets) if secrets else None
+        if not self._known:
+            return None
+        self._eraser = self._eraser or Eraser(self._known.values())
+        return self._eraser if self._eraser.may_find("\0".join(texts)) else None
 
 
 class Eraser:
     def __init__(self, secrets: Iterable[Secret]) -> None:
-        self._by_head: dict[str, list[Secret]] = defaultdict(list)
-        # Longest first: the piece in a preview may have been found too, but it stands for the whole.
-        for secret in sorted(secrets, key=lambda secret: -len(secret.text)):
-            self._by_head[secret.text[:SHORTEST_SECRET]].append(secret)
-        self._heads = re.compile("|".join(map(re.escape, self._by_head)))
+        self._secrets = {secret.text: secret for secret in secrets}
+        self._lexicon = Lexicon(self._secrets, shortest_start=SHORTEST_PIECE)
+
+    def may_find(self, text: str) -> bool:
+        return any(True for _ in self._lexicon.starts(text))
 
     def erase(self, text: str, *, is_summary: bool = False) -> tuple[str, list[Secret]]:
         """The text with masks, and the secret behind each."""
@@ -88,10 +96,12 @@ class Eraser:
 
     def _occurrences(self, text: str, is_summary: bool) -> Iterator[tuple[int, int, Secret]]:
         """Overlapping ones too, or the end of the second would be left standing."""
-        at = -1
-        while head := self._heads.search(text, at + 1):
-            at = head.start()
-            extents = ((secret.extent(text, at, is_summary), secret) for secret in self._by_head[head[0]])
-            length, secret = max(extents, key=lambda each: each[0])
+        for at in self._lexicon.starts(text):
+            extents = [
+                (self._secrets[word].extent(text, at, is_summary), len(word), word)
+                for word in self._lexicon.nearest(text, at)
+            ]
+            # Of two that reach as far, the longer: the piece in a preview may have been found too.
+            length, _, word = max(extents)
             if length:
-                yield at, at + length, secret
+                yield at, at + length, self._secrets[word]

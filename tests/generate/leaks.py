@@ -64,6 +64,7 @@ FLOODS = {
     "one word under many names": lambda count: ["\n".join(f"A{number}_PASSWORD=sesame" for number in range(count))],
     "names alone": lambda count: ["password=" * count, "token=/" * count, "key" * count, "<password>" * count],
     "open quotes": lambda count: ['password="' * count, "password is '" + "\\" * count, "password is " * count],
+    "lists": lambda count: ["password=abcd;" * count, 'with password "a"b ' * count, "A_PASSWORD=a</" * count],
     "commands": lambda count: ["mysql curl echo login " * count, "://a:" * count, "mysql -p" * count],
     "beginnings of tokens": lambda count: ["eyJ" * count, "sk-" * count, "xoxb-" * count, "-----BEGIN " * count],
     "a secret that repeats itself": lambda count: ["TOKEN=" + "a1" * 20, "a1" * count],

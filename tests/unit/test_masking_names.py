@@ -52,6 +52,8 @@ deploy --client-secret=@ --force
 ["deploy", "--password", "@"]
 aws configure set aws_secret_access_key @
 mysql -u root -P 3306 -p@ shop
+mysql -p@; ls
+Password=@;User Id=sa
 mysqldump -p'@' shop
 sshpass -p @ ssh -p 2222 host
 docker login -u ci -p @ registry.example

@@ -3,10 +3,10 @@
 import re
 from collections.abc import Callable, Iterator
 
-from runtree.analysis.masking.syntax import BREAK, GAP, IS, NEXT, QUOTE, RUN, WORD, Found, value
+from runtree.analysis.masking.syntax import BREAK, GAP, IS, NEXT, QUOTE, RUN, RUN_STEP, WORD, Found, value
 from runtree.analysis.masking.values import is_expression, is_literal, is_odd, looks_generated, looks_random
 
-_ARGUMENT = value(rf"(?!-){RUN}(?<![;,)])")
+_ARGUMENT = value(rf"(?!-){RUN_STEP}+(?<![;,)])")
 _OPTIONS = r"(?:[^\n\0|;&\\]|\\++(?!n)|(?<= )\\*+\n){0,300}?"
 # A word of a sentence, without the full stop after it.
 _SAID = value(r"""[^\s\0"'`\\…]+(?<![.,;:)}?])""")

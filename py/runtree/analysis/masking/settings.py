@@ -9,7 +9,7 @@ from collections.abc import Iterator
 
 from runtree.analysis.masking import values
 from runtree.analysis.masking.names import STEMS, Name, judged, words_in
-from runtree.analysis.masking.syntax import BREAK, GAP, NEXT, QUOTE, RUN, WORD, Found, value
+from runtree.analysis.masking.syntax import BREAK, GAP, NEXT, QUOTE, RUN_STEP, WORD, Found, value
 
 _LONGEST_NAME = 60
 _SHORTEST_PLAIN_KEY = 6
@@ -33,15 +33,17 @@ _NAME_ENDS = [re.compile(rf"{stem}[\w-]{{0,40}}+(?={_LINK})", re.ASCII) for stem
 # Matched backwards. The letter of an escape such as `\n` is no part of the name.
 _NAME_START = re.compile(r"(?:(?![nrt]\\)[\w-])*", re.ASCII)
 
+# As in `Password=x;User Id=y`.
+_ITEM = rf"(?:(?![;&,][\w ]{{1,30}}=|</){RUN_STEP})++"
 _IN_CODE = re.compile(value(rf"(?:[%$][{{(])?{WORD}"))
-_IN_SETTINGS = re.compile(value(RUN))
+_IN_SETTINGS = re.compile(value(_ITEM))
+_IN_ENVIRONMENT = re.compile(value(rf"(?:(?!</){RUN_STEP})++"))
 _IN_ELEMENT = re.compile(value(r"[^<\]\\\r\n\0]++"))
-_TO_LINE_END = re.compile(value(rf"{RUN}(?: [a-zA-Z\d]{{1,20}}+){{0,7}}+"))
+_TO_LINE_END = re.compile(value(rf"{_ITEM}(?: [a-zA-Z\d]{{1,20}}+){{0,7}}+"))
 _LINE_END = re.compile(rf"{GAP}(?:{BREAK}|\0|\Z|(?<= )#|{QUOTE}(?!\w))")
 _LINE_START = re.compile(rf"(?:{BREAK}|\0|\A|{QUOTE})[\s\d→+-]*\Z")
 _SETS_NEXT_WORD = re.compile(r"(?:\b(?:ENV|setenv|setx|set(?: -\w+)?) |\((?:\\*[\"']))\Z")
-_CLOSING = re.compile(r"[;&,)}]{1,9}:?\Z|</")
-_NEXT_ITEM = re.compile(rf"[;&,](?=[\w ]{{1,30}}=)|{_CLOSING.pattern}")
+_CLOSING = re.compile(r"[;&,)}]{1,9}:?\Z")
 
 
 def named_values(text: str, lowered: str) -> Iterator[Found]:
@@ -85,8 +87,7 @@ class _Setting:
         secret, self._is_quoted = match["secret"], bool(match["quote"])
         if pattern is _TO_LINE_END and not _LINE_END.match(self._text, match.end()) and not self._is_quoted:
             secret = secret.partition(" ")[0]
-        ending = _CLOSING if self._is_in_environment else _NEXT_ITEM
-        if not self._is_quoted and (end := ending.search(secret)):
+        if not self._is_quoted and (end := _CLOSING.search(secret)):
             secret = secret[: end.start()]
         return secret.rstrip(), match.start("secret")
 
@@ -122,6 +123,8 @@ class _Setting:
             return None
         if self._before.endswith(("?", "&")):
             return _IN_CODE
+        if self._is_in_environment:
+            return _IN_ENVIRONMENT
         return _TO_LINE_END if is_password and self._link != "=" and self._starts_line else _IN_SETTINGS
 
     @property

@@ -17,7 +17,8 @@ NEXT = rf"(?:[ \t]{{1,40}}+|{QUOTE}, ?)"
 # A value in code or in a URL.
 WORD = r"""[^\s\0"'`\\,;&<>(){}\[\]…]++"""
 # A value in a shell or in a file of settings runs on over signs that would end it in code.
-RUN = r"""(?:[^\s\0"'`\\…]|\\++(?![nrt"'`\s\0])|(?<=\w)'(?=\w))++"""
+RUN_STEP = r"""(?:[^\s\0"'`\\…]|\\++(?![nrt"'`\s\0])|(?<=\w)'(?=\w))"""
+RUN = rf"{RUN_STEP}++"
 
 
 class Found(NamedTuple):
@@ -28,4 +29,4 @@ class Found(NamedTuple):
 
 def value(bare: str) -> str:
     """A pattern for a value in quotes, or else of this form."""
-    return rf"(?P<quote>{QUOTE})?(?P<secret>(?(quote)[^\n\0]*?(?=(?<!\\)(?P=quote))|{bare}))"
+    return rf"(?P<quote>{QUOTE})?(?P<secret>(?(quote)(?>[^\n\0]*?(?=(?<!\\)(?P=quote)))|{bare}))"

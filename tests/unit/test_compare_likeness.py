@@ -138,6 +138,16 @@ def test_a_later_turn_has_the_instructions_that_its_conversation_began_with(caps
     assert "A  Be [-brief-].\n    B  Be {+thorough+}." in printed
 
 
+def test_a_resumed_turn_keeps_what_the_first_was_told_besides_the_header(capsys, tmp_path):
+    meta = codex.meta(codex.uuid7(1), base_instructions={"text": "Be brief."})
+    first, second = codex.turn("one", "Hello", 100), codex.turn("two", "Again", 200)
+    first.insert(1, codex.message("developer", "Ask before writing."))
+    second.insert(1, meta)
+    path = tmp_path / "a.jsonl"
+    path.write_bytes(codex.as_lines(meta, first, second))
+    assert as_json(capsys, f"{path}#one", f"{path}#two")["setup"]["instructions"] == "same"
+
+
 @pytest.mark.parametrize(("other", "likeness"), [("Be brief.", "same"), ("Be long.", "different"), (None, "unknown")])
 def test_instructions_that_were_not_recorded_are_not_called_the_same(capsys, tmp_path, other, likeness):
     a, b = claude(tmp_path / "a.jsonl", [bash("ls")]), claude(tmp_path / "b.jsonl", [bash("ls")], other)

@@ -12,9 +12,9 @@ MOST_OPENING_EVENTS = 200
 
 async def setup_of(bodies: Bodies, run: Run, outline: Sequence[Event], session: Iterable[Run]) -> Setup:
     """A conversation's instructions and tools are often written once, so a later turn takes them from the first."""
-    own, has_system_prompt = await _opening_setup(bodies, run, outline)
+    own, is_whole = await _opening_setup(bodies, run, outline)
     earlier = [each for each in session if each.thread == run.thread and each.position < run.position]
-    if has_system_prompt or run.thread is None or not earlier:
+    if is_whole or run.thread is None or not earlier:
         return own
     first = min(earlier, key=lambda each: each.position)
     inherited, _ = await _opening_setup(bodies, first, await bodies.outline(first))
@@ -22,13 +22,14 @@ async def setup_of(bodies: Bodies, run: Run, outline: Sequence[Event], session: 
 
 
 async def _opening_setup(bodies: Bodies, run: Run, outline: Sequence[Event]) -> tuple[Setup, bool]:
+    """Also whether a recorded request holds the instructions, which are then all that the model was given."""
     events = _opening(outline)
     # The first record is a header in some formats, and no event points to it.
     stored = await bodies.records(run, [0, *(at for event in events for at in event.records)] if events else [])
     records = {at: parsed_record(run, stored[at]) for at in sorted(stored)}
-    blocks = (formats.content(run, event, [records[at] for at in event.records]) for event in events)
-    prompts = [text for each in blocks for text in instructions_in(each)]
-    return Setup.joined([Setup(prompts), *map(formats.FORMATS[run.source].setup, records.values())]), bool(prompts)
+    told = [instructions_in(formats.content(run, event, [records[at] for at in event.records])) for event in events]
+    is_whole = any(texts and event.kind is Kind.MODEL for event, texts in zip(events, told, strict=True))
+    return Setup.joined([*map(Setup, told), *map(formats.FORMATS[run.source].setup, records.values())]), is_whole
 
 
 def _opening(outline: Sequence[Event]) -> list[Event]:

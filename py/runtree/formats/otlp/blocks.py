@@ -7,10 +7,12 @@ from typing import Final
 
 from runtree.formats.meanings import COMMON_TOOLS, asked_changes
 from runtree.formats.otlp import dialects, packing, restore
-from runtree.formats.otlp.chat import Message, blocks_in, calls_in, content_of, messages_in, structure
+from runtree.formats.otlp.chat import Message, content_of, instructions_in, messages_in
 from runtree.formats.otlp.dialects import Role
 from runtree.formats.otlp.fields import Json, first, in_camel_case
-from runtree.formats.otlp.span import Point, Span
+from runtree.formats.otlp.parts import blocks_in, calls_in, structure
+from runtree.formats.otlp.points import Point
+from runtree.formats.otlp.span import Span
 from runtree.formats.otlp.tree import tool_name
 from runtree.formats.outline import value_block, value_of
 from runtree.formats.values import as_dict, as_text
@@ -91,8 +93,9 @@ def _output_of(span: Span) -> list[Block]:
 
 
 def _context_of(span: Span) -> list[Block]:
-    instructions = Message("system", blocks_in(content_of(span.attributes, dialects.INSTRUCTIONS)))
-    messages = [instructions, *messages_in(content_of(span.attributes, dialects.INPUT), "user")]
+    request = content_of(span.attributes, dialects.INPUT)
+    instructions = blocks_in(content_of(span.attributes, dialects.INSTRUCTIONS)) or instructions_in(request)
+    messages = [Message("system", instructions), *messages_in(request, "user")]
     return [_in_context(block, message.role) for message in messages for block in message.blocks]
 
 

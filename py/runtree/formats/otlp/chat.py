@@ -1,19 +1,19 @@
-"""Chat messages in the shapes that spans hold them in: GenAI's, OpenAI's, Anthropic's, Gemini's and Vercel's."""
+"""Chat messages in the shapes that spans hold them in: the providers', GenAI's and LangChain's."""
 
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from runtree.formats.otlp.fields import Json, first
+from runtree.formats.otlp.parts import CALL_TYPES, RESULT_TYPES, THOUGHT_TYPES, blocks_in, calls_in, structure
 from runtree.formats.outline import value_block
-from runtree.formats.values import as_dict, as_list, as_text, parsed
+from runtree.formats.values import as_dict, as_list, as_text
 from runtree.model import Block, Part
 
-_LISTS = ("messages", "contents", "choices")
-_TEXTS = ("content", "text", "thinking")
-_THOUGHTS = ("reasoning", "thinking")
-_CALLS = ("tool_call", "server_tool_call", "tool-call", "tool_use", "function")
-_RESULTS = ("tool_call_response", "server_tool_call_response", "tool-result", "tool_result")
-_ROLES = {"human": "user", "ai": "assistant", "model": "assistant"}
+# The fields of a request or a response that hold its messages.
+_LISTS = ("messages", "contents", "choices", "generations", "candidates", "prompts", "input", "output")
+_INSTRUCTIONS = ("system", "instructions", "system_instruction", "systemInstruction")
+_SPEAKERS = ("user", "assistant", "system", "developer", "tool")
+_ROLES = {"human": "user", "ai": "assistant", "model": "assistant"} | {role: role for role in _SPEAKERS}
 # OpenInference wraps each level in an object with one of these keys, which says nothing.
 _WRAPPERS = frozenset(("message", "message_content", "tool_call"))
 _DEEPEST_KEY = 12
@@ -22,11 +22,6 @@ _DEEPEST_KEY = 12
 class Message(NamedTuple):
     role: str
     blocks: list[Block]  # text is an ANSWER here, whoever said it
-
-
-def structure(value: object) -> Any:
-    """Attributes hold structures as JSON text. Text that merely spells a number or a word stays text."""
-    return parsed(value) if type(value) is str and value.startswith(("{", "[")) else value
 
 
 def content_of(attributes: Json, names: Sequence[str]) -> Any:
@@ -44,70 +39,73 @@ def messages_in(value: object, role: str) -> list[Message]:
     """What is in no known shape is one message, kept whole."""
     if value is None:
         return []
-    items = as_list(first(value, _LISTS)) or [value] if isinstance(value, dict) else as_list(value) or [value]
-    messages = [_message(item, role) for item in items]
-    known = [message for message in messages if message]
-    if len(known) == len(messages):
-        return known
-    return [Message(role, [value_block(Part.ANSWER, as_text(as_dict(value).get("prompt")) or value)])]
+    if messages := _messages(first(as_dict(value), _LISTS), role) or _messages(value, role):
+        return messages
+    text = as_text(first(as_dict(value), ("prompt", "messages")))
+    return [Message(role, [value_block(Part.ANSWER, text or value)])]
 
 
-def blocks_in(parts: object) -> list[Block]:
-    if parts is None or parts == "":
-        return []
-    return [_block(part) for part in parts] if isinstance(parts, list) else [_block(parts)]
+def instructions_in(request: object) -> list[Block]:
+    """Those that a request holds beside its messages."""
+    fields = as_dict(request)
+    if not _messages(first(fields, _LISTS), "user"):
+        return []  # it is shown whole
+    return blocks_in(first(fields, _INSTRUCTIONS) or first(as_dict(fields.get("config")), _INSTRUCTIONS))
 
 
-def calls_in(calls: object) -> list[Block]:
-    return [_call(as_dict(call)) for call in as_list(calls)]
+def _messages(value: object, role: str) -> list[Message]:
+    """All of them, or none. LangChain makes a list of messages for each prompt of a batch."""
+    batches = as_list(value) or [value]
+    items = [item for batch in batches for item in (batch if _is_batch(batch) else [batch])]
+    known = [message for item in items if (message := _message(item, role))]
+    return known if len(known) == len(items) else []
+
+
+def _is_batch(item: object) -> bool:
+    return isinstance(item, list) and all(isinstance(each, dict) for each in item)
 
 
 def _message(item: object, role: str) -> Message | None:
-    fields = as_dict(item)
-    if "role" not in fields:
-        fields = as_dict(fields.get("message") or fields.get("content")) or fields
-        if fields.keys().isdisjoint(("role", "parts", "content", "tool_calls")):
-            return None
-    role = as_text(fields.get("role")) or role
-    blocks = blocks_in(first(fields, ("parts", "content", "contents")))
-    if "tool_calls" in fields:
-        blocks += calls_in(structure(fields["tool_calls"]))
+    fields = _fields(item)
+    kind = as_text(fields.get("type"))
+    if "role" not in fields and kind in CALL_TYPES + RESULT_TYPES + THOUGHT_TYPES:
+        role, blocks = "assistant", blocks_in(fields)  # OpenAI's Responses list these among the messages
+    elif fields.keys().isdisjoint(("role", "parts", "content", "tool_calls")):
+        return None
+    else:
+        role = as_text(fields.get("role")) or _ROLES.get(kind.lower().partition("message")[0], role)
+        blocks = _blocks(fields)
     if blocks and all(block.part is Part.RESULT for block in blocks):
         role = "tool"  # several providers pass results as the user's words
     return Message(_ROLES.get(role, role), blocks)
 
 
-def _block(part: object) -> Block:
-    if not isinstance(part, dict):
-        return value_block(Part.ANSWER, part)
-    kind, text = part.get("type"), first(part, _TEXTS)
-    if kind in _CALLS or part.get("function_call"):
-        return _call(part)
-    if kind in _RESULTS or part.get("function_response"):
-        result = first(part, ("response", "result", "output", "content", "function_response"))
-        return value_block(Part.RESULT, "" if result is None else result, as_text(first(part, ("name", "toolName"))))
-    if image := _image(part):
-        return Block(Part.IMAGE, image)
-    if kind in _THOUGHTS or part.get("thought"):
-        return Block(Part.THINKING, as_text(text))
-    if kind in (None, "text") and (isinstance(text, str) or kind):
-        return Block(Part.ANSWER, as_text(text))
-    return value_block(Part.ANSWER, part)
+def _fields(item: object) -> Json:
+    """A message's own fields, out of whatever wraps them."""
+    match item:
+        case [str(role), content] if role in _ROLES:
+            return {"role": role, "content": content}
+        case {"content": {"parts": list(), "role": str()} as inner} if as_dict(item).get("role") != "system":
+            return as_dict(inner)  # ADK logs a model's earlier answers as the user's messages
+        case {"text": str(text), "type": "Generation"}:
+            return {"content": text}
+    fields = as_dict(item)
+    if "role" not in fields:
+        fields = as_dict(fields.get("message") or fields.get("content")) or fields
+    if "lc" in fields and (path := as_list(fields.get("id"))):  # LangChain's serialised form, which names a class
+        return {"type": path[-1], **as_dict(fields.get("kwargs"))}
+    return fields
 
 
-def _call(part: Json) -> Block:
-    call = as_dict(part.get("function") or part.get("function_call")) or part
-    arguments = structure(first(call, ("arguments", "args", "input")))
-    return value_block(Part.ARGUMENTS, arguments or {}, as_text(first(call, ("name", "toolName"))))
-
-
-def _image(part: Json) -> str:
-    """A data URL. An image that is held elsewhere stays a mention, so that nothing is ever fetched."""
-    if part.get("type") == "blob" and as_text(part.get("mime_type")).startswith("image/"):
-        return f"data:{part['mime_type']};base64,{as_text(part.get('content'))}"
-    holder = as_dict(part.get("image_url") or as_dict(part.get("image")).get("image"))
-    url = as_text(holder.get("url"))
-    return url if url.startswith("data:image/") else ""
+def _blocks(fields: Json) -> list[Block]:
+    blocks = blocks_in(first(fields, ("parts", "content", "contents", "refusal")))
+    if thought := as_text(fields.get("reasoning_content")):
+        blocks.insert(0, Block(Part.THINKING, thought))
+    # LangChain lists Anthropic's calls twice: among the parts, and on their own.
+    if not any(block.part is Part.ARGUMENTS for block in blocks):
+        calls = structure(fields.get("tool_calls")) or as_dict(fields.get("additional_kwargs")).get("tool_calls")
+        blocks += calls_in(calls or ([fields] if fields.get("function_call") else []))
+    return blocks
 
 
 def _unflattened(attributes: Json, prefix: str) -> list[Any]:

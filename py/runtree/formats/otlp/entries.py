@@ -1,6 +1,7 @@
 """From a file to records: one for each span and each log record, with the resource and scope that it came under."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from functools import partial
 from io import BytesIO
@@ -9,15 +10,18 @@ from typing import Any, NamedTuple, Self
 
 from runtree.formats import limits
 from runtree.formats.files import ZSTD_MAGIC, File, open_source
+from runtree.formats.otlp import console
 from runtree.formats.otlp.fields import Json, id_of, in_camel_case
+from runtree.formats.otlp.points import ORDER
 from runtree.formats.source import Checkpoint, InputError, Source
 from runtree.formats.values import as_dict, as_list, as_record
 
 _ITEMS = ("span", "log", "event")  # a record holds exactly one of these
-_SAMPLE_BYTES = 2**16
+_SAMPLE_BYTES = 4 * limits.MIB  # a log record has its ids after its body, which may be a whole prompt
 _LENGTH_BYTES = 4
 # A span begins with its two ids. Text cannot hold these bytes, though it can begin with a line feed, as protobuf does.
-_PROTOBUF_IDS = re.compile(rb"\n\x10.{16}\x12\x08", re.DOTALL)
+_SPAN_IDS = re.compile(rb"\n\x10.{16}\x12\x08", re.DOTALL)
+_LOG_IDS = re.compile(rb"J\x10.{16}R\x08", re.DOTALL)
 
 
 class Entry(NamedTuple):
@@ -56,27 +60,38 @@ def recognises(source: Source) -> bool:
     if any(map(_is_request, source.opening)):
         return True
     sample = _binary_sample(source)
-    return _is_protobuf(sample) or _is_framed(sample)
+    return _is_protobuf(sample) or _is_framed(sample) or console.recognises(source)
 
 
 def entries_of(source: Source) -> Iterator[Entry]:
     """Those after the checkpoint, which moves past them where the file is one that can grow."""
     for request in _framed_requests(source) if _is_framed(_binary_sample(source)) else _requests(source):
+        ties: Counter[str] = Counter()  # for each request, so that one sent again has the same records
         for signal in (_SPANS, _LOGS):
             for resource in map(as_dict, _lists(request, signal.resources)):
                 for scope in map(as_dict, _lists(resource, signal.scopes)):
-                    yield from _entries(signal, resource, scope, source.problems)
+                    yield from _entries(signal, resource, scope, ties, source.problems)
 
 
-def _entries(signal: _Signal, resource: Json, scope: Json, problems: list[str]) -> Iterator[Entry]:
+def _entries(signal: _Signal, resource: Json, scope: Json, ties: Counter[str], problems: list[str]) -> Iterator[Entry]:
     apart = signal.scopes + signal.items + _ITEMS
     context = {key: value for key, value in (resource | scope).items() if key not in apart}
     opening, closing = f'{{"{signal.item}":'.encode(), b"," + as_record(context)[1:] if context else b"}"
     for item in _lists(scope, signal.items):
-        if isinstance(item, dict):
-            yield Entry.of(opening + as_record(item) + closing, {signal.item: item, **context})
-        else:
+        if not isinstance(item, dict):
             problems.append(f"a {signal.item} is not a JSON object, and was left out")
+        elif signal is _LOGS:
+            record = {signal.item: item, **context, ORDER: _order(in_camel_case(item), ties)}
+            yield Entry.of(as_record(record), record)
+        else:
+            yield Entry.of(opening + as_record(item) + closing, {signal.item: item, **context})
+
+
+def _order(log: Json, ties: Counter[str]) -> int:
+    """The messages of one request are often logged with one time, and only their order tells which came first."""
+    moment = f"{log.get('spanId')} {log.get('timeUnixNano') or log.get('observedTimeUnixNano')}"
+    ties[moment] += 1
+    return ties[moment] - 1
 
 
 def _lists(holder: Json, names: tuple[str, ...]) -> list[Any]:
@@ -99,7 +114,7 @@ def _binary_sample(source: Source) -> bytes:
 
 
 def _is_protobuf(data: bytes) -> bool:
-    return data.startswith(b"\n") and bool(_PROTOBUF_IDS.search(data))
+    return data.startswith(b"\n") and bool(_SPAN_IDS.search(data) or _LOG_IDS.search(data))
 
 
 def _is_framed(data: bytes) -> bool:
@@ -109,12 +124,15 @@ def _is_framed(data: bytes) -> bool:
 
 
 def _requests(source: Source) -> Iterator[Json]:
-    if not _is_protobuf(_binary_sample(source)):
-        return source.new_objects()
-    from runtree.formats.otlp.messages import decode_request
+    if not _is_protobuf(sample := _binary_sample(source)):
+        is_printed = not any(map(_is_request, source.opening)) and console.recognises(source)
+        return console.requests_of(source) if is_printed else source.new_objects()
+    from runtree.formats.otlp.messages import decode_logs, decode_request
 
+    # An attribute can look like a span's ids, but nothing in a span looks like a log record's.
+    decode = decode_logs if _LOG_IDS.search(sample) else decode_request
     try:
-        return iter([decode_request(source.whole())])
+        return iter([decode(source.whole())])
     except ValueError as error:
         raise InputError(str(error)) from error
 

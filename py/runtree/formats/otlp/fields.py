@@ -13,6 +13,7 @@ Json = dict[str, Any]
 _BASE64_LENGTHS = (12, 24)  # hex is valid base64 too, but has 16 or 32 digits
 _SNAKE = re.compile(r"_([a-z])")
 _SCALARS = ("stringValue", "boolValue", "bytesValue")
+_WRAPPERS: dict[type, str] = {str: "stringValue", bool: "boolValue", float: "doubleValue"}
 
 
 def id_of(value: object) -> str:
@@ -77,6 +78,21 @@ def value_of(value: object) -> Any:
         else:
             holder[place] = _scalar(wrapped)
     return top[0]
+
+
+def key_values(attributes: object) -> list[Json]:
+    return [{"key": key, "value": any_value(value)} for key, value in as_dict(attributes).items()]
+
+
+def any_value(value: object) -> Json:
+    """The AnyValue for a plain value. Any structure but a flat list becomes JSON text, as in most attributes."""
+    if isinstance(value, list) and not any(isinstance(each, list | dict) for each in value):
+        return {"arrayValue": {"values": list(map(any_value, value))}}
+    if isinstance(value, list | dict):
+        return {"stringValue": json.dumps(value, ensure_ascii=False)}
+    if type(value) is int:
+        return {"intValue": str(value)}
+    return {} if value is None else {_WRAPPERS[type(value)]: value}
 
 
 def first(attributes: Json, names: Iterable[str]) -> Any:

@@ -18,6 +18,7 @@ from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import (
     ExportTraceServiceResponse,
 )
 from opentelemetry.proto.common.v1.common_pb2 import KeyValue
+from opentelemetry.proto.logs.v1.logs_pb2 import LogsData
 from opentelemetry.proto.trace.v1.trace_pb2 import Span
 from opentelemetry.proto.trace.v1.trace_pb2 import Status as SpanStatus
 
@@ -56,8 +57,24 @@ def as_json(request: ExportTraceServiceRequest) -> dict[str, Any]:
         for scope in resource.get("scopeSpans", ()):
             for span in scope.get("spans", ()):
                 for holder in (span, *span.get("links", ())):
-                    for key in holder.keys() & {"traceId", "spanId", "parentSpanId"}:
-                        holder[key] = b64decode(holder[key]).hex()
+                    _spell_ids(holder)
+    return document
+
+
+def _spell_ids(holder: dict[str, Any]) -> None:
+    for key in holder.keys() & {"traceId", "spanId", "parentSpanId"}:
+        holder[key] = b64decode(holder[key]).hex()
+
+
+def decode_logs(data: bytes) -> dict[str, Any]:
+    try:
+        document: dict[str, Any] = MessageToDict(LogsData.FromString(data), use_integers_for_enums=True)
+    except (DecodeError, UnicodeDecodeError, RecursionError) as error:
+        raise ValueError(f"not a valid OTLP protobuf message of log records: {error}") from error
+    for resource in document.get("resourceLogs", ()):
+        for scope in resource.get("scopeLogs", ()):
+            for log in scope.get("logRecords", ()):
+                _spell_ids(log)
     return document
 
 

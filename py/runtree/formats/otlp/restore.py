@@ -6,9 +6,10 @@ from typing import NamedTuple
 
 from runtree.formats import carried
 from runtree.formats.otlp import dialects, packing
-from runtree.formats.otlp.chat import content_of, messages_in, structure
+from runtree.formats.otlp.chat import content_of, messages_in
 from runtree.formats.otlp.entries import Entry
 from runtree.formats.otlp.fields import Json, attributes_of, time_of
+from runtree.formats.otlp.parts import structure
 from runtree.formats.outline import searchable
 from runtree.formats.values import as_count, as_dict, as_list, as_record, as_text
 from runtree.model import Block, Event, Kind, Part, Recording, Run

@@ -15,6 +15,7 @@ from runtree.formats.otlp.blocks import (
     task_of,
 )
 from runtree.formats.otlp.dialects import Role
+from runtree.formats.otlp.fields import has_any
 from runtree.formats.otlp.span import Span
 from runtree.formats.otlp.tree import Node, tool_name
 from runtree.formats.outline import arguments_line, digest, one_line, searchable, text_of, value_of
@@ -169,6 +170,8 @@ def status_of(span: Span) -> Status:
     """A span is written when it ends, and one that went well mostly has no status."""
     if span.failed:
         return Status.FAILED
+    if has_any(span.attributes, dialects.INTERRUPTIONS):
+        return Status.INTERRUPTED
     return Status.DONE if span.end else Status.UNKNOWN
 
 

@@ -1,8 +1,10 @@
 """What a span tells of its run's setup."""
 
 from runtree.formats.otlp import dialects
-from runtree.formats.otlp.chat import blocks_in, content_of, structure
-from runtree.formats.otlp.fields import Json, attributes_of, first
+from runtree.formats.otlp.chat import content_of, instructions_in
+from runtree.formats.otlp.fields import Json, first
+from runtree.formats.otlp.parts import blocks_in, structure
+from runtree.formats.otlp.span import Span
 from runtree.formats.setups import tools_in
 from runtree.formats.values import as_dict, as_list
 from runtree.model import Setup
@@ -14,8 +16,9 @@ _NO_SETTINGS = ("model", "model_name", "messages", "tools", "id")
 
 
 def setup_in(record: Json) -> Setup:
-    attributes = attributes_of(as_dict(record.get("span")))
+    attributes = Span("", [record]).attributes if "span" in record else {}
     instructions = blocks_in(content_of(attributes, dialects.INSTRUCTIONS))
+    instructions = instructions or instructions_in(content_of(attributes, dialects.INPUT))
     settings = as_dict(structure(first(attributes, _SETTINGS_AS_JSON))) | {
         name.removeprefix(prefix): value
         for name, value in attributes.items()

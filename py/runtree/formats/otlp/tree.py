@@ -73,6 +73,11 @@ def _flag_repeated_usage(order: list[Node]) -> None:
     directly_below: set[Node] = set()
     for node in reversed(order):
         span = node.span
+        if node not in directly_below and _is_silent_copy(node):
+            node.flags |= Flag.USAGE_REPEATED
+            if node.parent and node in anywhere_below:
+                anywhere_below.add(node.parent)
+            continue
         if span.usage:
             below = directly_below if span.role is Role.MODEL else anywhere_below
             if node in below and not span.text(dialects.OWN_USAGE):
@@ -83,6 +88,14 @@ def _flag_repeated_usage(order: list[Node]) -> None:
             anywhere_below.add(node.parent)
             if (span.usage or node in directly_below) and span.role in (Role.MODEL, Role.OTHER):
                 directly_below.add(node.parent)
+
+
+def _is_silent_copy(node: Node) -> bool:
+    """ADK records a call twice, and its content only on the outer span, which is then the better one to count."""
+    inner, outer = node.span, node.parent and node.parent.span
+    if not (outer and inner.usage and outer.usage and inner.role is outer.role is Role.MODEL):
+        return False
+    return inner.usage.tokens == outer.usage.tokens and outer.has_output and not inner.has_output
 
 
 def _flag_wrappers(order: list[Node]) -> None:
@@ -106,7 +119,7 @@ def _flag_twins(order: list[Node]) -> None:
     calls = defaultdict(list)
     for node in order:
         if node.span.role is Role.MODEL and _keeps_usage(node) and (response := node.span.text(dialects.RESPONSE_ID)):
-            calls[response, node.span.usage].append(node)
+            calls[response, node.span.usage and node.span.usage.tokens].append(node)
     for nodes in calls.values():
         ended = 0.0
         for node in sorted(nodes, key=_earliest):

@@ -1,5 +1,6 @@
 """The detail pane: the header, the tabs, the current panel and the inspector."""
 
+import time
 from typing import Any
 
 from runtree.analysis.family import Family
@@ -92,14 +93,15 @@ class Detail:
         basis = subject.hrefs.address.but(event="", inside=""), self._state.generation
         if subject.family is self._family and basis == self._headed:
             return
+        now = time.time() * 1000
         if run := subject.run:
             if subject.family is not self._family:
                 self._findings = findings(subject.family)
             catalog = self._state.catalog
             is_loaded = not catalog.stored_size(run.session)
-            html = header.run_header(subject, run, catalog.runs, self._findings, is_session_loaded=is_loaded)
+            html = header.run_header(subject, run, catalog.runs, self._findings, is_session_loaded=is_loaded, now=now)
         else:
-            html = header.session_header(subject)
+            html = header.session_header(subject, now)
         self._page.paint("header", html)
         self._family, self._headed = subject.family, basis
 

@@ -1,5 +1,6 @@
 """The session tree: what is expanded, what is focused, and the keys."""
 
+import asyncio
 import time
 from bisect import bisect_right
 from collections.abc import Awaitable, Collection
@@ -8,6 +9,7 @@ from typing import Any
 from runtree.analysis.filters import mentions
 from runtree.analysis.lineage import Group
 from runtree.analysis.tree import with_ancestors
+from runtree.analysis.waiting import next_lapse
 from runtree.model import Node
 from runtree.tab.rows import Rows
 from runtree.tab.search import Search
@@ -28,6 +30,7 @@ class TreePane:
         self._kept: Collection[str] | None = None
         self._basis: object = None
         self._revealed = ""
+        self._lapse: asyncio.TimerHandle | None = None
         self._page.handle(
             {
                 "tree-scroll": lambda *_: self._rows.scrolled(),
@@ -52,6 +55,7 @@ class TreePane:
 
         if catalog.forest is not self._tree.forest:
             self._basis = None
+            self._refresh_at_lapse()
         basis = state.address.q, catalog.wanted, self._search.matching_runs
         if basis != self._basis:
             self._basis = basis
@@ -62,6 +66,17 @@ class TreePane:
             self._rows.reveal(self._rows.focused)
         self._rows.redraw()
         self._draw_notes()
+
+    def _refresh_at_lapse(self) -> None:
+        """A trace that has gone quiet must stop reading "running", though nothing in the store changes."""
+        if self._lapse:
+            self._lapse.cancel()
+        now = time.time() * 1000
+        if lapse := next_lapse(self._state.catalog.runs.values(), now):
+            seconds = (lapse - now) / 1000 + 1
+            self._lapse = asyncio.get_event_loop().call_later(
+                seconds, lambda: self._page.attempt(self._state.refresh())
+            )
 
     def _draw_notes(self) -> None:
         catalog = self._state.catalog

@@ -6,6 +6,7 @@ from markupsafe import Markup
 
 from runtree.analysis.findings import Finding
 from runtree.analysis.sessions import session_title, stated_cost, summarise
+from runtree.analysis.waiting import is_under_way
 from runtree.model import Lineage, Run, Totals
 from runtree.views import blocks, findings, names
 from runtree.views.rendering import render
@@ -21,6 +22,7 @@ def run_header(
     found: Sequence[Finding],
     *,
     is_session_loaded: bool,
+    now: float,
 ) -> Markup:
     family, node = subject.family, subject.family.forest.nodes[run.key]
     nodes = family.forest.nodes
@@ -33,6 +35,7 @@ def run_header(
         hrefs=subject.hrefs,
         run=run,
         node=node,
+        now=now,
         session_title=session_title([loaded[key] for key in subject.group.keys]) or run.session,
         turn=turns.index(run.key) + 1 if is_session_loaded and run.key in turns and len(turns) > 1 else None,
         parent=loaded.get(node.parent or ""),
@@ -49,13 +52,14 @@ def run_header(
     )
 
 
-def session_header(subject: Subject) -> Markup:
+def session_header(subject: Subject, now: float) -> Markup:
     runs = subject.family.runs
     times = [time for run in runs for time in (run.started_at, run.ended_at) if time]
     return render(
         "header_session.html",
         subject=subject,
         first=runs[0],
+        is_running=any(is_under_way(run, now) for run in runs),
         title=session_title(runs) or names.run_title(runs[0]),
         summary=summarise(runs),
         stated=stated_cost(runs),

@@ -11,6 +11,7 @@ from markupsafe import Markup
 from runtree.analysis.lineage import Forest, Group, count_states
 from runtree.analysis.sessions import Summary, session_title, summarise
 from runtree.analysis.tree import Branch, branches, visible_nodes
+from runtree.analysis.waiting import is_under_way
 from runtree.model import Lineage, Node, Run
 from runtree.views import figures, names
 from runtree.views.address import Hrefs
@@ -40,6 +41,7 @@ class Heading(NamedTuple):
     markers: Counter[Lineage]
     is_fork: bool
     has_failures: bool
+    is_under_way: bool
 
 
 def row_id(row: Row) -> str:
@@ -57,11 +59,13 @@ class Tree:
     stored_size: Callable[[str | None], int | None]
     rows: list[Row] = field(default_factory=list)
     offsets: list[int] = field(default_factory=lambda: [0])
+    now: float = 0
     _headings: dict[str, Heading] = field(default_factory=dict)
     _branches: dict[str, Branch] = field(default_factory=dict)
     _days: dict[str, str] = field(default_factory=dict)
 
     def arrange(self, is_open: Callable[[str], bool], kept: Collection[str] | None, now: float) -> None:
+        self.now = now
         rows: list[Row] = []
         with_matches = None if kept is None else {self.forest.nodes[key].group for key in kept}
         last_day = None
@@ -84,7 +88,8 @@ class Tree:
     def heading(self, group: Group) -> Heading:
         if group.id not in self._headings:
             runs = [self.runs[key] for key in group.keys]
-            markers = count_states(self.forest.nodes[key] for key in group.keys)
+            waiting = {run.key for run in runs if is_under_way(run, self.now)}
+            markers = count_states(self.forest.nodes[key] for key in group.keys if key not in waiting)
             self._headings[group.id] = Heading(
                 title=session_title(runs) or names.run_title(runs[0]),
                 first=runs[0],
@@ -92,6 +97,7 @@ class Tree:
                 markers=markers,
                 is_fork=bool(markers.pop(Lineage.CROSS_SESSION_PARENT, 0)),
                 has_failures=any(run.has_failures for run in runs),
+                is_under_way=bool(waiting),
             )
         return self._headings[group.id]
 

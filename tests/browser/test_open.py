@@ -1,7 +1,9 @@
 """`runtree open`, as a separate process, and the builds that people load."""
 
+import io
 import json
 import os
+import re
 import shlex
 import shutil
 import subprocess
@@ -12,6 +14,7 @@ from platformdirs import user_cache_path
 
 from runtree.packaging import BROWSERS, CHECKOUT, browsers
 from runtree.packaging.build import build, pack, store_zip
+from runtree.packaging.files import unzipped
 from runtree.packaging.identity import tab_address
 from tests.browser.extension import launch
 from tests.browser.tab import Tab
@@ -84,3 +87,18 @@ def test_the_zips_stay_under_15_mb():
     build(CHECKOUT)
     pack(CHECKOUT)
     assert max(store_zip(CHECKOUT, browser).stat().st_size for browser in BROWSERS) < 15_000_000
+
+
+def test_the_zips_hold_no_address_of_remote_code():
+    """Wider than what the build replaces, so that a new host in a new release of a library is noticed."""
+    build(CHECKOUT)
+    pack(CHECKOUT)
+    remote = re.compile(
+        rb"https?://[\w.-]*(?:cdn|unpkg|esm\.|githubusercontent|pythonhosted|packages\.|micropython\.org)"
+        rb"|https?://(?!github\.com)[\w./@${}-]+\.(?:m?js|wasm|whl)\b"
+    )
+    for browser in BROWSERS:
+        files = unzipped(store_zip(CHECKOUT, browser))
+        for name in ("python_stdlib.zip", "libraries.zip"):
+            files |= unzipped(io.BytesIO(files.pop(name)))
+        assert {name: found for name, data in files.items() if (found := remote.findall(data))} == {}

@@ -11,6 +11,7 @@ from runtree.packaging.cache import fingerprint
 from runtree.packaging.downloads import npm_package, wheel
 from runtree.packaging.files import Files, mirror, read_folder, under, within, zipped
 from runtree.packaging.licences import licences
+from runtree.packaging.remote_code import without_remote_code
 from runtree.packaging.snapshot import make_snapshot
 
 _PYODIDE_FILES = ("pyodide.mjs", "pyodide.asm.mjs", "pyodide.asm.wasm", "pyodide-lock.json")
@@ -22,7 +23,7 @@ def build(checkout: Path) -> None:
     write_token_table(checkout)
     files = (
         read_folder(checkout / "static")
-        | under("vendor", _runtime())
+        | under("vendor", without_remote_code(_runtime()))
         | under("licences", licences() | {"Runtree.txt": (checkout / "LICENSE").read_bytes()})
         | _python(checkout)
     )

@@ -12,7 +12,7 @@ from base64 import b64encode
 from collections.abc import Iterable
 from pathlib import Path
 
-from runtree.packaging import pins, standard_library
+from runtree.packaging import pins, remote_code, standard_library
 from runtree.packaging.cache import cached, fingerprint
 from runtree.packaging.downloads import node_tool, npm_package, run, wheel
 from runtree.packaging.files import Files, module_name, read_folder, under, unzipped, write_folder, zipped
@@ -52,9 +52,10 @@ def _library_layer() -> Path:
     def make(folder: Path) -> None:
         whole = shutil.copy(npm_package(pins.PYODIDE) / _STANDARD_LIBRARY, folder)
         loaded = _take(folder, libraries, f"{script}\nprint(*sys.modules)").split()
-        (folder / _STANDARD_LIBRARY).write_bytes(zipped(standard_library.remainder(unzipped(Path(whole)), loaded)))
+        remainder = standard_library.remainder(unzipped(Path(whole)), loaded)
+        (folder / _STANDARD_LIBRARY).write_bytes(zipped(remote_code.without_remote_code(remainder)))
 
-    recipe = repr((pins.PYODIDE, standard_library.LEFT_OUT, script)).encode()
+    recipe = repr((pins.PYODIDE, standard_library.LEFT_OUT, remote_code.HOSTS, script)).encode()
     return cached(f"snapshot-{fingerprint([recipe, _DRIVER.read_bytes(), *libraries.values()])}", make)
 
 

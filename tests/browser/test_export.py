@@ -36,7 +36,9 @@ def test_webbrain_goes_out_as_it_came_in_loaded_or_not(tab, tmp_path):
     tab.import_files(bundle, alone).open_run("top")
     assert "partial" in tab.session("s").inner_text()
 
-    assert "Nothing is masked" in tab.press_button("Export").text("#dialog")
+    assert tab.press_button("Export").page.is_checked("[name=mask]")
+    tab.page.check("#dialog [value=webbrain]")
+    assert "Nothing is masked" in tab.text("#dialog")
     assert json.loads(download(tab).read_bytes())["runs"] == family
     assert json.loads(download(tab, "run").read_bytes())["runs"] == family[:1]
     assert json.loads(download(tab, "session").read_bytes()) == json.loads(bundle.read_bytes())
@@ -85,7 +87,7 @@ def test_every_shared_form_is_masked_inert_and_as_the_terminal_writes_it(tab, tm
 
 def test_an_export_can_be_cancelled_and_begun_again_without_a_mouse(tab, tmp_path):
     tab.import_runs(tmp_path, leaky_runs()).open_run("thanks").press_button("Export")
-    tab.press("ArrowDown", "ArrowDown", "Tab", "Tab", "Tab", "Tab").page.evaluate(HOLD_JOBS)
+    tab.press("ArrowDown", "Tab", "Tab", "Tab", "Tab").page.evaluate(HOLD_JOBS)
     tab.page.keyboard.press("Enter")
     tab.page.wait_for_selector("#export-course progress")
     tab.page.keyboard.press("Enter")

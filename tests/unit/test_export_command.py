@@ -13,9 +13,11 @@ from markdown_it import MarkdownIt
 from runtree.cli.main import main
 from runtree.formats import example
 from runtree.views.export.targets import TARGETS
+from tests.generate import otlp
 from tests.generate.leaks import ANTHROPIC, GITHUB, PASSWORD, hostile_runs, leaky_runs
 from tests.generate.webbrain import START, call, document, run, screenshot, tool, write
 from tests.library import Library
+from tests.unit.formats.claude_code.script import Script
 
 SHARED = [name for name, target in TARGETS.items() if not target.is_faithful]
 IMPORTABLE = ["webbrain", "otlp-json", "otlp-proto", "atif"]
@@ -161,6 +163,35 @@ def test_a_bug_report_says_what_it_leaves_out(export):
     assert re.findall(r"end (\d)", report) == list("12348")
     assert "characters left out" in report
     assert "Not quoted: 3 failures" in report
+
+
+def test_a_bug_report_has_a_prompt_that_was_typed_in_mid_run(export, tmp_path):
+    queued = {"type": "queued_command", "commandMode": "prompt", "prompt": "Use the staging key"}
+    session = Script().user("Deploy").call("c").result("c").chain("attachment", attachment=queued).answer()
+    file = session.save(tmp_path)
+    assert "### Prompt after step 1\n\n```text\nUse the staging key\n```" in export("markdown", file).decode()
+    bare = export("markdown", file, "--no-content").decode()
+    assert ("### Prompt after step 1" in bare, "staging" in bare) == (True, False)
+
+
+@pytest.mark.parametrize(
+    ("ends", "notice"),
+    [
+        ([None, None], "No call could be written as a span"),
+        ([None, otlp.nanoseconds(99)], "Only 1 of 2 calls are spans"),
+        ([], "made none of their own"),
+        ([otlp.nanoseconds(99)], ""),
+    ],
+)
+def test_calls_that_cannot_be_spans_are_told(export, tmp_path, capsys, ends, notice):
+    spans = [otlp.agent(1), *(otlp.tool(number, 1, endTimeUnixNano=end) for number, end in enumerate(ends, 2))]
+    export("otlp-json", otlp.write(tmp_path / "trace.json", spans), "--call-spans")
+    told = capsys.readouterr().err
+    assert (notice in told, bool(told)) == (True, bool(notice))
+
+
+def test_the_first_form_on_offer_is_masked():
+    assert next(iter(TARGETS.values())).defaults.mask
 
 
 def test_hostile_text_stands_only_as_code_in_markdown(export):

@@ -11,7 +11,7 @@ from runtree.analysis.lineage import group_of
 from runtree.cli.inputs import CommandError, files_at, imported, printable
 from runtree.model import FullRun
 from runtree.store.reading import everything, full_runs
-from runtree.views.export.preparation import file_name, prepare
+from runtree.views.export.preparation import file_name, notices, prepare
 from runtree.views.export.targets import TARGETS, Options, Target
 from runtree.views.figures import counted
 
@@ -55,12 +55,14 @@ def options_of(arguments: argparse.Namespace, target: Target) -> Options:
 
 
 async def prepared_runs(paths: list[Path], options: Options) -> list[FullRun]:
-    """Says on standard error what was masked."""
+    """Says on standard error what was masked, and what cannot be written as asked."""
     async with imported(paths) as database:
         stored = await full_runs(database, (await everything(database)).runs, with_content=options.content)
     runs, masked = await prepare(stored, options)
     for kind in masked:
         print(f"runtree: masked {printable(str(kind))}", file=sys.stderr)
+    for notice in notices(runs, options):
+        print(f"runtree: warning: {notice}", file=sys.stderr)
     return runs
 
 

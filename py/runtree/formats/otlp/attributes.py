@@ -50,6 +50,15 @@ def of_run(full: FullRun, content: bool) -> Attributes:
     return attributes
 
 
+def is_own_call(event: Event) -> bool:
+    return (event.kind is Kind.MODEL or event.is_tool_call) and not event.flags & NOT_OWN_WORK
+
+
+def is_timed_call(event: Event) -> bool:
+    """Whether it can be a span: a span's two times must be recorded ones."""
+    return is_own_call(event) and event.duration is not None and not event.flags & Flag.TIME_INFERRED
+
+
 def of_parent(full: FullRun) -> Attributes:
     """On the span as well as on its link, because some receivers drop links."""
     return {

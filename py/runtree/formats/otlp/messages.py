@@ -25,7 +25,7 @@ from opentelemetry.proto.trace.v1.trace_pb2 import Status as SpanStatus
 from runtree.formats import carried
 from runtree.formats.otlp import attributes, packing
 from runtree.formats.otlp.identity import Identity, call_span_id, identify
-from runtree.model import Event, Flag, FullRun, Kind, Run, Status
+from runtree.model import Event, FullRun, Kind, Run, Status
 
 SCOPE = "runtree"
 _LARGEST_INTEGER = 2**63 - 1
@@ -102,7 +102,7 @@ def _spans_of_run(full: FullRun, identity: Identity, content: bool, call_spans: 
     calls: dict[str | None, Span] = {}
     for sequence, event in enumerate(full.events):
         values = attributes.of_event(event, sequence, full.contents[sequence] if content else None)
-        if call_spans and _is_timed_call(event) and event.id not in calls:
+        if call_spans and attributes.is_timed_call(event) and event.id not in calls:
             # Only an earlier call can be its parent, so that no cycle is ever written.
             call = calls[event.id] = _call_span(event, identity, calls.get(event.span_parent, span), content)
             _set(call.attributes, {**values, "session.id": full.run.session, packing.ORIGIN: identity.origin})
@@ -149,11 +149,6 @@ def _call_span(event: Event, identity: Identity, parent: Span, content: bool) ->
         span.status.code = SpanStatus.STATUS_CODE_ERROR
         span.status.message = _text(event.error) if content else ""
     return span
-
-
-def _is_timed_call(event: Event) -> bool:
-    is_call = event.kind is Kind.MODEL or event.is_tool_call
-    return is_call and event.duration is not None and not event.flags & (Flag.TIME_INFERRED | attributes.NOT_OWN_WORK)
 
 
 def _extent(run: Run, events: Sequence[Event]) -> tuple[int, int]:

@@ -10,7 +10,7 @@ from runtree.analysis.findings import Finding, findings
 from runtree.analysis.lineage import build_lineage, group_of
 from runtree.analysis.sessions import StatedCost, Summary, session_title, stated_cost, summarise
 from runtree.analysis.trajectory import Step, events_by_step
-from runtree.model import Block, FullRun, Lineage, Part, Run
+from runtree.model import Block, Event, FullRun, Kind, Lineage, Part, Run
 from runtree.views import names
 
 
@@ -47,6 +47,18 @@ class Chapter:
     @property
     def answer(self) -> list[Block]:
         return [block for block in self.contents.get(self.run.answer_event or "", ()) if block.part is Part.ANSWER]
+
+    @property
+    def further_prompts(self) -> list[tuple[int | None, Event]]:
+        """What was said to the agent besides its task, each with the number of the last step before it."""
+        found: list[tuple[int | None, Event]] = []
+        step = None
+        for event in self.full.events:
+            if event.kind is Kind.PROMPT and event.id != self.run.task_event:
+                found.append((step, event))
+            else:
+                step = event.step or step
+        return found
 
     @property
     def markers(self) -> list[str]:

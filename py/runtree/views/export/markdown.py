@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterable, Iterator
 
 from runtree.analysis.trajectory import Step
-from runtree.model import Block, Part, Status, Totals
+from runtree.model import Block, Flag, Part, Status, Totals
 from runtree.views import blocks, costs, findings
 from runtree.views.export.document import Chapter, Document, Section
 from runtree.views.export.text import encoded, visible
@@ -74,13 +74,27 @@ def _chapter(chapter: Chapter) -> Iterator[str]:
     ids = [f"{name} {_code(value)}" for name, value in (("id", run.id), ("parent", run.parent_id)) if value]
     times = moment(run.started_at), "" if run.duration is None else duration(run.duration)
     yield _facts(f"**{_status(run.status)}**", *chapter.markers, _code(run.agent), _code(run.model), *times, *ids)
-    for name, said in (("Task", chapter.task), ("Answer", chapter.answer)):
-        if any(block.text.strip() != run.title for block in said):
-            yield from (f"### {name}", *map(_quoted, said))
+    yield from _said("Task", chapter.task, run.title)
+    yield from _further_prompts(chapter)
+    yield from _said("Answer", chapter.answer, run.title)
     if steps := [step for step in chapter.steps if step.number is not None or _did_work(step)]:
         yield "### Steps"
         yield _table(("Step", "Status", "What happened", "Duration", *_TOKEN_HEADINGS), map(_step, steps), words=3)
     yield from _failures(chapter)
+
+
+def _said(heading: str, said: list[Block], title: str) -> Iterator[str]:
+    if any(block.text.strip() != title for block in said):
+        yield from (f"### {heading}", *map(_quoted, said))
+
+
+def _further_prompts(chapter: Chapter) -> Iterator[str]:
+    """Each has its heading even without its text, since the steps that follow may answer it and not the task."""
+    for step, event in chapter.further_prompts:
+        when = f"after step {step}" if step else "before the first step"
+        yield f"### Prompt {when}{', inherited' if event.flags & Flag.INHERITED else ''}"
+        for block in chapter.contents[event.id]:
+            yield "An image was left out." if block.part is Part.IMAGE else _quoted(block)
 
 
 def _did_work(step: Step) -> bool:

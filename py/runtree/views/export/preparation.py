@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from runtree.analysis.masking.runs import Sighting, masked, texts_of, without_content
 from runtree.analysis.masking.secrets import Secrets
+from runtree.formats.otlp.attributes import is_own_call, is_timed_call
 from runtree.model import FullRun
 from runtree.views.export.targets import Options, Target
 from runtree.views.figures import counted
@@ -59,6 +60,20 @@ async def prepare(
         for sighting in sightings:
             by_kind[sighting.secret.kind].append(sighting)
     return runs, [_account(kind, sightings) for kind, sightings in by_kind.items()]
+
+
+def notices(runs: Sequence[FullRun], options: Options) -> list[str]:
+    """What the user asked for and will not get."""
+    if not options.call_spans:
+        return []
+    calls = [event for full in runs for event in full.events if is_own_call(event)]
+    spans = sum(map(is_timed_call, calls))
+    if not calls:
+        return ["No call was written as a span: these runs made none of their own."]
+    if spans == len(calls):
+        return []
+    written = f"Only {spans:,} of {len(calls):,} calls are spans" if spans else "No call could be written as a span"
+    return [f"{written}: a span needs a recorded start and end, and a call without them is a span event."]
 
 
 def file_name(name: str | None, target: Target, options: Options) -> str:

@@ -52,16 +52,8 @@ OTLP = Target(
     Options(content=False),
     (*_PRIVACY, "call_spans"),
 )
+# The dialog begins with the first, so that one is masked.
 _ALL = (
-    Target(
-        "webbrain",
-        "WebBrain trace",
-        "Unmasked, to keep or to import again",
-        ".json",
-        lambda runs, _: webbrain.write(runs),
-        Options(mask=False),
-        (),
-    ),
     Target(
         "html",
         "HTML page",
@@ -107,6 +99,15 @@ _ALL = (
         lambda runs, _: atif.write(runs),
         Options(),
         _PRIVACY,
+    ),
+    Target(
+        "webbrain",
+        "WebBrain trace",
+        "Unmasked, to keep or to import again",
+        ".json",
+        lambda runs, _: webbrain.write(runs),
+        Options(mask=False),
+        (),
     ),
 )
 TARGETS = {target.name: target for target in _ALL}

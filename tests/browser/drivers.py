@@ -58,7 +58,7 @@ def launch_firefox(playwright, profile, downloads, folder, **options):
         "devtools.debugger.remote-enabled": True,
         "devtools.debugger.prompt-connection": False,
         "devtools.chrome.enabled": True,
-        # The prompt is part of the browser's own window, out of a test's reach.
+        # The prompt is part of the browser's own window. Only test_permission.py goes there.
         "extensions.webextOptionalPermissionPrompts": False,
         # A real drag gives the page leave to list the folder, which a test's drop cannot.
         "dom.filesystem.pathcheck.disabled": True,
@@ -103,15 +103,18 @@ def press_toolbar_button(browser, context):
 
 
 def call_in_firefox(context, function, argument, *, in_main_process=True):
-    """Or else in each of the processes that hold pages."""
+    """Or else in each of the processes that hold pages. Returns the last result, if that is a plain value."""
     with _debugger(context.debugger_port) as ask:
         if in_main_process:
             processes = [ask("root", "getProcess", id=0)["processDescriptor"]]
         else:
             processes = [each for each in ask("root", "listProcesses")["processes"] if not each["isParent"]]
+        result = None
         for process in processes:
             console = ask(process["actor"], "getTarget")["process"]["consoleActor"]
-            ask(console, "evaluateJSAsync", answer="evaluationResult", text=f"({function})({json.dumps(argument)})")
+            text = f"({function})({json.dumps(argument)})"
+            result = ask(console, "evaluateJSAsync", answer="evaluationResult", text=text)["result"]
+    return result
 
 
 LAUNCHERS = {"chrome": launch_chrome, "firefox": launch_firefox}

@@ -57,7 +57,9 @@ def test_a_session_arrives_in_batches_despite_faults_and_the_header_is_kept_nowh
         told = outcome(tab)
     assert "513 of 515 spans accepted, 2 rejected. Warning: <b>Old</b> for [hidden]" in told
     assert "GitHub token" in told
-    assert tab.page.evaluate("asked") == [{"origins": [LOOPBACK]}]
+    [asked] = tab.page.evaluate("asked")
+    assert asked["origins"] == [LOOPBACK]
+    assert ("personalCommunications" in asked.get("data_collection", ())) == (tab.extension.browser == "firefox")
 
     paths, headers, bodies = zip(*server.received, strict=True)
     assert (set(paths), {each["authorization"] for each in headers}) == ({"/v1/traces"}, {f"Bearer {KEY}"})
@@ -85,16 +87,19 @@ def test_whatever_stops_a_sending_is_told_and_nothing_goes_astray(tab, tmp_path)
         tab.page.evaluate("window.refusing = false")
 
         server.answers += [(401, {}, {"message": f"bad key {KEY}"}), (307, {"Location": other.url}, {})]
-        assert "answered 401: bad key [hidden]. 0 of 2 spans accepted, 2 not sent" in outcome(tab)
+        assert "answered 401: bad key [hidden]. 0 of 2 spans accepted, 2 rejected" in outcome(tab)
         assert "redirects, which was not followed" in outcome(tab)
         assert other.received == []
+
+        server.answers.append((200, {"Content-Type": "text/html"}, b"<h1>Sign in</h1>"))
+        assert "0 of 2 spans accepted, 2 unconfirmed" in outcome(tab)
 
         server.answers.append((503, {"Retry-After": "100"}, {}))
         tab.page.select_option("#export-encoding", label="JSON")
         tab.page.click("#export-go")
         tab.page.wait_for_selector("#export-course :text('503: {}; trying again in 100 s')")
         assert "Cancelled. 0 of 2 spans accepted" in tab.press_button("Cancel").text("#export-course")
-        assert [headers["content-type"] for _, headers, _ in server.received[1:]] == [
+        assert [headers["content-type"] for _, headers, _ in server.received[2:]] == [
             "application/x-protobuf",
             "application/json",
         ]

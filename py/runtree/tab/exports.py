@@ -1,11 +1,14 @@
 """The Export dialog: choosing, asking the worker, and saving what it made."""
 
+import asyncio
 from collections.abc import Awaitable
+from contextlib import suppress
 from typing import Any
 
-from runtree.formats.otlp.endpoint import Endpoint, EndpointError
 from runtree.jobs.requests import Export, Send
 from runtree.model import Run
+from runtree.sending.consent import kinds_of_data
+from runtree.sending.endpoint import Endpoint, EndpointError
 from runtree.store import keys
 from runtree.store.database import StoreError
 from runtree.tab.jobs import Started
@@ -29,6 +32,7 @@ class Exports:
         self._url = ""
         self._course: Course | None = None
         self._job: Started[ExportProgress] | None = None
+        self._question: asyncio.Future[bool] | None = None
         self._page.handle(
             {
                 "offer-exports": self._offer,
@@ -88,12 +92,21 @@ class Exports:
             self._end(course, error=f"Not sent: {error}.")
             return None
         self._url = self._page["export-url"].value
-        wanted = self._page.window.Object.new()
-        wanted.origins = self._page.window.Array.of(endpoint.host_pattern)
         # Browsers allow this question only while the click lasts, so it is asked before anything is awaited.
-        permission = self._page.window.chrome.permissions.request(wanted)
+        permission = self._ask_permission(endpoint, options)
         request = Send(key, scope, options, endpoint.url, dict(endpoint.headers), self._page["export-encoding"].value)
         return self._send(course, request, permission)
+
+    def _ask_permission(self, endpoint: Endpoint, options: Options) -> Awaitable[bool]:
+        window = self._page.window
+        wanted = window.Object.new()
+        wanted.origins = window.Array.of(endpoint.host_pattern)
+        # Only Firefox asks about kinds of data, and Chrome refuses a question that names them.
+        if hasattr(window.chrome.runtime.getManifest(), "browser_specific_settings"):
+            kinds = kinds_of_data(content=options.content, is_masked=options.mask, has_headers=bool(endpoint.headers))
+            wanted.data_collection = window.Array.of(*kinds)
+        answer: Awaitable[bool] = window.chrome.permissions.request(wanted)
+        return answer
 
     async def _save(self, course: Course, request: Export) -> None:
         file = await self._work(request, course)
@@ -104,8 +117,11 @@ class Exports:
     async def _send(self, course: Course, request: Send, permission: Awaitable[bool]) -> None:
         course.stage = "Waiting for your permission"
         self._draw_course()
-        if not await permission:
-            self._end(course, error="Not sent: the browser was not allowed to reach this host.")
+        # The browser's prompt cannot be taken back, but cancelling ends our wait for its answer.
+        self._question = asyncio.shield(permission)
+        with suppress(asyncio.CancelledError):
+            if not await self._question:
+                self._end(course, error="Not sent: the browser was not allowed to reach this host with this data.")
         await self._work(request, course)
         self._end(course)
 
@@ -138,6 +154,8 @@ class Exports:
         """Shown at once, though the worker may be deep in one large run."""
         if self._course:
             self._end(self._course, is_cancelled=True)
+        if self._question:
+            self._question.cancel()
         if self._job:
             self._job.cancel()
 

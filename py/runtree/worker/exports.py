@@ -3,16 +3,17 @@
 import asyncio
 from functools import partial
 
-from runtree.formats.otlp.endpoint import Endpoint
 from runtree.formats.otlp.export import write_batches
-from runtree.formats.otlp.sending import Delivery, send
 from runtree.jobs.requests import Export, Send
 from runtree.model import FullRun, Run
+from runtree.sending.client import send
+from runtree.sending.delivery import Delivery
+from runtree.sending.endpoint import Endpoint
 from runtree.store.database import Database, StoreError
 from runtree.store.reading import each_full_run, lineage_of
 from runtree.store.runs import Runs
 from runtree.views.export.dialog import ExportProgress, Scope
-from runtree.views.export.preparation import file_name, prepare
+from runtree.views.export.preparation import file_name, notices, prepare
 from runtree.views.export.targets import TARGETS
 from runtree.worker.job import Job
 from runtree.worker.transport import as_array, post
@@ -74,7 +75,7 @@ async def _prepared(request: Export | Send, job: Job[ExportProgress], progress: 
         runs.append(full)
         await pace("Reading", len(runs), len(chosen))
     runs, progress.masked = await prepare(runs, request.options, pace)
-    progress.runs = len(runs)
+    progress.runs, progress.notices = len(runs), notices(runs, request.options)
     return runs
 
 

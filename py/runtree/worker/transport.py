@@ -3,7 +3,7 @@
 import asyncio
 from typing import Any
 
-from runtree.formats.otlp.sending import REPLY_LIMIT, TIMEOUT_SECONDS, Reply, Request
+from runtree.sending.transport import REPLY_LIMIT, Reply, Request
 
 
 def as_array(scope: Any, data: bytes | bytearray) -> Any:
@@ -20,7 +20,7 @@ async def post(scope: Any, request: Request) -> Reply:
     for name, value in request.headers.items():
         headers.append(name, value)
     try:
-        async with asyncio.timeout(TIMEOUT_SECONDS):
+        async with asyncio.timeout(request.timeout):
             response = await scope.fetch(
                 request.url,
                 method="POST",
@@ -32,9 +32,7 @@ async def post(scope: Any, request: Request) -> Reply:
             )
             return Reply(response.status, dict(map(tuple, response.headers)), await _body(response))
     except JsException as error:
-        raise OSError("the connection failed") from error
-    except TimeoutError as error:
-        raise OSError(f"silent for {TIMEOUT_SECONDS} s") from error
+        raise OSError("the connection failed, and a browser does not tell whether the spans had left") from error
     finally:
         controller.abort()
 

@@ -10,6 +10,7 @@ from runtree.packaging import CHECKOUT, SetupError, identity
 from runtree.packaging.downloads import verified
 from runtree.packaging.files import mirror, read_folder, zipped
 from runtree.packaging.pins import Pin
+from runtree.sending.consent import kinds_of_data
 
 CHROME, FIREFOX = (json.loads((CHECKOUT / f"manifest.{name}.json").read_bytes()) for name in ("chrome", "firefox"))
 
@@ -31,6 +32,18 @@ def test_each_permission_has_its_reason_in_the_docs():
     permissions = [each for key, value in CHROME.items() if key.endswith("permissions") for each in value]
     assert permissions
     assert [each for each in permissions if f"`{each}`" not in page] == []
+
+
+def test_the_manifests_declare_what_sending_transmits():
+    declared = FIREFOX["browser_specific_settings"]["gecko"]["data_collection_permissions"]
+    assert declared == {
+        "required": ["none"],
+        "optional": kinds_of_data(content=True, is_masked=False, has_headers=True),
+    }
+    page = (CHECKOUT / "docs" / "privacy.md").read_text(encoding="utf-8")
+    assert [each for each in declared["optional"] if f"`{each}`" not in page] == []
+    assert "unless you export or send" in CHROME["description"]
+    assert len(CHROME["description"]) <= 132, "the Chrome Web Store's limit"
 
 
 def test_a_download_with_another_hash_is_refused(tmp_path):

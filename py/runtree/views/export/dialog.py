@@ -8,7 +8,7 @@ from typing import Self
 from markupsafe import Markup
 
 from runtree.formats.otlp.export import JSON, PROTOBUF
-from runtree.formats.otlp.sending import Delivery
+from runtree.sending.delivery import Delivery
 from runtree.views.export.preparation import Masked
 from runtree.views.export.targets import OTLP, TARGETS, Options, Target
 from runtree.views.rendering import render
@@ -34,6 +34,7 @@ class ExportProgress:
     masked: list[Masked] | None = None  # until masking is over
     delivery: Delivery | None = None
     file_name: str = ""
+    notices: list[str] = field(default_factory=list)
 
     def at(self, stage: str, done: int = 0, total: int = 0) -> Self:
         self.stage, self.done, self.total = stage, done, total

@@ -1,4 +1,4 @@
-"""The retry rules, over a scripted transport."""
+"""The retry rules and the fates of spans, over a scripted transport."""
 
 import asyncio
 import json
@@ -8,9 +8,12 @@ from email.utils import formatdate
 import pytest
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceResponse
 
-from runtree.formats.otlp.endpoint import Endpoint, EndpointError, header_lines_of
 from runtree.formats.otlp.export import JSON, PROTOBUF, Batch
-from runtree.formats.otlp.sending import HIDDEN_REDIRECT, REPLY_LIMIT, Delivery, Reply, send
+from runtree.sending.client import send
+from runtree.sending.delivery import Delivery
+from runtree.sending.endpoint import Endpoint, EndpointError, header_lines_of
+from runtree.sending.environment import FOR_TRACES, GENERAL, Environment
+from runtree.sending.transport import HIDDEN_REDIRECT, REPLY_LIMIT, Reply, UnreachedError
 
 SECRET = "sk-0123456789"
 URL = "http://receiver.invalid/v1/traces"
@@ -49,20 +52,46 @@ def test_batches_go_in_order_with_headers_and_progress():
     exchange = Exchange(OK, OK, batches=2)
     assert [(request.url, request.body) for request in exchange.requests] == [(URL, b"\0"), (URL, b"\1")]
     assert exchange.requests[0].headers == {"authorization": f"Bearer {SECRET}", "content-type": PROTOBUF}
-    assert exchange.progress == [Delivery(20, 0), Delivery(20, 10), Delivery(20, 20)]
+    assert exchange.progress == [Delivery(20, 0, unconfirmed=10), Delivery(20, 10, unconfirmed=10)]
+    assert exchange.delivery == Delivery(20, 20)
 
 
-@pytest.mark.parametrize("fault", [*map(reply, (429, 502, 503, 504)), ConnectionResetError(), TimeoutError()])
-def test_passing_faults_are_retried(fault):
+@pytest.mark.parametrize(
+    ("fault", "fate"),
+    [
+        (UnreachedError("refused"), "not sent"),
+        (reply(429), "rejected"),
+        (reply(503), "rejected"),
+        (reply(502), "unconfirmed"),
+        (reply(504), "unconfirmed"),
+        (ConnectionResetError(), "unconfirmed"),
+    ],
+)
+def test_passing_faults_are_retried_and_each_has_its_fate(fault, fate):
     exchange = Exchange(fault, OK)
-    assert exchange.delivery == Delivery(10, 10)
+    assert exchange.delivery.is_accepted
     assert "trying again in 1 s" in exchange.progress[1].waiting
+    assert any("arrived twice" in warning for warning in exchange.delivery.warnings) == (fate == "unconfirmed")
+    assert (
+        exchange.progress[1].summary == Exchange(*[fault] * 5).delivery.summary == f"0 of 10 spans accepted, 10 {fate}"
+    )
+
+
+def test_a_silent_receiver_gets_one_copy():
+    delivery = Exchange(OK, TimeoutError(), batches=3).delivery
+    assert delivery.summary == "10 of 30 spans accepted, 10 unconfirmed, 10 not sent"
+    assert delivery.error.startswith("no reply in 30 s")
+
+
+@pytest.mark.parametrize("later", [[reply(400)], [UnreachedError("refused")] * 4])
+def test_no_later_fault_undoes_a_copy_that_may_have_arrived(later):
+    assert Exchange(ConnectionResetError(), *later).delivery.summary == "0 of 10 spans accepted, 10 unconfirmed"
 
 
 @pytest.mark.parametrize("status", [400, 401, 404, 413, 415, 500])
 def test_other_faults_stop_the_sending(status):
     delivery = Exchange(OK, reply(status, {"message": "no thanks"}), batches=3).delivery
-    assert (delivery.accepted, delivery.unsent) == (10, 20)
+    assert delivery.summary == "10 of 30 spans accepted, 10 rejected, 10 not sent"
     assert delivery.error == f"the receiver answered {status}: no thanks"
 
 
@@ -98,19 +127,46 @@ def test_partial_success_is_counted_and_never_sent_again(answer):
 
 
 @pytest.mark.parametrize(
-    ("answer", "warning"),
+    "answer",
     [
-        (reply(200, {"partialSuccess": {"errorMessage": "deprecated"}}), "deprecated"),
-        (
-            reply(200, b"<html>", content_type="text/html"),
-            "the reply is text/html, not OTLP; check the endpoint's path",
-        ),
-        (reply(200, b"\xff", content_type=PROTOBUF), "the reply could not be read"),
-        (reply(200, bytes(REPLY_LIMIT + 1)), "the reply is over 4 MiB and was not read"),
+        reply(202),
+        reply(200, b"\n\0", content_type=PROTOBUF),
+        reply(200, b"{}", content_type=PROTOBUF),
+        reply(200, {"partialSuccess": {}, "error": None, "code": 0, "job": {"id": 7}}),
     ],
 )
-def test_an_odd_success_is_a_warning(answer, warning):
-    assert Exchange(answer).delivery == Delivery(10, 10, 0, (warning,))
+def test_every_spelling_of_success_is_accepted(answer):
+    assert Exchange(answer).delivery == Delivery(10, 10)
+
+
+def test_a_message_with_no_rejected_span_is_a_warning():
+    answer = reply(200, {"partial_success": {"error_message": "deprecated"}})
+    assert Exchange(answer).delivery == Delivery(10, 10, 0, ("deprecated",))
+
+
+@pytest.mark.parametrize(
+    ("answer", "cause"),
+    [
+        (reply(200, b"<html>Sign in", content_type="text/html"), "text/html that is no OTLP reply"),
+        (reply(200, b"hi"), "no OTLP reply"),
+        (reply(200, b"\n\xff", content_type=PROTOBUF), "no OTLP reply"),
+        (reply(200, b"[1]", content_type=JSON), "no OTLP reply"),
+        (reply(200, {"error": f"bad key {SECRET}"}), "with an error: bad key [hidden]"),
+        (reply(200, {"error": {"message": "quota"}}), "with an error: quota"),
+        (reply(200, {"errors": ["no"]}), "with an error"),
+        (reply(200, {"success": False}), "with an error"),
+        (reply(200, {"code": 16, "message": "who?"}), "with an error: who?"),
+        (reply(200, bytes(REPLY_LIMIT + 1)), "over 4 MiB"),
+    ],
+)
+def test_a_success_that_is_no_otlp_reply_confirms_nothing_and_stops_the_sending(answer, cause):
+    delivery = Exchange(answer, batches=2).delivery
+    assert delivery.summary == "0 of 20 spans accepted, 10 unconfirmed, 10 not sent"
+    assert cause in delivery.error
+
+
+def test_a_huge_reply_is_final_whatever_its_status():
+    assert "answered 503 with over 4 MiB" in Exchange(reply(503, bytes(REPLY_LIMIT + 1))).delivery.error
 
 
 def test_the_message_of_a_protobuf_status_is_shown():
@@ -179,3 +235,33 @@ def test_permission_is_wanted_for_one_host_and_never_for_a_wildcard():
     assert Endpoint.parse("http://[::1]").host_pattern == "http://[::1]/*"
     with pytest.raises(EndpointError):
         Endpoint.parse("https://*.example")
+
+
+@pytest.mark.parametrize(
+    ("variables", "url"),
+    [
+        ({f"{GENERAL}ENDPOINT": "http://receiver.invalid/"}, URL),
+        ({f"{GENERAL}ENDPOINT": "http://receiver.invalid/otel"}, "http://receiver.invalid/otel/v1/traces"),
+        ({f"{GENERAL}ENDPOINT": "http://receiver.invalid", f"{FOR_TRACES}ENDPOINT": " "}, URL),
+        ({f"{GENERAL}ENDPOINT": URL, f"{FOR_TRACES}ENDPOINT": "http://receiver.invalid"}, "http://receiver.invalid/"),
+    ],
+)
+def test_the_general_endpoint_is_a_base_and_the_one_for_traces_is_whole(variables, url):
+    assert Environment(variables).endpoint(None, []).url == url
+    assert Environment(variables).endpoint("http://given.invalid", []).url == "http://given.invalid/v1/traces"
+
+
+@pytest.mark.parametrize(
+    ("setting", "value"),
+    [("ENDPOINT", "nowhere"), ("HEADERS", SECRET), ("TIMEOUT", "soon"), ("COMPRESSION", "zstd"), ("PROTOCOL", "grpc")],
+)
+def test_a_variable_that_cannot_be_obeyed_is_named(setting, value):
+    environment = Environment({f"{GENERAL}ENDPOINT": URL, FOR_TRACES + setting: value})
+    with pytest.raises(EndpointError, match=FOR_TRACES + setting) as refusal:
+        environment.endpoint(None, [])
+        environment.content_type(has_own_endpoint=False)
+    assert SECRET not in str(refusal.value)
+
+
+def test_grpc_in_the_environment_does_not_stop_a_sending_elsewhere():
+    assert Environment({f"{GENERAL}PROTOCOL": "grpc"}).content_type(has_own_endpoint=True) == PROTOBUF

@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 from typing import Self
 from urllib.parse import unquote, urlsplit
 
+from runtree.sending.transport import TIMEOUT_SECONDS
+
 TRACES_PATH = "/v1/traces"
 
 _DEFAULT_PORTS = {"http": 80, "https": 443}
@@ -29,9 +31,11 @@ class EndpointError(ValueError):
 class Endpoint:
     url: str
     headers: Mapping[str, str] = field(default_factory=dict, repr=False)
+    timeout: float | None = TIMEOUT_SECONDS  # None waits without end
+    is_compressed: bool = False
 
     @classmethod
-    def parse(cls, url: str, header_lines: Iterable[str] = ()) -> Self:
+    def parse(cls, url: str, header_lines: Iterable[str] = (), *, bare_path: str = TRACES_PATH) -> Self:
         """From what a person typed. A line is `Name: value` or `Name=value`; of two with one name the later wins."""
         url = url.strip()
         if not _URL.fullmatch(url) or _origin(url) is None:
@@ -39,7 +43,7 @@ class Endpoint:
         parts = urlsplit(url)
         if parts.username is not None:
             raise EndpointError("the endpoint must not hold a user name or password; put them in a header")
-        path = TRACES_PATH if parts.path in ("", "/") else parts.path
+        path = bare_path if parts.path in ("", "/") else parts.path
         lines = (line for line in header_lines if line.strip())
         headers = dict(_header(line, number) for number, line in enumerate(lines, 1))
         return cls(parts._replace(path=path, fragment="").geturl(), headers)

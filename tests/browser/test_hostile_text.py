@@ -5,6 +5,7 @@ import select
 import socket
 from urllib.parse import quote
 
+from runtree.formats import FORMATS
 from tests.browser.drivers import wait_until
 from tests.generate.webbrain import call, run, screenshot, tool
 from tests.library import Library, aside
@@ -40,7 +41,7 @@ def test_every_field_of_every_format_stays_text_in_every_view(tab, tmp_path):
     (tmp_path / "<i data-live>.json").write_text("{")
     runs = aside(lambda: Library(tmp_path).runs())
     largest = {each.source: each for each in sorted(runs, key=lambda each: each.event_count)}
-    assert len(largest) == 6
+    assert largest.keys() == FORMATS.keys()
 
     def check():
         assert tab.page.evaluate(LIVE) == []

@@ -16,8 +16,14 @@ def test_the_worked_example_of_a_format_works(tmp_path, monkeypatch):
     exec(blocks["python"], module)
     monkeypatch.setitem(formats.FORMATS, "chatlog", module["FORMAT"])
     (tmp_path / "chat.jsonl").write_text(blocks["json"])
-    [full] = Library(tmp_path).full_runs()
-    assert (full.run.title, full.run.totals.tokens, full.contents[1][0].text) == ("Hello", 10, "Hi")
+    first, second = Library(tmp_path).full_runs()
+    assert (first.run.title, first.run.status, first.run.totals.usage[:3]) == (
+        "Why does it fail?",
+        "done",
+        (120, 15, 90),
+    )
+    assert [event.error for event in first.events if event.error] == ["Exit code 2: a.c:1: expected ';'"]
+    assert (second.run.status, second.events[-1].paths, second.contents[-1][1].text) == ("running", ["a.c"], "x;")
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

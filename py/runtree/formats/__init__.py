@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from runtree.formats import atif, backup, claude_code, codex, harness, likeness, otlp, webbrain
+from runtree.formats import atif, backup, claude_code, codex, harness, likeness, otlp, pi, webbrain
 from runtree.formats.format import Format
 from runtree.formats.source import InputError, Source
 from runtree.model import Block, Event, Recording, Run
@@ -13,6 +13,7 @@ _KNOWN: list[Format] = [
     claude_code.FORMAT,
     codex.FORMAT,
     harness.FORMAT,
+    pi.FORMAT,
     atif.FORMAT,
     otlp.FORMAT,
 ]

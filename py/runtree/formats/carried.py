@@ -28,8 +28,19 @@ ALTERED: Final = "it was changed after Runtree exported it, and is read without 
 _FROM_LINKING = ("links", "inherited", "inheritance_digest", "is_copy", "had_original")
 # These describe a file or a store, and the next import sets them anew.
 _LOCAL: dict[type, set[str]] = {
-    Run: {"source", "identity", "path", "pool", "key", "event_count", "records_digest", "damage", *_FROM_LINKING},
-    Event: {"records", "call_key"},
+    Run: {
+        "source",
+        "identity",
+        "path",
+        "pool",
+        "key",
+        "event_count",
+        "records_digest",
+        "revision",
+        "damage",
+        *_FROM_LINKING,
+    },
+    Event: {"records", "items", "call_key"},
     Block: {"value"},
 }
 # The texts that are ids or names. Every other counts as content, so a new field cannot leave by oversight.

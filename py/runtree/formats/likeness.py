@@ -36,8 +36,10 @@ def add_digests(
 ) -> None:
     """Gives each tool call the digest of its result, and takes the labels out of the digest of its arguments."""
     records: dict[int, Any] = {}
-    for event in recording.events:
-        if event.is_tool_call and event.records:
+    for position, event in enumerate(recording.events):
+        if event.is_tool_call and recording.contents:
+            _add_digests_of(event, recording.contents[position], incidentals)
+        elif event.is_tool_call and event.records:
             # Calls that were made together often share a record.
             records = {at: records.get(at) or json.loads(recording.records[at].decode()) for at in event.records}
             blocks = content(event, [records[at] for at in event.records])

@@ -5,7 +5,7 @@ import re
 import zlib
 from collections.abc import Iterable
 
-from runtree.model import Block, Flag, Part, Status
+from runtree.model import Block, Event, Flag, Kind, Part, Status
 
 LINE_LENGTH = 120
 # The argument that says most about a call, in order of preference.
@@ -26,6 +26,29 @@ def arguments_line(arguments: object) -> str:
     if isinstance(arguments, dict):
         arguments = next((arguments[name] for name in TELLING_ARGUMENTS if arguments.get(name)), arguments)
     return one_line(" ".join(leaves(arguments)))
+
+
+def describe_message(event: Event, blocks: list[Block]) -> None:
+    """Fill in the row of anything but a tool call."""
+    text = text_of(blocks, Part.PROMPT, Part.ANSWER, Part.SUMMARY, Part.NOTE, Part.ERROR)
+    event.preview = one_line(text) or event.preview or one_line(text_of(blocks, Part.THINKING))
+    event.size = len(text)
+    event.digest = digest(text)
+
+
+def is_message(event: Event) -> bool:
+    """Whether it is a link in the history, which the next message follows."""
+    return event.kind not in (Kind.MARK, Kind.SPAN, Kind.UNKNOWN) and not event.flags & Flag.SIDE_CALL
+
+
+def failure_line(said: str, exit_code: int | None = None) -> str:
+    """A command that fails mostly says why at the end."""
+    if not exit_code:
+        return one_line(said) or "Failed"
+    earlier, _, last_line = said.rstrip().rpartition("\n")
+    if last_line.lower().rstrip(").").endswith((f"code {exit_code}", f"code: {exit_code}")):
+        last_line = earlier.rstrip().rpartition("\n")[2]
+    return one_line(f"Exit code {exit_code}: {last_line}" if last_line else f"Exit code {exit_code}")
 
 
 def rate_limit_flag(error: str) -> int:

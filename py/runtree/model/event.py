@@ -114,6 +114,10 @@ class Event:
     command: str = ""  # that it runs; a long one is cut, and ends in an ellipsis
     exit_code: int | None = None
 
+    items: Sequence[
+        int
+    ] = ()  # the builder's: for each of its items, a position in `records` and a place in that record
+
     @property
     def duration(self) -> float | None:
         if self.started_at is None or self.ended_at is None:

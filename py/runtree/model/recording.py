@@ -1,6 +1,6 @@
 """A run with all that belongs to it: on its way into the store, and on its way out."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from runtree.model.content import Block
 from runtree.model.event import Event
@@ -22,6 +22,7 @@ class Recording:
     # One number for each fact recorded. A copy with more marks extends the run, one with fewer is poorer, and any
     # other conflicts with it. None stands for a checksum of each record.
     marks: list[int] | None = None
+    contents: list[list[Block]] | None = field(default=None, compare=False)  # for each event, if the reader has them
 
 
 @dataclass(slots=True)

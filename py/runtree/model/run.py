@@ -85,6 +85,10 @@ class Run:
     session_cost: float | None = None  # what the source says that the whole session had cost by the end of this run
     session_cost_is_low: bool = False  # the source says that it could not price every call
     awaits_top_since: float | None = None  # its trace's latest time, while the span above it all has not arrived
+    score: str = ""  # as an evaluation graded it
+    revision: Sequence[
+        float
+    ] = ()  # of a run that its source rewrites in place: of two copies, the greater is the later
 
     @property
     def duration(self) -> float | None:

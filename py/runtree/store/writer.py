@@ -47,6 +47,11 @@ class Writer:
         for recording, its_copies in zip(recordings, copies, strict=True):
             free = {key: stored_marks[key] for key in its_copies if key not in self._claimed}
             outcome, match = _judge(set(layout.marks(recording)), free)
+            if recording.run.revision and free and set(layout.marks(recording)) not in free.values():
+                # A run that is rewritten in place conflicts with no copy of itself. The later state stands.
+                match = match or min(free)
+                is_earlier = list(recording.run.revision) < list(stored[match].revision)
+                outcome = Outcome.UNCHANGED if is_earlier else Outcome.UPDATED
             if match and stored[match].damage:
                 outcome = Outcome.UPDATED
             elif match and outcome is Outcome.UPDATED and await self._defers(recording, stored[match], free[match]):

@@ -5,7 +5,7 @@ import json
 from runtree.formats import atif, example, otlp
 from runtree.formats.webbrain import write as write_webbrain
 from tests.generate import otlp as spans
-from tests.generate import webbrain
+from tests.generate import pi, webbrain
 from tests.library import Library
 
 
@@ -19,6 +19,7 @@ def specimens():
         "claude-code": max(made.values(), key=len),
         "codex": _codex(),
         "harness": _harness(),
+        "pi": pi.specimen(),
         "otlp": [_otlp()],
         "otlp-export": [json.loads(b"".join(otlp.write_json(family, content=True, call_spans=True)))],
         "webbrain-export": [json.loads(b"".join(write_webbrain(family)))],

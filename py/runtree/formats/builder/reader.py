@@ -1,0 +1,79 @@
+"""A format's reader, made from its way of decoding one record."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from runtree.formats.builder.content import blocks_of
+from runtree.formats.builder.history import ForgottenError
+from runtree.formats.builder.items import Entry, Thread
+from runtree.formats.builder.reading import Reading, State
+from runtree.formats.builder.runs import Rules
+from runtree.formats.builder.side_files import side_files
+from runtree.formats.format import Format
+from runtree.formats.meanings import Tools
+from runtree.formats.source import Line, Source
+from runtree.formats.values import as_dict, as_record
+from runtree.model import Block, Event, Recording
+
+
+@dataclass(frozen=True)
+class Reader:
+    name: str
+    # From the record alone, because an event's content is decoded again from only its own records.
+    decode: Callable[[dict[str, Any]], Entry]
+    tools: Tools
+    writes_ends: bool = False  # every run that finishes has an `End`, so an answer alone does not finish one
+    # Alters an entry by what came before it. It may change or replace items and append more, but content still comes
+    # from what `decode` put in each place. The dict is its own and is kept in checkpoints: it must stay small and fit
+    # for JSON, and its values are to be replaced, never changed.
+    revise: Callable[[Entry, dict[str, Any], State], None] = lambda entry, record, state: None
+
+    def format(
+        self,
+        label: str,
+        recognises: Callable[[Source], bool],
+        read: Callable[[Source], Iterable[Recording]],
+        **more: Any,
+    ) -> Format:
+        """`more` are further fields of `Format`, such as its location."""
+        return Format(self.name, label, recognises, read, self.content, side_files=side_files, **more)
+
+    def read_lines(self, source: Source, thread: Thread) -> Iterator[Recording]:
+        """For a file that holds one thread, and only grows. Reading on from its checkpoint costs only the last turn."""
+        if source.checkpoint and source.checkpoint.state.get("thread") != thread.id:
+            source.checkpoint = None
+        given = source.checkpoint.state["runs"] if source.checkpoint else 0
+        try:
+            for recording in self._read_on(source, thread):
+                given = recording.run.position
+                yield recording
+        except ForgottenError:
+            source.checkpoint = None
+            yield from (each for each in self._read_on(source, thread) if each.run.position > given)
+
+    def read_records(self, source: Source, thread: Thread, records: Iterable[dict[str, Any]]) -> Iterator[Recording]:
+        """For a thread that is rewritten in place, in a document or a database. A later state replaces an earlier."""
+        lines = (Line(number, 0, as_record(record), record) for number, record in enumerate(records, 1))
+        return self._reading(source, thread, None, is_rewritten=True).runs(lines, self._entry)
+
+    def content(self, event: Event, records: Sequence[Any]) -> list[Block]:
+        places = list(zip(event.items[::2], event.items[1::2], strict=False))
+        decoded = {at: self.decode(as_dict(records[at])).items for at, _ in places if at < len(records)}
+        items = [item for at, place in places for item in decoded.get(at, [])[place : place + 1]]
+        return blocks_of(event, items, self.tools)
+
+    def _read_on(self, source: Source, thread: Thread) -> Iterator[Recording]:
+        reading = self._reading(source, thread, source.checkpoint.state if source.checkpoint else None)
+        for recording in reading.runs(source.lines(), self._entry):
+            if reached := reading.checkpoint:
+                source.checkpoint = reached._replace(state=reached.state | {"format": self.name, "thread": thread.id})
+            yield recording
+
+    def _reading(self, source: Source, thread: Thread, saved: State | None, is_rewritten: bool = False) -> Reading:
+        return Reading(self.name, Rules(self.tools, self.writes_ends), thread, source.problems, saved, is_rewritten)
+
+    def _entry(self, line: Line, state: State) -> Entry:
+        entry = self.decode(line.record)
+        self.revise(entry, line.record, state)
+        return entry

@@ -1,0 +1,98 @@
+"""One pass over a thread's records."""
+
+from collections.abc import Callable, Iterable, Iterator
+from copy import copy
+from itertools import chain
+from typing import Any
+
+from runtree.formats.builder.draft import Draft, Written
+from runtree.formats.builder.history import History
+from runtree.formats.builder.items import About, Entry, Start, Thread
+from runtree.formats.builder.links import links_of
+from runtree.formats.builder.runs import Rules, record, revision_of
+from runtree.formats.builder.turns import Turn, Turns
+from runtree.formats.source import Checkpoint, Line
+from runtree.formats.values import as_time
+from runtree.model import Flag, Recording, Run
+
+State = dict[str, Any]
+
+
+def timed(line: Line, entry: Entry, problems: list[str]) -> Written:
+    time = as_time(entry.time)
+    if time is None and entry.time is not None:
+        problems.append(f"line {line.number}: its timestamp is not a date, so it is unknown")
+    return Written(line, entry, time)
+
+
+class Reading:
+    def __init__(
+        self, name: str, rules: Rules, thread: Thread, problems: list[str], saved: State | None, is_rewritten: bool
+    ) -> None:
+        """`saved` is the state of the checkpoint from which the records will come."""
+        self.checkpoint: Checkpoint | None = None  # at the last record before which all runs are final
+        self._name, self._rules, self._thread, self._problems = name, rules, thread, problems
+        self._is_rewritten = is_rewritten
+        self._side_lines = () if saved else thread.side_lines
+        self._history = History(saved["history"] if saved else None)
+        self._turns = Turns(saved["runs"] if saved else 0)
+        self._model = saved["model"] if saved else thread.model
+        self._state: State = dict(saved["revising"]) if saved else {}
+
+    def runs(self, lines: Iterable[Line], decode: Callable[[Line, State], Entry]) -> Iterator[Recording]:
+        for line in chain(self._side_lines, lines):
+            state = copy(self._state)
+            written = timed(line, decode(line, self._state), self._problems)
+            if written.time and written.time < (self._thread.copies_until or 0):
+                written.entry.is_copy = True
+            final = self._turns.release_before(written)
+            yield from self._recordings(final)
+            if self._turns.count and not self._turns.is_holding:
+                saved = {"history": self._history.save(), "runs": self._turns.count, "model": self._model}
+                self.checkpoint = Checkpoint(line.number, line.offset, saved | {"revising": state})
+            self._turns.add(written)
+        yield from self._recordings(self._turns.release())
+
+    def _recordings(self, turns: list[Turn]) -> Iterator[Recording]:
+        subagents: dict[str, History] = {}
+        for turn in turns:
+            yield self._recording(turn, subagents.setdefault(turn.agent, History()) if turn.agent else self._history)
+
+    def _recording(self, turn: Turn, history: History) -> Recording:
+        assert turn.opening
+        home, opening = self._thread, turn.opening.entry
+        draft = Draft(turn.written, str(turn.number), self._model)
+        thread = _subagent(home, turn.agent, draft) if turn.agent else home
+        start = next((item for item in opening.items if isinstance(item, Start)), Start())
+        own_name = start.run or opening.id or str(turn.number)
+        run = Run(self._name, f"{self._name}:{thread.id}:{own_name}", start.run or f"{thread.id}:{own_name}")
+        run.session, run.thread, run.position = home.session or home.parent or home.id, thread.id, turn.number
+        run.started_at = start.started
+
+        recording = record(run, draft, thread, self._rules, turn.followed, self._problems)
+        history.join(draft, run)
+        if turn.agent:
+            run.branch_point = None  # its earlier runs may have been released
+        else:
+            self._model = draft.model
+        run.links = links_of(run, draft, thread, home.id)
+        if opening.is_copy:
+            _spread_copy(recording)
+        if self._is_rewritten:
+            run.revision = revision_of(recording, draft)
+        return recording
+
+
+def _subagent(home: Thread, agent: str, draft: Draft) -> Thread:
+    calls = (item.spawned_by for _, item in draft.facts if isinstance(item, About) and item.spawned_by)
+    return home._replace(
+        id=f"{home.id}/{agent}", agent="subagent", parent=home.id, call=next(calls, agent), known_as=None
+    )
+
+
+def _spread_copy(recording: Recording) -> None:
+    """The header of a fork is its own, but does not make a copied run its work."""
+    for event in recording.events:
+        if event.flags & Flag.COPIED:
+            return
+        event.flags |= Flag.COPIED

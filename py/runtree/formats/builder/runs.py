@@ -1,0 +1,116 @@
+"""Makes a recording of one run's records."""
+
+import zlib
+from typing import NamedTuple
+
+from runtree.formats.builder.draft import Draft, Row
+from runtree.formats.builder.items import About, End, Item, Prompt, Thread
+from runtree.formats.builder.rows import describe
+from runtree.formats.meanings import Tools
+from runtree.formats.outline import one_line, searchable, text_of, unanswered_status
+from runtree.model import Block, Event, Flag, Kind, Part, Recording, Run, Status
+from runtree.model.recording import SIDE_MARK
+
+# A later run has begun, which settles how this one ended. No checksum is this large.
+FOLLOWED_MARK = 2**32
+
+_WORK = (Kind.PROMPT, Kind.MODEL, Kind.TOOL, Kind.SPAWN, Kind.ERROR)
+_FACTS = ("title", "session_title", "agent", "score")
+
+
+class Rules(NamedTuple):
+    """What a format's runs have in common."""
+
+    tools: Tools
+    writes_ends: bool = False  # every run that finishes has an `End`, so an answer alone does not finish one
+
+
+def record(run: Run, draft: Draft, thread: Thread, rules: Rules, followed: bool, problems: list[str]) -> Recording:
+    """Fills in all of `run` but its names, its place in the history and its links."""
+    contents = describe(draft, rules.tools, problems)
+    events = [row.event for row in draft.rows]
+    end = _end(draft)
+    if end:
+        run.status, run.status_word = end.item.status, one_line(end.item.name)
+    else:
+        run.status = _status(draft.rows, rules.writes_ends)
+    if run.status is Status.RUNNING and (followed or thread.is_complete):
+        run.status = Status.INTERRUPTED if followed else Status.UNKNOWN
+    for event in events:
+        if event.status is Status.RUNNING:
+            event.status = unanswered_status(run.status)
+
+    _set_times(run, events, thread, end.time if end else None)
+    _set_task_and_answer(run, draft, contents)
+    _set_facts(run, draft, thread)
+    lines = [written.line for written in draft.written]
+    marks = [zlib.crc32(line.raw) + (0 if line.number else SIDE_MARK) for line in lines]
+    marks += [FOLLOWED_MARK] if followed and not end else []
+    return Recording(run, events, [line.raw for line in lines], list(map(searchable, contents)), marks, contents)
+
+
+def revision_of(recording: Recording, draft: Draft) -> list[float]:
+    """Grows as a run that is rewritten in place goes on: its latest time, the number of its items, and its text."""
+    times = [written.time for written in draft.written] + [event.ended_at for event in recording.events]
+    items = sum(len(row.items) for row in draft.rows) + len(draft.facts) + (FOLLOWED_MARK in (recording.marks or ()))
+    return [max(filter(None, times), default=0), items, sum(map(len, recording.texts))]
+
+
+class _Ending(NamedTuple):
+    item: Item
+    time: float | None
+
+
+def _end(draft: Draft) -> _Ending | None:
+    """The last `End`, unless the model was asked again after it."""
+    asked = max((row.position for row in draft.rows if row.event.step and row.event.kind is Kind.MODEL), default=0)
+    ends = [(position, item) for position, item in draft.facts if isinstance(item, End) and position >= asked]
+    if not ends:
+        return None
+    position, item = ends[-1]
+    return _Ending(item, item.ended or draft.written[position].time)
+
+
+def _status(rows: list[Row], writes_ends: bool) -> Status:
+    """By the last thing that happened. A failed tool call alone never fails a run."""
+    for row in reversed(rows):
+        event = row.event
+        if event.kind is Kind.NOTE and event.status is Status.INTERRUPTED:
+            return Status.INTERRUPTED
+        if event.kind in _WORK and not event.flags & Flag.SIDE_CALL:
+            last = row.asker or row
+            if last.event.status in (Status.FAILED, Status.INTERRUPTED) and not last.event.is_tool_call:
+                return last.event.status
+            is_answer = event.kind is Kind.MODEL and event.status is Status.DONE
+            return Status.DONE if is_answer and not writes_ends else Status.RUNNING
+    return Status.RUNNING if writes_ends else Status.UNKNOWN
+
+
+def _set_times(run: Run, events: list[Event], thread: Thread, end: float | None) -> None:
+    """Settings and notes may be written hours before or after a run's work."""
+    work = [event for event in events if event.kind in _WORK or event.kind is Kind.SPAN] or events
+    starts = (event.started_at or event.ended_at for event in work)
+    run.started_at = run.started_at or next(filter(None, starts), thread.started_at)
+    if run.status is not Status.RUNNING:
+        stops = [event for event in events if event.status is Status.INTERRUPTED]
+        run.ended_at = end or max(filter(None, (event.ended_at for event in (*work, *stops))), default=None)
+
+
+def _set_task_and_answer(run: Run, draft: Draft, contents: list[list[Block]]) -> None:
+    for row, blocks in zip(draft.rows, contents, strict=True):
+        event, first = row.event, row.items[0]
+        if isinstance(first, Prompt) and run.task_event is None:
+            run.task_event, run.title = event.id, one_line(first.title) or event.preview
+        elif event.kind is Kind.MODEL and event.step:
+            run.model = event.name or run.model
+            if run.status is Status.DONE and text_of(blocks, Part.ANSWER):
+                run.answer_event = event.id
+
+
+def _set_facts(run: Run, draft: Draft, thread: Thread) -> None:
+    run.model, run.project, run.agent = run.model or draft.model, thread.project, one_line(thread.agent)
+    for _, item in draft.facts:
+        if isinstance(item, About):
+            run.project = item.project or run.project
+            for name in _FACTS:
+                setattr(run, name, one_line(getattr(item, name)) or getattr(run, name))

@@ -1,0 +1,33 @@
+"""What OpenClaw adds to Pi's sessions: subagents, which only the index beside the files ties to their parents."""
+
+import re
+
+from runtree.formats.builder import Thread, side_line
+from runtree.formats.limits import load_json
+from runtree.formats.source import Source
+from runtree.formats.values import as_dict, as_text
+
+INDEX = "sessions.json"
+
+# Pi puts the time before the session's id.
+_FILE_NAME = re.compile(r"(?:^|/)[0-9a-f]{8}-[0-9a-f-]{27}[^/]*$")
+_KEPT_FIELDS = ("sessionId", "spawnedBy", "label")
+
+
+def wrote(path: str) -> bool:
+    return _FILE_NAME.search(path) is not None
+
+
+def placed(thread: Thread, source: Source) -> Thread:
+    """A spawn names its child by a key, and the index says which session has that key."""
+    try:
+        index = as_dict(load_json(source.sibling(INDEX) or b"{}"))
+    except ValueError as error:
+        source.problems.append(f"{INDEX}: {error}")
+        return thread
+    for key, about in index.items():
+        if ":subagent:" in key and as_dict(about).get("sessionId") == thread.id:
+            kept = {name: about[name] for name in _KEPT_FIELDS if name in about}
+            agent = as_text(about.get("label")) or "subagent"
+            return thread._replace(agent=agent, known_as=key, side_lines=[side_line(INDEX, {key: kept})])
+    return thread

@@ -1,0 +1,157 @@
+"""Pi's and OpenClaw's sessions."""
+
+import json
+from itertools import permutations
+
+import pytest
+
+from runtree.formats import FORMATS
+from runtree.model import Action, Change, Flag, Kind, Part, Replacement, Status, Totals, Usage
+from tests.generate.pi import Session, specimen, usage
+from tests.library import Library
+from tests.unit.formats.promises import assert_matches_expected, assert_refuses_other_samples
+from tests.unit.formats.rollouts import blocks, check_growth, line_ends, of_kind, problems, read, said, shown
+
+PARENT, CHILD = "11111111-1111-4111-8111-111111111111", "22222222-2222-4222-8222-222222222222"
+
+
+def test_the_samples_give_the_expected_figures(samples):
+    assert sum(run.rewound for run in assert_matches_expected(samples, "pi").runs()) == 1
+
+
+def test_it_refuses_the_other_samples(samples):
+    assert_refuses_other_samples(samples, "pi")
+
+
+def test_it_refuses_another_agent_that_opens_with_a_session():
+    assert read(Session(createdAt=1).turn("a").data) == []
+
+
+def test_a_run_has_its_task_steps_and_answer():
+    session = Session().user("Build it", "a").call("c", command="make")
+    [recording] = read(session.result("c", "no rule\n\nCommand exited with code 2", failed=True).answer().data)
+    run, (_, model, tool, _) = recording.run, shown(recording)
+    assert (run.id, run.session, run.title, run.project, run.status) == ("s:a", "s", "Build it", "/app", Status.DONE)
+    assert (run.duration, model.duration, tool.duration) == (3000, 750, 1000)
+    assert (tool.action, tool.command, tool.exit_code, tool.error) == (Action.RUN, "make", 2, "Exit code 2: no rule")
+    assert said(recording, run.answer_event) == [(Part.ANSWER, "Done")]
+    assert Totals.of(recording.events).usage == Usage(20, 10, 200, 40, 0.02)
+    assert FORMATS["pi"].resume(run) == ["pi", "--session", "s"]
+
+
+def test_an_edit_is_a_change_with_its_recorded_patch():
+    session = Session().user("Go").call("c", "edit", path="f", edits=[{"oldText": "x", "newText": "y"}])
+    [recording] = read(session.result("c", name="edit", details={"patch": "--- f\n+++ f\n@@ -3 +3 @@\n-x\n+y"}).data)
+    changes = [block.change for block in blocks(recording, "c") if block.change]
+    assert changes == [Change("f", replacements=[Replacement("x", "y")], patch="@@ -3 +3 @@\n-x\n+y")]
+
+
+@pytest.mark.parametrize(
+    ("stop", "status"), [("aborted", Status.INTERRUPTED), ("error", Status.FAILED), ("length", Status.FAILED)]
+)
+def test_a_call_that_broke_off_counts_and_ends_its_run(stop, status):
+    never_ran = {"type": "toolCall", "id": "c", "name": "bash"}
+    [recording] = read(Session().user("Go").assistant(never_ran, stop=stop, usage=usage(0, 0, 0, 0, 0)).data)
+    _, model, tool = shown(recording)
+    assert (recording.run.status, model.status, tool.status) == (status, status, Status.INTERRUPTED)
+    assert (Totals.of(recording.events).model_calls, model.usage) == (1, None)
+
+
+def test_a_retry_recovers_the_run():
+    [recording] = read(Session().user("Go").assistant(stop="error", errorMessage="429 Too Many").answer().data)
+    failed, retry = of_kind(recording, Kind.MODEL)
+    assert (failed.error, recording.run.status) == ("429 Too Many", Status.DONE)
+    assert (failed.flags & Flag.RATE_LIMITED, retry.flags & Flag.RETRY) == (Flag.RATE_LIMITED, Flag.RETRY)
+
+
+@pytest.mark.parametrize(
+    ("counts", "expected"),
+    [
+        (usage(110, 5, 100, 0, totalTokens=115), Usage(10, 5, 100, 0, 0.01)),
+        (usage(cost=0, reasoning=3), Usage(10, 5, 100, 20)),
+    ],
+)
+def test_usage(counts, expected):
+    [recording] = read(Session().user("Go").answer(usage=counts).data)
+    assert shown(recording)[1].usage == expected
+
+
+def test_a_count_that_cannot_be_read_is_reported():
+    data = Session().user("Go").answer(usage=usage() | {"output": "many"}).data
+    assert problems(data) == ["line 3: output is not a count, so it is unknown"]
+
+
+@pytest.mark.parametrize(
+    ("back_to", "rewound", "follows", "after"),
+    [
+        ("a-answer", ["s:b", "s:c"], "s:a", "a-answer"),
+        ("a", ["s:b", "s:c"], "s:a", "a"),
+        ("settings", ["s:a", "s:b", "s:c"], None, None),
+    ],
+)
+def test_going_back_gives_up_a_branch(tmp_path, back_to, rewound, follows, after):
+    session = Session().entry("model_change", "settings").turn("a").turn("b").turn("c")
+    library = Library(session.back_to(back_to).entry("thinking_level_change").turn("d").save(tmp_path))
+    assert [run.id for run in library.runs() if run.rewound] == rewound
+    last = library.run("s:d")
+    assert (last.follows, library.outline(last)[0].history_parent) == (follows, after)
+    assert library.stats()["total"]["modelCalls"] == 4
+
+
+def test_a_branch_summary_belongs_to_the_new_branch():
+    session = Session().turn("a").turn("b").back_to("a-answer").entry("branch_summary", "sum", summary="Tried b")
+    *_, last = read(session.turn("c").data)
+    assert (last.run.title, last.run.follows) == ("Do c", "s:a")
+    assert [event.history_parent for event in last.events] == ["a-answer", "sum", "c"]
+
+
+def test_a_compaction_keeps_from_its_first_entry_and_counts_its_request():
+    session = Session().turn("a").turn("b").turn("c")
+    session.entry("compaction", summary="So far", firstKeptEntryId="b-answer", tokensBefore=900, usage=usage())
+    *_, last = read(session.data)
+    [compaction] = of_kind(last, Kind.COMPACTION)
+    assert (compaction.kept, compaction.tokens_before) == (["b-answer", "c", "c-answer"], 900)
+    totals = Totals.of(last.events)
+    assert (last.run.status, totals.model_calls, totals.steps) == (Status.DONE, 2, 1)
+
+
+def test_the_first_version_has_no_ids():
+    session = Session().turn("a").turn("b").entry("compaction", summary="So far", firstKeptEntryIndex=3)
+    for record in session.records[1:]:
+        del record["id"], record["parentId"]
+    first, second = read(session.data)
+    assert (first.run.id, second.run.follows) == ("s:1", "s:1")
+    assert second.events[-1].kept == [event.id for event in second.events[:2]]
+
+
+def test_a_fork_counts_what_it_copied_once(tmp_path):
+    origin = Session().turn("a")
+    for order in permutations([origin.save(tmp_path), origin.fork("fork").turn("b").save(tmp_path)]):
+        library = Library()
+        for path in order:
+            library.add(path)
+        assert {each["id"]: each["modelCalls"] for each in library.stats()["sessions"]} == {"s": 1, "fork": 1}
+        assert (library.run("fork:a").is_copy, library.run("fork:b").parent_id) == (True, "s:a")
+
+
+def test_openclaw_finds_a_subagent_through_its_index(tmp_path):
+    key = "agent:main:subagent:x"
+    parent = Session(PARENT).user("Go", "a").call("c", "sessions_spawn", task="Look")
+    parent.result("c", name="sessions_spawn", details={"childSessionKey": key}).save(tmp_path, f"{PARENT}.jsonl")
+    child = Session(CHILD, 10).user("Look", "b")
+    child.save(tmp_path, f"{CHILD}.jsonl")
+    (tmp_path / "sessions.json").write_text(json.dumps({key: {"sessionId": CHILD, "label": "scout", "token": "x"}}))
+    library = Library(tmp_path)
+    (tmp_path / "sessions.json").unlink()
+    library.add(child.answer().save(tmp_path, f"{CHILD}.jsonl"))
+    run = library.run(f"{CHILD}:b")
+    assert (run.session, run.parent_id, run.spawn_event, run.agent) == (PARENT, f"{PARENT}:a", "c", "scout")
+    assert (run.status, FORMATS["pi"].resume(run)) == (Status.DONE, None)
+    assert b"token" not in library.full_runs([run])[0].records[0]
+
+
+def test_growth(samples):
+    data = b"".join(json.dumps(record).encode() + b"\n" for record in specimen())
+    check_growth(data, line_ends(data))
+    for path in (samples / "pi").rglob("*.jsonl"):
+        check_growth(path.read_bytes(), line_ends(path.read_bytes())[:16])

@@ -80,3 +80,15 @@ def test_cache_writes_and_reasoning(load, name, extra, usage):
     step = agent()
     step["metrics"]["extra"] = extra
     assert load(user(), step, agent={"name": name, "version": "1"}).run("main").totals.usage == usage
+
+
+def test_claude_codes_one_hour_writes_and_fast_mode(load):
+    step, writes = agent(), {"cache_creation_input_tokens": 30, "cache_creation": {"ephemeral_1h_input_tokens": 20}}
+    step["metrics"]["extra"] = writes | {"speed": "fast", "service_tier": "standard"}
+    library = load(user(), step)
+    assert library.outline(library.run("main"))[-1].usage == Usage(10, 10, 60, 30, cache_write_1h=20, tier="fast")
+
+
+def test_cursors_cache_writes_are_in_the_final_metrics(load):
+    final = {"total_prompt_tokens": 100, "extra": {"usage_totals": {"cacheWriteTokens": 30}}}
+    assert load(user(), agent(metrics=None), final_metrics=final).run("main").totals.usage == Usage(70, cache_write=30)

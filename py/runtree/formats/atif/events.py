@@ -92,7 +92,7 @@ def usage_of(metrics: Data, agent: str, prefix: str = "") -> Usage | None:
     if output is not None:
         output += harbor.further_output(agent, extra)
     usage = Usage(fresh, output, read, written, as_number(metrics.get(f"{prefix}cost_usd")))
-    return None if usage == Usage() else usage
+    return None if usage == Usage() else harbor.with_rates(usage, extra)
 
 
 def _kind(step: Data) -> Kind:

@@ -3,7 +3,10 @@
 from collections import defaultdict
 from typing import Any
 
+from runtree.formats.outline import one_line
 from runtree.formats.values import as_count, as_dict, as_id, as_list, as_text
+from runtree.model import Usage
+from runtree.model.event import STANDARD_TIERS
 
 Data = dict[str, Any]
 
@@ -26,8 +29,17 @@ _SIDECHAIN = "sidechain-"
 
 def cache_writes(extra: Data, prefix: str) -> int | None:
     """Final metrics put the prefix before some of these names, and not before others."""
-    counts = (as_count(extra.get(prefix + name, extra.get(name))) for name in _CACHE_WRITES)
+    fields = extra | as_dict(extra.get("usage_totals"))  # Cursor's
+    counts = (as_count(fields.get(prefix + name, fields.get(name))) for name in _CACHE_WRITES)
     return next((count for count in counts if count is not None), None)
+
+
+def with_rates(usage: Usage, extra: Data) -> Usage:
+    """Add what decides the price in Anthropic's usage object, which Claude Code's converter passes on."""
+    for_an_hour = as_count(as_dict(extra.get("cache_creation")).get("ephemeral_1h_input_tokens"))
+    named = (one_line(as_text(extra.get(name))) for name in ("speed", "service_tier"))
+    tier = next((each for each in named if each not in STANDARD_TIERS), None)
+    return usage._replace(cache_write_1h=for_an_hour or None, tier=tier)
 
 
 def keeps_writes_apart(agent: str, extra: Data) -> bool:

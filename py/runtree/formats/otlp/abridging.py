@@ -126,7 +126,7 @@ class _Choice:
         for children in _grouped((child, (_sort_of(child), frozenset(self._below.get(child, ())))) for child in spare):
             yield children[0]
         if node.flags & Flag.UNCOUNTED and node.flags & Flag.USAGE_REPEATED and (start := node.span.start):
-            calls = (other for other in self.spare if other.span.usage == node.span.usage)
+            calls = (other for other in self.spare if other.span.tokens == node.span.tokens)
             yield from (call for call in calls if (call.span.start or 0) <= start < (call.span.end or 0))
 
     def _of_run(self, recording: Recording) -> Iterator[Node]:

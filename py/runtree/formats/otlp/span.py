@@ -61,6 +61,10 @@ class Span:
         )
 
     @property
+    def tokens(self) -> int | None:
+        return self.usage.tokens if self.usage else None
+
+    @property
     def has_output(self) -> bool:
         return content_of(self.attributes, dialects.OUTPUT) is not None
 

@@ -95,7 +95,7 @@ def _is_silent_copy(node: Node) -> bool:
     inner, outer = node.span, node.parent and node.parent.span
     if not (outer and inner.usage and outer.usage and inner.role is outer.role is Role.MODEL):
         return False
-    return inner.usage.tokens == outer.usage.tokens and outer.has_output and not inner.has_output
+    return inner.tokens == outer.tokens and outer.has_output and not inner.has_output
 
 
 def _flag_wrappers(order: list[Node]) -> None:
@@ -119,7 +119,7 @@ def _flag_twins(order: list[Node]) -> None:
     calls = defaultdict(list)
     for node in order:
         if node.span.role is Role.MODEL and _keeps_usage(node) and (response := node.span.text(dialects.RESPONSE_ID)):
-            calls[response, node.span.usage and node.span.usage.tokens].append(node)
+            calls[response, node.span.tokens].append(node)
     for nodes in calls.values():
         ended = 0.0
         for node in sorted(nodes, key=_earliest):

@@ -6,8 +6,10 @@ from collections.abc import Iterable, Sequence
 from runtree.formats.otlp import counts
 from runtree.formats.otlp.counts import Counts
 from runtree.formats.otlp.fields import Json, first
+from runtree.formats.outline import one_line
 from runtree.formats.values import as_count, as_number, as_text, parsed
 from runtree.model import Usage
+from runtree.model.event import STANDARD_TIERS
 
 _COUNT_NAMES = frozenset(
     name for each in counts.IN_ATTRIBUTES for name in each.input + each.output + each.cache_read + each.cache_write
@@ -114,7 +116,8 @@ def _tier(values: Json) -> str | None:
         for name in values
         if name.endswith(("priority", "flex")) and (found := counts.TIER_IN_NAME.search(name))
     )
-    return as_text(first(values, counts.TIER)) or next(named, None)
+    tier = one_line(as_text(first(values, counts.TIER))) or next(named, "")
+    return None if tier in STANDARD_TIERS else tier
 
 
 def _with_nested(attributes: Json) -> Json:

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from runtree.analysis.waiting import PATIENCE_MS, next_lapse, status_at
+from runtree.analysis.waiting import PATIENCE_MS, shown_status, under_way
 from runtree.model import Status
 from runtree.views.address import Address, Hrefs
 from runtree.views.tree import Tree
@@ -32,9 +32,9 @@ def chips(runs, now):
 def test_it_is_running_until_it_has_been_quiet_for_long(load):
     runs, lapse = load(BELOW), LATEST + PATIENCE_MS
     assert chips(runs, lapse - 1) == ["running", "running", "parent running"]
-    assert [status_at(run, lapse - 1) for run in runs] == [Status.RUNNING, Status.DONE]
+    assert [shown_status(run, True) for run in runs] == [Status.RUNNING, Status.DONE]
     assert chips(runs, lapse) == ["2 orphans", "orphan of ", "orphan of "]
-    assert (next_lapse(runs, LATEST), next_lapse(runs, lapse)) == (lapse, None)
+    assert list(under_way(runs, LATEST).values()) == [lapse, lapse]
     assert {run.parent_id for run in runs} == {run_id(1)}
 
 

@@ -1,5 +1,6 @@
 """Runs whose top is yet to be written. A span is sent when it ends, so a trace arrives from the bottom up."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 
 from runtree.model import Run, Status
@@ -8,17 +9,22 @@ from runtree.model import Run, Status
 PATIENCE_MS = 10 * 60 * 1000
 
 
-def is_under_way(run: Run, now: float) -> bool:
-    """The clock of the machine that was traced may be ahead of ours."""
-    return run.awaits_top_since is not None and abs(now - run.awaits_top_since) < PATIENCE_MS
+def under_way(runs: Iterable[Run], now: float) -> dict[str, float]:
+    """The keys of the runs whose trace is still arriving, each with the time at which to give up on it."""
+    pools = defaultdict(list)
+    for run in runs:
+        if run.pool:
+            pools[run.pool].append(run)
+    lapses: dict[str, float] = {}
+    for pool in pools.values():
+        has_top = any(not run.awaits_top and run.spawn_event is None for run in pool)
+        latest = max(run.ended_at or run.started_at or 0 for run in pool)
+        # The clock of the machine that was traced may be ahead of ours.
+        if not has_top and abs(now - latest) < PATIENCE_MS:
+            lapses |= {run.key: latest + PATIENCE_MS for run in pool if run.awaits_top}
+    return lapses
 
 
-def status_at(run: Run, now: float) -> Status:
+def shown_status(run: Run, is_under_way: bool) -> Status:
     """An agent's run has a status of its own. Other work only stands in for the top that is still running."""
-    return Status.RUNNING if is_under_way(run, now) and not run.agent else run.status
-
-
-def next_lapse(runs: Iterable[Run], now: float) -> float | None:
-    """When the first of those that are under way will cease to be, unless more of it arrives."""
-    times = (run.awaits_top_since for run in runs if run.awaits_top_since and is_under_way(run, now))
-    return min((time + PATIENCE_MS for time in times), default=None)
+    return Status.RUNNING if is_under_way and not run.agent else run.status

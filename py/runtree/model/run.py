@@ -84,7 +84,7 @@ class Run:
     spawns: Sequence[str] = ()  # ids of its own calls that launched a child; set with `totals`
     session_cost: float | None = None  # what the source says that the whole session had cost by the end of this run
     session_cost_is_low: bool = False  # the source says that it could not price every call
-    awaits_top_since: float | None = None  # its trace's latest time, while the span above it all has not arrived
+    awaits_top: bool = False  # what it ran inside is absent, and is written only when it ends
     score: str = ""  # as an evaluation graded it
     revision: Sequence[
         float

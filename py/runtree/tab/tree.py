@@ -9,7 +9,7 @@ from typing import Any
 from runtree.analysis.filters import mentions
 from runtree.analysis.lineage import Group
 from runtree.analysis.tree import with_ancestors
-from runtree.analysis.waiting import next_lapse
+from runtree.analysis.waiting import under_way
 from runtree.model import Node
 from runtree.tab.rows import Rows
 from runtree.tab.search import Search
@@ -72,8 +72,8 @@ class TreePane:
         if self._lapse:
             self._lapse.cancel()
         now = time.time() * 1000
-        if lapse := next_lapse(self._state.catalog.runs.values(), now):
-            seconds = (lapse - now) / 1000 + 1
+        if lapses := under_way(self._state.catalog.runs.values(), now):
+            seconds = (min(lapses.values()) - now) / 1000 + 1
             self._lapse = asyncio.get_event_loop().call_later(
                 seconds, lambda: self._page.attempt(self._state.refresh())
             )

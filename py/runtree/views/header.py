@@ -6,7 +6,7 @@ from markupsafe import Markup
 
 from runtree.analysis.findings import Finding
 from runtree.analysis.sessions import session_title, stated_cost, summarise
-from runtree.analysis.waiting import is_under_way
+from runtree.analysis.waiting import under_way
 from runtree.model import Lineage, Run, Totals
 from runtree.views import blocks, findings, names
 from runtree.views.rendering import render
@@ -35,7 +35,7 @@ def run_header(
         hrefs=subject.hrefs,
         run=run,
         node=node,
-        now=now,
+        is_under_way=run.key in under_way((loaded[key] for key in subject.group.keys), now),
         session_title=session_title([loaded[key] for key in subject.group.keys]) or run.session,
         turn=turns.index(run.key) + 1 if is_session_loaded and run.key in turns and len(turns) > 1 else None,
         parent=loaded.get(node.parent or ""),
@@ -59,7 +59,7 @@ def session_header(subject: Subject, now: float) -> Markup:
         "header_session.html",
         subject=subject,
         first=runs[0],
-        is_running=any(is_under_way(run, now) for run in runs),
+        is_running=bool(under_way(runs, now)),
         title=session_title(runs) or names.run_title(runs[0]),
         summary=summarise(runs),
         stated=stated_cost(runs),

@@ -7,7 +7,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
 from runtree.analysis.spawns import launched_child
-from runtree.analysis.waiting import is_under_way, status_at
+from runtree.analysis.waiting import shown_status
 from runtree.model import Flag, Kind, Lineage, Part, Status
 from runtree.views import costs, figures, names
 
@@ -34,7 +34,7 @@ _templates.filters.update(
             *(figures.cost, figures.size, figures.clock, figures.moment),
             *(names.run_title, names.event_name, names.source_name, names.project_name, names.explanation),
             *(names.resume_command, names.within_project),
-            *(is_under_way, status_at),
+            shown_status,
         )
     },
     launched_child=launched_child,

@@ -11,7 +11,7 @@ from markupsafe import Markup
 from runtree.analysis.lineage import Forest, Group, count_states
 from runtree.analysis.sessions import Summary, session_title, summarise
 from runtree.analysis.tree import Branch, branches, visible_nodes
-from runtree.analysis.waiting import is_under_way
+from runtree.analysis.waiting import under_way
 from runtree.model import Lineage, Node, Run
 from runtree.views import figures, names
 from runtree.views.address import Hrefs
@@ -41,7 +41,7 @@ class Heading(NamedTuple):
     markers: Counter[Lineage]
     is_fork: bool
     has_failures: bool
-    is_under_way: bool
+    waiting: Collection[str]  # the keys of its runs whose trace is still arriving
 
 
 def row_id(row: Row) -> str:
@@ -88,7 +88,7 @@ class Tree:
     def heading(self, group: Group) -> Heading:
         if group.id not in self._headings:
             runs = [self.runs[key] for key in group.keys]
-            waiting = {run.key for run in runs if is_under_way(run, self.now)}
+            waiting = under_way(runs, self.now)
             markers = count_states(self.forest.nodes[key] for key in group.keys if key not in waiting)
             self._headings[group.id] = Heading(
                 title=session_title(runs) or names.run_title(runs[0]),
@@ -97,7 +97,7 @@ class Tree:
                 markers=markers,
                 is_fork=bool(markers.pop(Lineage.CROSS_SESSION_PARENT, 0)),
                 has_failures=any(run.has_failures for run in runs),
-                is_under_way=bool(waiting),
+                waiting=waiting,
             )
         return self._headings[group.id]
 

@@ -33,8 +33,6 @@ class _Trace:
         # Strays join the trace's one root. A lone stray is as near to the top as the trace gets.
         shelter = next((found[0] for found in (roots, strays) if len(found) == 1), None)
 
-        self.latest = None if roots else max((node.span.end or node.span.start or 0 for node in order), default=None)
-
         self.head_of: dict[Node, Node | None] = {}
         self.members: dict[Node | None, list[Node]] = defaultdict(list)
         self.launcher: dict[Node, Node] = {}  # the nearest tool call of the same run, at or above a span
@@ -86,8 +84,7 @@ class _Trace:
         run.started_at = (head and head.span.start) or min(filter(None, (n.span.start for n in nodes)), default=None)
         run.ended_at = (head and head.span.end) or max(filter(None, (n.span.end for n in nodes)), default=None)
         run.thread = run_id if head is None or head.span.parent_id else run.session
-        if head is None or head.flags & Flag.PARENT_ABSENT:
-            run.awaits_top_since = self.latest or None
+        run.awaits_top = head is None or bool(head.flags & Flag.PARENT_ABSENT)
         run.position = int(run.started_at or 0)
         if head is None:
             run.title = "Spans whose parents are absent"

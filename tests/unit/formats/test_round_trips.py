@@ -22,7 +22,8 @@ FIRST_RELEASE = Path(__file__).parents[2] / "fixtures" / "exports-1"
 OF_THE_FILE = {"source", "identity", "path", "links", "pool", "key", "records_digest", "totals_stated", "follows"}
 OF_THE_STORE = {"inheritance_digest", "had_original", "event_count", "reader_version"}
 RUN_FIELDS = [each.name for each in fields(Run) if each.name not in OF_THE_FILE | OF_THE_STORE]
-EVENT_FIELDS = [each.name for each in fields(Event) if each.name not in ("records", "call_key", "result_digest")]
+OF_THE_RECORDS = {"records", "items", "call_key", "result_digest"}
+EVENT_FIELDS = [each.name for each in fields(Event) if each.name not in OF_THE_RECORDS]
 
 
 @pytest.fixture

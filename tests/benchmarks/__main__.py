@@ -10,7 +10,7 @@ from playwright.sync_api import sync_playwright
 
 from runtree.packaging import BROWSERS, CHECKOUT
 from runtree.packaging.build import build
-from tests.benchmarks import agentsview, data, importing, table, viewing
+from tests.benchmarks import agentsview, data, growing, importing, table, viewing
 from tests.benchmarks.bench import Bench, instrumented
 
 CASES = {
@@ -26,6 +26,11 @@ CASES = {
     "import": importing.import_session,
     "import-large": importing.import_large,
     "import-otlp": importing.import_spans,
+    "append-claude-code": growing.claude_code_turn,
+    "append-codex": growing.codex_turn,
+    "append-span-one-run": growing.span_in_one_run,
+    "append-span-many-runs": growing.span_among_runs,
+    "delete": growing.delete_session,
     "search": importing.search,
     "search-large": importing.search_large,
     "backup": importing.backup,

@@ -6,7 +6,7 @@ from tests.benchmarks import data
 from tests.benchmarks.bench import Figure, check_import, idle_tab, timed, worker_memory
 from tests.benchmarks.data import MB, NEEDLE
 
-_REPORTED = "isReady() && one('#report [data-click=dismiss-report]') !== null"
+REPORTED = "isReady() && one('#report [data-click=dismiss-report]') !== null"
 
 
 def session(scale):
@@ -65,7 +65,7 @@ def _import(bench, files):
     """Into a new profile: a store that was merely emptied is still being compacted."""
     with bench.launched() as extension, idle_tab(extension) as tab:
         choose = partial(tab.page.set_input_files, "#import-files", files.paths)
-        timing = timed(tab, "change", choose, _REPORTED, "one('[data-session]') !== null")
+        timing = timed(tab, "change", choose, REPORTED, "one('[data-session]') !== null")
         check_import(tab, files)
         return timing, worker_memory(tab)
 
@@ -95,7 +95,7 @@ def _back_up(tab):
     timings, press = [], tab.page.locator("[data-click=back-up]").click
     # The long wait lies inside the action, because the wait for a download is short.
     tab.page.set_default_timeout(0)
-    path = tab.extension.download(tab.page, lambda: timings.append(timed(tab, "click", press, _REPORTED)))
+    path = tab.extension.download(tab.page, lambda: timings.append(timed(tab, "click", press, REPORTED)))
     return path, timings[0].times[0]
 
 

@@ -7,11 +7,13 @@ write_run(folder, 20_000)                            # one turn of that many eve
 """
 
 import json
+import math
 import random
 import uuid
 from collections import Counter
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
+from io import BytesIO
 from pathlib import Path
 
 PROJECT = "/home/dev/orchard"
@@ -63,6 +65,17 @@ def write_run(folder, events, seed=0):
             left -= 1 + tools
         main.step([])
     return author.written
+
+
+def turns(folder, count, seed=0):
+    """The path that a session of short turns is to have, and the lines of each turn."""
+    author = _Author(folder, seed)
+    main, found = _Thread(author, None), []
+    for _ in range(count):
+        main.file = BytesIO()
+        main.turn(1, subagents=False, size=math.inf)
+        found.append(main.file.getvalue())
+    return author.written.path, found
 
 
 class _Author:

@@ -106,3 +106,13 @@ def compaction(total, size, kept=(), summary=""):
 def turn(turn_id, text, total, work=()):
     """A whole turn that ends in one model call of 100 tokens in and 10 out."""
     return [*start(turn_id), *prompt(text), *work, *answer(f"Done: {text}"), count(total), end(turn_id=turn_id)]
+
+
+def turns(count):
+    """The lines of each turn of one session; the first begins with the session's own."""
+    found = []
+    for number in range(count):
+        second, work = number * 20, [call(f"call-{number}", cmd=f"pytest -k case_{number}"), output(f"call-{number}")]
+        records = turn(uuid7(second + 1), f"Mend case {number}", (number + 1) * 100, work)
+        found.append(as_lines([] if number else meta(uuid7(0)), records, start=second))
+    return found

@@ -77,6 +77,10 @@ def rows(library, tables=(Table.RUNS, Table.PARTS, Table.TEXTS)):
     return {(table, key): value for table in tables for key, value in asyncio.run(read(table)).items()}
 
 
+def skeleton_rows(library):
+    return [row for row in rows(library, [Table.NOTES]).items() if row[0][1].startswith(skeletons.PREFIX)]
+
+
 def hits(library, text):
     async def find():
         return [each async for found in find_events(library.database, text) for each in found.items()]
@@ -91,13 +95,22 @@ def written(library, monkeypatch):
     return changes
 
 
+def log_of(owner):
+    ids = {"traceId": trace_id(), "spanId": owner["spanId"]}
+    return ids | {"timeUnixNano": owner.get("endTimeUnixNano", "0"), "body": {"stringValue": "a ledger entry"}}
+
+
+def with_logs(spans):
+    """A log record is exported as it is made, so before its span."""
+    return [item for each in spans for item in ([log_of(each), each] if "chat" in each["name"] else [each])]
+
+
 def disturbed(spans, chance):
     """Late, repeated, corrected and circular spans, and log records, each in some traces only."""
-    spans = list(spans)
+    spans = with_logs(spans) if chance.random() < 0.25 else list(spans)
     for _ in range(chance.choice([0, 0, 2, 6])):
         at = chance.randrange(len(spans))
         chosen, later = spans[at], min(at + chance.choice([1, 3, 10, 60]), len(spans))
-        log = {"traceId": trace_id(), "spanId": chosen["spanId"], "body": {"stringValue": "a ledger entry"}}
         others = [
             chosen,
             chosen
@@ -107,7 +120,7 @@ def disturbed(spans, chance):
             chosen | {"spanId": chosen.get("parentSpanId", ""), "parentSpanId": chosen["spanId"]},
             chat(9000 + at, int(chosen["spanId"], 16), tokens=(5, 5), start=10**6),
             span(9000 + at, None, {"session.id": "late"}, start=10**6),
-            log,
+            log_of(chosen),
         ]
         spans.insert(later, chance.choice(others) if chance.random() < 0.8 else spans.pop(at))
     return spans
@@ -138,6 +151,41 @@ def test_however_a_trace_arrives_the_store_is_as_after_a_clean_import(seed, smal
     assert hits(library, "ledger") == hits(clean, "ledger")
 
 
+def calls(parent=1, numbers=range(10, 50), **fields):
+    return [chat(number, parent, tokens=(number, 1), says="done", **fields) for number in numbers]
+
+
+def reply(number, **fields):
+    return chat(number, 1, {"gen_ai.response.id": "same"}, tokens=(7, 7), **fields)
+
+
+REACHING_BACK = {
+    "a child of an old call": (calls(), chat(99, 20, tokens=(1, 1))),
+    "an old call again, with a later start": (calls(), chat(20, 1, start=900)),
+    "the parent of an old call": ([*calls(), span(9, 2, start=205)], tool(2, 1, start=900)),
+    "a span from long ago": (calls(), span(99, 1, start=205)),
+    "the twin of an old call": ([*calls(), reply(9, start=205, lasts=20)], reply(99, start=210, lasts=900)),
+    "the twin of a call that lasted": ([*calls(), reply(9, start=205, lasts=900)], reply(99, start=900)),
+    "the first tool call": ([*calls(numbers=[2, 3]), *calls(asked="why"), *calls(numbers=range(50, 70))], tool(99, 1)),
+    "the first model call": ([tool(number, 1) for number in range(10, 50)], chat(99, 1)),
+    "the first name of the session": (
+        [agent(number, 1) for number in range(10, 50)],
+        agent(99, 1, {"session.id": "s"}),
+    ),
+    "a second top span": ([span(2), *calls()], span(99)),
+    "a first top span": (calls(), span(99)),
+}
+
+
+@pytest.mark.parametrize("case", REACHING_BACK)
+def test_a_span_that_changes_old_ones_does_change_them(case, small):
+    old, new = REACHING_BACK[case]
+    library = holding(line(old))
+    assert skeleton_rows(library)
+    add(library, line([new]))
+    assert rows(library) == rows(holding(line([*old, new])))
+
+
 @pytest.mark.parametrize("shape", SHAPES)
 @pytest.mark.parametrize("encode", [line, frame])
 def test_a_live_span_is_read_and_merged_with_no_old_one_but_a_few(shape, encode, small, merged, monkeypatch):
@@ -157,6 +205,18 @@ def test_a_live_span_is_read_and_merged_with_no_old_one_but_a_few(shape, encode,
     data += encode(spans[440:])
     add(library, data)
     assert rows(library) == rows(holding(data))
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+def test_a_log_record_that_comes_before_its_span_is_as_cheap(shape, small, merged, monkeypatch):
+    monkeypatch.setattr(skeletons, "WINDOW", 50)
+    items = with_logs(shape(300))
+    library = holding(line(items[:-20]))
+    for each in items[-20:-1]:
+        merged.clear()
+        add(library, line([each]))
+        assert len(set(merged)) < 120
+    assert rows(library) == rows(holding(line(items[:-1])))
 
 
 @pytest.mark.parametrize("shape", SHAPES)
@@ -198,9 +258,9 @@ def test_spans_that_reach_far_back_widen_the_window(small, merged, monkeypatch):
 def test_deleting_a_run_drops_the_skeleton(small):
     spans = live_spans.many_runs(200)
     library = holding(line(spans[:150]))
-    assert any(key.startswith(skeletons.PREFIX) for _, key in rows(library, [Table.NOTES]))
+    assert skeleton_rows(library)
     library.delete(library.runs()[3])
-    assert not any(key.startswith(skeletons.PREFIX) for _, key in rows(library, [Table.NOTES]))
+    assert not skeleton_rows(library)
     add(library, line(spans[:151]))
     assert rows(library) == rows(holding(line(spans[:151])))
 

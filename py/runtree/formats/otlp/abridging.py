@@ -18,6 +18,7 @@ from runtree.formats.otlp.entries import Entry
 from runtree.formats.otlp.fields import id_of, time_of
 from runtree.formats.otlp.reader import nodes_of, span_id_of
 from runtree.formats.otlp.restore import may_be_exported
+from runtree.formats.otlp.trace import moment_of
 from runtree.formats.otlp.tree import Node, build_tree
 from runtree.model import Event, Flag, Kind, Recording
 
@@ -38,7 +39,7 @@ def abridge(recordings: Sequence[Recording], window: int) -> Abridgement | None:
         return None
     order = build_tree(nodes_of(records))
     horizon = _horizon(order, window)
-    old = [node for node in order if (node.span.start or 0) < horizon]
+    old = [node for node in order if moment_of(node) < horizon]
     choice = _Choice(recordings, order, old)
     choice.keep(node for node in order if node not in choice.spare or (node.span.end or 0) >= horizon)
     hidden = choice.spare - choice.kept
@@ -162,9 +163,9 @@ def _weight(record: bytes) -> int:
 
 def _horizon(order: list[Node], window: int) -> float:
     """When the earliest of the spans that fill the window began."""
-    latest = sorted(order, key=lambda node: -(node.span.start or 0))
+    latest = sorted(order, key=moment_of, reverse=True)
     weights = accumulate(sum(map(_weight, node.records)) for node in latest)
-    return next((node.span.start or 0 for node, weight in zip(latest, weights, strict=True) if weight >= window), 0)
+    return next((moment_of(node) for node, weight in zip(latest, weights, strict=True) if weight >= window), 0)
 
 
 def _settled(recording: Recording, old_records: set[bytes]) -> tuple[int, int]:

@@ -6,9 +6,9 @@ from typing import Final
 
 from runtree.formats.otlp import dialects
 from runtree.formats.otlp.dialects import Role
-from runtree.formats.otlp.fields import first, resource_attributes
+from runtree.formats.otlp.fields import first, in_camel_case, resource_attributes
 from runtree.formats.otlp.rows import Rows, status_of
-from runtree.formats.otlp.span import Span
+from runtree.formats.otlp.span import Point, Span
 from runtree.formats.otlp.tree import Node, build_tree
 from runtree.formats.outline import one_line
 from runtree.formats.values import as_id, as_text
@@ -19,6 +19,12 @@ SOURCE: Final = "otlp"
 
 def runs_of(trace: str, nodes: Iterable[Node]) -> list[Recording]:
     return _Trace(trace, build_tree(nodes)).recordings()
+
+
+def moment_of(node: Node) -> float:
+    """What puts a span in order. Log records that arrive before their span stand about where it will."""
+    record = node.span.records[0]
+    return (Point.of(in_camel_case(record["log"])).time if "log" in record else node.span.start) or 0
 
 
 class _Trace:
@@ -64,7 +70,7 @@ class _Trace:
                 node.is_aside = not self.launcher[node.parent].flags & Flag.UNCOUNTED
         recordings = []
         for head, nodes in self.members.items():
-            nodes.sort(key=lambda node: (node is not head, node.span.start or 0))
+            nodes.sort(key=lambda node: (node is not head, moment_of(node)))
             run = self._run(head, nodes)
             recordings.append(Rows(run, head, nodes, spawning).recording)
             run.model = run.model or (head.span.text(dialects.MODEL_NAME) if head else "")

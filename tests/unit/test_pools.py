@@ -155,17 +155,19 @@ def calls(parent=1, numbers=range(10, 50), **fields):
     return [chat(number, parent, tokens=(number, 1), says="done", **fields) for number in numbers]
 
 
-def reply(number, **fields):
-    return chat(number, 1, {"gen_ai.response.id": "same"}, tokens=(7, 7), **fields)
+def reply(number, parent=1, **fields):
+    return chat(number, parent, {"gen_ai.response.id": "same"}, tokens=(7, 7), **fields)
 
 
 REACHING_BACK = {
     "a child of an old call": (calls(), chat(99, 20, tokens=(1, 1))),
+    "a child of the first call": (calls(), chat(99, 10, tokens=(1, 1))),
     "an old call again, with a later start": (calls(), chat(20, 1, start=900)),
     "the parent of an old call": ([*calls(), span(9, 2, start=205)], tool(2, 1, start=900)),
     "a span from long ago": (calls(), span(99, 1, start=205)),
     "the twin of an old call": ([*calls(), reply(9, start=205, lasts=20)], reply(99, start=210, lasts=900)),
     "the twin of a call that lasted": ([*calls(), reply(9, start=205, lasts=900)], reply(99, start=900)),
+    "a twin in another run": ([*calls(), reply(9, start=205, lasts=20), agent(98, 1)], reply(99, 98, start=204)),
     "the first tool call": ([*calls(numbers=[2, 3]), *calls(asked="why"), *calls(numbers=range(50, 70))], tool(99, 1)),
     "the first model call": ([tool(number, 1) for number in range(10, 50)], chat(99, 1)),
     "the first name of the session": (
@@ -174,6 +176,7 @@ REACHING_BACK = {
     ),
     "a second top span": ([span(2), *calls()], span(99)),
     "a first top span": (calls(), span(99)),
+    "a top span beside orphans": ([agent(number, 1) for number in range(10, 50)], span(99)),
 }
 
 
@@ -270,9 +273,7 @@ def test_a_damaged_skeleton_is_done_without(spoil, small):
     spans = live_spans.one_run(100)
     for at in range(2):
         library = holding(line(spans[:90]))
-        key, value = [each for each in rows(library, [Table.NOTES]).items() if each[0][1].startswith(skeletons.PREFIX)][
-            at
-        ]
+        key, value = skeleton_rows(library)[at]
         asyncio.run(library.database.write([Put(*key, spoil(value))]))
         add(library, line(spans[90:91]))
         assert rows(library) == rows(holding(line(spans[:91])))

@@ -19,6 +19,7 @@ from runtree.formats.values import as_dict, as_list, as_record
 _ITEMS = ("span", "log", "event")  # a record holds exactly one of these
 _SAMPLE_BYTES = 4 * limits.MIB  # a log record has its ids after its body, which may be a whole prompt
 _LENGTH_BYTES = 4
+_FRAMED = "framed"  # in a checkpoint's state
 # A span begins with its two ids. Text cannot hold these bytes, though it can begin with a line feed, as protobuf does.
 _SPAN_IDS = re.compile(rb"\n\x10.{16}\x12\x08", re.DOTALL)
 _LOG_IDS = re.compile(rb"J\x10.{16}R\x08", re.DOTALL)
@@ -65,7 +66,7 @@ def recognises(source: Source) -> bool:
 
 def entries_of(source: Source) -> Iterator[Entry]:
     """Those after the checkpoint, which moves past them where the file is one that can grow."""
-    for request in _framed_requests(source) if _is_framed(_binary_sample(source)) else _requests(source):
+    for request in _unread_requests(source):
         ties: Counter[str] = Counter()  # for each request, so that one sent again has the same records
         for signal in (_SPANS, _LOGS):
             for resource in map(as_dict, _lists(request, signal.resources)):
@@ -123,6 +124,13 @@ def _is_framed(data: bytes) -> bool:
     return data[:1] < b"\n" and (_is_protobuf(message) or message.startswith(ZSTD_MAGIC))
 
 
+def _unread_requests(source: Source) -> Iterator[Json]:
+    """A checkpoint tells the file's form, so that its beginning need not be read again."""
+    if source.checkpoint:
+        return _framed_requests(source) if _FRAMED in source.checkpoint.state else source.new_objects()
+    return _framed_requests(source) if _is_framed(_binary_sample(source)) else _requests(source)
+
+
 def _requests(source: Source) -> Iterator[Json]:
     if not _is_protobuf(sample := _binary_sample(source)):
         is_printed = not any(map(_is_request, source.opening)) and console.recognises(source)
@@ -142,7 +150,7 @@ def _framed_requests(source: Source) -> Iterator[Json]:
     first, offset, _ = source.checkpoint or (1, 0, None)
     source.stream.seek(offset)
     for number in count(first):
-        source.checkpoint = Checkpoint(number, source.stream.tell(), {})
+        source.checkpoint = Checkpoint(number, source.stream.tell(), {_FRAMED: True})
         if not (header := source.stream.read(_LENGTH_BYTES)):
             return
         size = int.from_bytes(header)

@@ -81,7 +81,8 @@ def read(source: Source) -> Iterator[Recording]:
         raise InputError("; ".join(["it holds no spans", *source.problems[:1]]))
     yield from traces.take()
     source.problems += [f"{note}: {count:,}" for note, count in traces.notes.items()]
-    source.checkpoint = ahead.checkpoint and ahead.checkpoint._replace(state={"format": SOURCE})
+    if reached := ahead.checkpoint:
+        source.checkpoint = reached._replace(state=reached.state | {"format": SOURCE})
 
 
 def merge(records: list[bytes]) -> list[Recording]:

@@ -23,7 +23,8 @@ _NO_TRACE = "0" * 32
 class _Traces:
     """Entries by trace, each once, and a count of what had to be left out or repaired."""
 
-    def __init__(self) -> None:
+    def __init__(self, *, is_reported: bool = True) -> None:
+        self._is_reported = is_reported
         self.entries: dict[str, dict[bytes, Entry]] = defaultdict(dict)
         self.notes: Counter[str] = Counter()
         self.last_taken = ""
@@ -44,21 +45,15 @@ class _Traces:
             restored, others = restore(SOURCE, trace, self.entries.pop(trace).values())
             yield from restored
             if others:
-                yield from runs_of(trace, self.nodes(others))
+                yield from runs_of(trace, self._noted(_nodes(others)) if self._is_reported else _nodes(others))
 
-    def nodes(self, entries: Iterable[Entry]) -> Iterator[Node]:
-        spans = defaultdict(list)
-        for entry in entries:
-            if "span" in entry.record and not id_of(entry.item.get("spanId")):
+    def _noted(self, nodes: Iterable[Node]) -> Iterator[Node]:
+        for node in nodes:
+            if "span" in node.span.records[0] and not id_of(node.span.fields.get("spanId")):
                 self.notes["spans with no id, which were given one"] += 1
-            spans[span_id_of(entry)].append(entry)
-        for span_id, found in spans.items():
-            if len(found) > 1:
-                found.sort(key=_precedence)
-            span = Span(span_id, [entry.record for entry in found])
-            for name in span.unreadable:
+            for name in node.span.unreadable:
                 self.notes[f"spans whose {name} could not be read"] += 1
-            yield Node(span, [entry.raw for entry in found])
+            yield node
 
 
 def read(source: Source) -> Iterator[Recording]:
@@ -86,7 +81,7 @@ def read(source: Source) -> Iterator[Recording]:
 
 
 def merge(records: list[bytes]) -> list[Recording]:
-    traces = _Traces()
+    traces = _Traces(is_reported=False)
     for raw in records:
         traces.add(Entry.of(raw, json.loads(raw)))
     return list(traces.take())
@@ -94,7 +89,7 @@ def merge(records: list[bytes]) -> list[Recording]:
 
 def nodes_of(records: Iterable[bytes]) -> Iterator[Node]:
     """The spans of one trace, not yet joined."""
-    return _Traces().nodes(Entry.of(raw, json.loads(raw)) for raw in records)
+    return _nodes(Entry.of(raw, json.loads(raw)) for raw in records)
 
 
 def span_id_of(entry: Entry) -> str:
@@ -102,6 +97,16 @@ def span_id_of(entry: Entry) -> str:
     if span_id := id_of(entry.item.get("spanId")):
         return span_id
     return sha256(entry.raw).hexdigest()[:16] if "span" in entry.record else "logs"
+
+
+def _nodes(entries: Iterable[Entry]) -> Iterator[Node]:
+    spans = defaultdict(list)
+    for entry in entries:
+        spans[span_id_of(entry)].append(entry)
+    for span_id, found in spans.items():
+        if len(found) > 1:
+            found.sort(key=_precedence)
+        yield Node(Span(span_id, [entry.record for entry in found]), [entry.raw for entry in found])
 
 
 def _precedence(entry: Entry) -> tuple[bool, float, int, bytes]:

@@ -7,8 +7,9 @@ from typing import Final
 from runtree.formats.otlp import dialects
 from runtree.formats.otlp.dialects import Role
 from runtree.formats.otlp.fields import first, in_camel_case, resource_attributes
+from runtree.formats.otlp.points import Point
 from runtree.formats.otlp.rows import Rows, status_of
-from runtree.formats.otlp.span import Point, Span
+from runtree.formats.otlp.span import Span
 from runtree.formats.otlp.tree import Node, build_tree
 from runtree.formats.outline import one_line
 from runtree.formats.values import as_id, as_text

@@ -19,6 +19,7 @@ from runtree.tab.page import Page
 from runtree.tab.search import Search
 from runtree.tab.selection import Selection
 from runtree.tab.shortcuts import Shortcuts
+from runtree.tab.sorting import Sorting
 from runtree.tab.splitters import Splitters
 from runtree.tab.state import State
 from runtree.tab.tree import TreePane
@@ -41,6 +42,7 @@ async def start(window: Any) -> None:
     Exports(state, selection)
     Backup(state)
     Splitters(state)
+    Sorting(state)
     Shortcuts(state, detail, finder)
     parts = selection, search, TreePane(state, search), FilterBar(state), finder, detail
     state.painters = [part.update for part in parts]

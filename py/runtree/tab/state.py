@@ -11,6 +11,7 @@ from runtree.tab.jobs import Jobs
 from runtree.tab.outlines import Outlines
 from runtree.tab.page import Page
 from runtree.views.address import Address, Hrefs
+from runtree.views.table import Orders
 
 
 class State:
@@ -23,6 +24,8 @@ class State:
         self.address = self._read_address()
         self.generation = 0  # counts the times that the store was read afresh
         self.selected = ""  # the key of the selected run, or the id of the selected group
+        self.recalls = 0  # counts the times that the current address was asked for again, to bring its event into sight
+        self.orders: Orders = {}  # of the tables that the user has sorted
         # While set, choosing a run in the tree leads to the address that this makes of its key.
         self.picking: Callable[[str], Address] | None = None
         # Run in order on every update, each drawing its own region from the state.
@@ -46,6 +49,8 @@ class State:
             self.address = address
             history = self.page.window.history
             (history.replaceState if replace else history.pushState)(None, "", f"traces.html{address}")
+        else:
+            self.recalls += 1
         self.page.attempt(self.update())
 
     async def refresh(self) -> None:

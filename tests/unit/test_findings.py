@@ -1,8 +1,10 @@
+from dataclasses import replace
+
 import pytest
 
 from runtree.analysis.family import Place
-from runtree.analysis.findings import failures, findings
-from runtree.model import Event, Flag, Kind, Status
+from runtree.analysis.findings import Topic, failures, findings
+from runtree.model import Action, Event, Flag, Kind, Status
 from tests.unit.families import error, family, model, run, tool
 
 
@@ -110,6 +112,25 @@ def test_what_is_no_loop(events):
 def test_a_call_that_keeps_failing_is_a_loop_unless_something_succeeds_in_between():
     assert told(run("a", *calls("xAABA")))[0] == "LOOP x3 a/t1 RECOVERED"
     assert told(run("a", *calls("TaTbT"))) == ["FAILED_CALLS x3 a/t0 RECOVERED"]
+
+
+def test_waiting_is_no_loop_but_does_not_excuse_a_call_that_keeps_failing():
+    def waiting(letters, **fields):
+        events = calls(letters)
+        return [
+            replace(event, **fields) if letter in "wW" else event for letter, event in zip(letters, events, strict=True)
+        ]
+
+    assert told(run("a", *waiting("wwwwX", action=Action.WAIT))) == ["FAILED_CALLS x1 a/t4 RECOVERED"]
+    assert told(run("a", *waiting("awawawa", action=Action.WAIT))) == []
+    assert told(run("a", *waiting("wwww", command="sleep 30 && gh run view"))) == []
+    assert told(run("a", *waiting("AwAwA", action=Action.WAIT)))[0] == "LOOP x3 a/t0 RECOVERED"
+    assert told(run("a", *waiting("WWW", action=Action.WAIT)))[0] == "LOOP x3 a/t0 RECOVERED"
+
+
+def test_kinds_are_stable():
+    kinds = "limit failed never-ended interrupted loop failed-call error rate-limit retry unread cache-break"
+    assert [topic.rule.kind for topic in Topic] == kinds.split()
 
 
 def test_inherited_events_are_not_this_runs():

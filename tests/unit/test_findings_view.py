@@ -3,10 +3,10 @@ import re
 
 import pytest
 
-from runtree.analysis.findings import findings
+from runtree.analysis.findings import findings, session_findings
 from runtree.model import Event, Flag, Kind, Status
 from runtree.views.address import Address, Hrefs
-from runtree.views.findings import strip
+from runtree.views.findings import sentence, strip
 from tests.unit.families import error, family, model, run, tool
 
 
@@ -45,6 +45,11 @@ def test_what_ended_the_run_comes_first_and_the_rest_is_folded():
     ]
     assert "<summary>2 more</summary>" in drawn(member)
     assert 'class="findings fatal"' in drawn(member)
+
+
+def test_a_session_has_no_ending_of_its_own():
+    whole = family(run("a", error("e", error="Too long"), status=Status.FAILED), run("b"))
+    assert [sentence(each, None) for each in session_findings(whole)] == ["1 run failed. In “a”: Too long"]
 
 
 def test_a_failure_with_no_recorded_cause_invents_none():

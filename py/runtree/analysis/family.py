@@ -22,6 +22,8 @@ class Family:
     forest: Forest  # has a node for each of them, and maybe more
     # By run key. A run is absent where the bound on reading was reached, and whoever shows the result says so.
     outlines: Mapping[str, Sequence[Event]] = field(default_factory=dict)
+    # Turns that the first run follows, with their outlines. They are not counted, but they filled its context.
+    behind: Sequence[tuple[Run, Sequence[Event]]] = ()
 
     @cached_property
     def by_key(self) -> dict[str, Run]:

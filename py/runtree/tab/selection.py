@@ -1,10 +1,12 @@
 """From the names in the address to a loaded run or session."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
+from runtree.analysis.context import branch_behind
 from runtree.analysis.family import Family
 from runtree.analysis.lineage import group_of
-from runtree.model import Part, Run
+from runtree.model import Event, Part, Run
 from runtree.store import keys
 from runtree.store.database import StoreError
 from runtree.store.keys import Index
@@ -30,7 +32,24 @@ async def run_family(state: State, run: Run) -> tuple[Family, bool]:
     catalog = state.catalog
     is_whole = await catalog.load_family(run)
     runs = [catalog.runs[node.key] for node in catalog.forest.family(run.key)]
-    return await state.outlines.family(runs, catalog.forest), is_whole
+    family = await state.outlines.family(runs, catalog.forest)
+    family.behind = await turns_behind(state, run, to_last_call=True)
+    return family, is_whole
+
+
+async def turns_behind(state: State, run: Run, *, to_last_call: bool = False) -> list[tuple[Run, Sequence[Event]]]:
+    """Those that a run follows, with their outlines: its whole branch, or only back to the last that has any usage."""
+    if run.follows is None:
+        return []
+    catalog = state.catalog
+    loaded = (catalog.runs[key] for key in catalog.forest.groups[group_of(run)].keys)
+    branch = branch_behind(run, loaded)[1:]
+    if not (branch and to_last_call):
+        branch = branch_behind(run, (await session_family(state, run)).runs)[1:]
+    if to_last_call:
+        branch = branch[: next((at + 1 for at, turn in enumerate(branch) if turn.totals.tokens or turn.inherited), 0)]
+    read = await state.outlines.family(branch, catalog.forest)
+    return [(turn, read.outlines[turn.key]) for turn in branch if turn.key in read.outlines]
 
 
 async def session_family(state: State, run: Run) -> Family:
@@ -102,4 +121,6 @@ class Selection:
 
 
 def _is_same(old: Family, new: Family) -> bool:
+    if [run for run, _ in old.behind] != [run for run, _ in new.behind]:
+        return False
     return old.runs == new.runs and all(old.forest.nodes[run.key] == new.forest.nodes[run.key] for run in new.runs)

@@ -9,7 +9,7 @@ from markupsafe import Markup
 from runtree.analysis.spawns import launched_child
 from runtree.analysis.waiting import shown_status
 from runtree.model import Flag, Kind, Lineage, Part, Status
-from runtree.views import costs, figures, names
+from runtree.views import costs, figures, names, previews
 
 _OVERRIDE = "[\u202a-\u202e\u2066-\u2069]"
 _HAS_OVERRIDE = re.compile(_OVERRIDE)
@@ -33,7 +33,7 @@ _templates.filters.update(
             *(figures.number, figures.compact, figures.money, figures.percent, figures.duration, figures.counted),
             *(figures.cost, figures.size, figures.clock, figures.moment),
             *(names.run_title, names.event_name, names.source_name, names.project_name, names.explanation),
-            *(names.resume_command, names.within_project),
+            *(names.resume_command, names.within_project, previews.telling),
             shown_status,
         )
     },

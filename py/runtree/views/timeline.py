@@ -12,6 +12,7 @@ from runtree.analysis.tree import Branch, branches
 from runtree.model import Event, Flag, Kind, Run, Status
 from runtree.views import figures, names
 from runtree.views.address import Hrefs
+from runtree.views.previews import telling
 from runtree.views.rendering import render
 
 ROW_HEIGHT = 26
@@ -106,7 +107,7 @@ class Waterfall:
             depth=depth,
             style=style,
             name=names.event_name(event),
-            preview=names.within_project(_preview(event), run),
+            preview=_preview(event, run),
             status=children[-1].status if children and event.status is Status.DONE else event.status,
             chips=chips,
             bars=bars,
@@ -127,11 +128,11 @@ class Waterfall:
         return [Bar(left, round(max(min(right, 100) - left, 0), 2), style)]
 
 
-def _preview(event: Event) -> str:
+def _preview(event: Event, run: Run) -> str:
     if event.kind is Kind.COMPACTION and (event.tokens_before or event.tokens_after):
         after = f" → {figures.compact(event.tokens_after)}" if event.tokens_after else ""
         return f"{figures.compact(event.tokens_before)}{after} tokens"
-    return event.preview or event.error
+    return telling(event, run) or event.error
 
 
 def _tick_label(ms: float, times: list[float]) -> str:

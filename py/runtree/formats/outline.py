@@ -30,8 +30,8 @@ def arguments_line(arguments: object) -> str:
 
 def describe_message(event: Event, blocks: list[Block]) -> None:
     """Fill in the row of anything but a tool call."""
-    text = text_of(blocks, Part.PROMPT, Part.ANSWER, Part.SUMMARY, Part.NOTE, Part.ERROR)
-    event.preview = one_line(text) or event.preview or one_line(text_of(blocks, Part.THINKING))
+    text = text_of(blocks, Part.PROMPT, Part.ANSWER, Part.SUMMARY, Part.NOTE, Part.ERROR, Part.RESULT)
+    event.preview = one_line(text or text_of(blocks, Part.THINKING)) or event.preview
     event.size = len(text)
     event.digest = digest(text)
 

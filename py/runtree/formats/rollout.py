@@ -1,17 +1,20 @@
-"""What Codex and the tutorial harness have in common: the envelope of a line, and line order as the only lineage."""
+"""The envelope that the lines of Codex and of the tutorial harness share, and the draft of a Codex turn."""
 
 import zlib
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from runtree.formats.outline import digest, one_line, searchable, text_of
+from runtree.formats.endings import FOLLOWED_MARK
+from runtree.formats.outline import describe_message, is_message, searchable
 from runtree.formats.source import Line
-from runtree.formats.values import as_count, as_dict, as_text, as_time, faulty_counts
-from runtree.model import Block, Event, Flag, Kind, Part, Recording, Run, Usage
+from runtree.formats.usage import UsageRule
+from runtree.formats.values import as_dict, as_text, as_time
+from runtree.model import Block, Event, Flag, Kind, Recording, Run, Usage
 
-# Facts about a run that lie outside its own records. No checksum is this large.
-FOLLOWED_MARK = 2**32
-COPIED_MARK = 2**32 + 1
+__all__ = ["COPIED_MARK", "FOLLOWED_MARK", "Draft", "Entry", "describe_message", "first_text", "unwrap"]
+
+# That a run is a copy lies outside its own records.
+COPIED_MARK = FOLLOWED_MARK + 1
 
 
 class Entry(NamedTuple):
@@ -35,14 +38,6 @@ def unwrap(record: dict[str, Any]) -> Entry:
             return Entry(f"item/{as_dict(payload.get('item')).get('type')}", payload)
         return Entry(f"event/{kind}", payload)
     return Entry(f"message/{payload.get('role')}" if kind == "message" else str(kind), payload)
-
-
-def describe_message(event: Event, blocks: list[Block]) -> None:
-    """Fill in the row of anything but a tool call."""
-    text = text_of(blocks, Part.PROMPT, Part.ANSWER, Part.SUMMARY, Part.NOTE, Part.ERROR)
-    event.preview = one_line(text or text_of(blocks, Part.THINKING)) or event.preview
-    event.size = len(text)
-    event.digest = digest(text)
 
 
 class Draft:
@@ -98,31 +93,26 @@ class Draft:
     def usage(
         self, counts: dict[str, Any], prompt_name: str, cached_name: str, output_name: str, written_name: str = ""
     ) -> Usage | None:
-        """Both formats count what the cache gave, and what was written to it, within the input."""
-        names = prompt_name, cached_name, output_name, written_name
-        prompt, cached, output, written = values = [as_count(counts.get(name)) for name in names]
-        if None in values:
-            for name in faulty_counts(counts, names, needed=(prompt_name, output_name)):
-                self.report(f"{name} is not a count")
-        if prompt is None:
-            return None if cached is None and output is None else Usage(None, output, cached, written)
-        uncached = max(prompt - (cached or 0), 0)
-        written = min(written or 0, uncached)
-        return Usage(uncached - written, output, cached, written)
+        """The input includes what the cache gave, and what was written to it."""
+        rule = UsageRule(prompt_name, output_name, cached_name, written_name, reads_in_input=True, writes_in_input=True)
+        usage, faults = rule.read(counts)
+        for fault in faults:
+            self.report(fault)
+        return usage
 
     def chain(self, last: str | None) -> str | None:
         """Have each event follow the message before it, from `last` on. Returns the last message."""
         for event in self.events:
             event.history_parent = last
             event.flags |= Flag.HISTORY_PARENT_INFERRED
-            if event.kind not in (Kind.MARK, Kind.SPAN, Kind.UNKNOWN) and not event.flags & Flag.SIDE_CALL:
+            if is_message(event):
                 last = event.id
         return last
 
     def recording(self, run: Run, contents: list[list[Block]], outside_marks: list[int]) -> Recording:
         records = [line.raw for line in self.lines]
         marks = [*map(zlib.crc32, records), *outside_marks]
-        return Recording(run, self.events, records, [searchable(blocks) for blocks in contents], marks)
+        return Recording(run, self.events, records, [searchable(blocks) for blocks in contents], marks, contents)
 
 
 def first_text(payload: dict[str, Any], *names: str) -> str:

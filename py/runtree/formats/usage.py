@@ -1,9 +1,11 @@
 """The one rule by which a source's token counts become a `Usage`, whose input leaves out all that is cached."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from runtree.formats.values import as_count, as_number
+from runtree.formats.outline import one_line
+from runtree.formats.values import as_count, as_number, as_text
 from runtree.model import Usage
+from runtree.model.event import STANDARD_TIERS
 
 
 class Counts(NamedTuple):
@@ -41,10 +43,8 @@ class UsageRule(NamedTuple):
         )
 
         if fresh is not None:
-            fresh = max(fresh - (read or 0), 0) if self.reads_in_input else fresh
-            if self.writes_in_input:
-                written = min(written or 0, fresh)
-                fresh -= written
+            written = (written or 0) if self.writes_in_input else written
+            fresh = uncached(fresh, read if self.reads_in_input else 0, written if self.writes_in_input else 0)
             fresh += further_input or 0
         if output is not None:
             output += further_output or 0
@@ -57,6 +57,19 @@ class UsageRule(NamedTuple):
         """Agents write 0 for a model that they cannot price, or on a subscription."""
         cost = as_number(_at(fields, self.cost)) if self.cost else None
         return None if cost is None or cost < 0 or (has_tokens and not cost) else cost
+
+
+def uncached(prompt: int, read: int | None, written: int | None) -> int:
+    """Of a count that should include the cache. One that is smaller cannot: the provider's own was passed on."""
+    cached = (read or 0) + (written or 0)
+    return prompt - cached if cached <= prompt else prompt
+
+
+def anthropic_tier(usage: dict[str, Any]) -> str | None:
+    """What made a call dearer or cheaper. Of several things, the one that changes the price most."""
+    region = "US-only" if usage.get("inference_geo") == "us" else ""
+    named = as_text(usage.get("speed")), as_text(usage.get("service_tier")), region
+    return next((one_line(tier) for tier in named if tier not in STANDARD_TIERS), None)
 
 
 def _at(fields: object, name: str) -> object:

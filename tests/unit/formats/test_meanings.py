@@ -165,7 +165,7 @@ def test_a_harness_command_has_its_exit_code():
         {"type": "tool_finished", "toolCallId": "c", "toolName": "shell", "modelOutput": printed},
     ]
     [recording] = read("\n".join(json.dumps({"type": "agent_event", "payload": each}) for each in payloads).encode())
-    assert meaning(recording.events[-1]) == (Action.RUN, [], "make", 2)
+    assert (meaning(recording.events[-1]), recording.events[-1].status) == ((Action.RUN, [], "make", 2), "failed")
 
 
 def test_spans_and_trajectories_use_the_common_names():

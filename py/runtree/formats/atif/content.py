@@ -51,11 +51,15 @@ def exchanges(step: Data) -> list[Exchange]:
 def content(event: Event, records: Sequence[Any]) -> list[Block]:
     record = records[0]
     if event.id == HEADER:
-        return _said(Part.NOTE, record.get("notes"))
+        return notes_content(record)
     if event.id == CONTINUATION:
         return [Block(Part.NOTE, event.preview)]
     _, _, place = event.id.partition(".")
     return exchange_content(exchanges(record)[int(place)]) if place else step_content(event.kind, record)
+
+
+def notes_content(header: Data) -> list[Block]:
+    return _said(Part.NOTE, header.get("notes"))
 
 
 def step_content(kind: Kind, step: Data) -> list[Block]:
@@ -71,7 +75,11 @@ def exchange_content(exchange: Exchange, part: Part = Part.RESULT) -> list[Block
     call = exchange.call or {}
     arguments = _said(Part.ARGUMENTS, call.get("arguments"))
     arguments += asked_changes(COMMON_TOOLS, as_text(call.get("function_name")), call.get("arguments"))
-    return arguments + [block for result in exchange.results for block in _said(part, result.get("content"))]
+    return arguments + result_content(exchange, part)
+
+
+def result_content(exchange: Exchange, part: Part = Part.RESULT) -> list[Block]:
+    return [block for result in exchange.results for block in _said(part, result.get("content"))]
 
 
 def _said(part: Part, message: object) -> list[Block]:

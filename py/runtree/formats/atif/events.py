@@ -1,98 +1,80 @@
-"""The outline of a trajectory, from its steps."""
+"""A trajectory's steps, as the builder's items."""
 
 from runtree.formats.atif import harbor
-from runtree.formats.atif.content import Data, Exchange, exchange_content, exchanges, step_content
-from runtree.formats.meanings import COMMON_TOOLS, describe_action
-from runtree.formats.outline import arguments_line, digest, one_line, searchable, text_of
-from runtree.formats.values import as_count, as_dict, as_number, as_text, as_time
-from runtree.model import Block, Event, Flag, Kind, Part, Status, Usage
-
-_SAID = (Part.PROMPT, Part.ANSWER, Part.NOTE, Part.SUMMARY)
+from runtree.formats.atif.content import Data, Exchange, exchanges, result_content, step_content
+from runtree.formats.builder import Call, Compaction, Entry, Item, Note, Prompt, Response, Result
+from runtree.formats.usage import ANTHROPIC, Counts, UsageRule, anthropic_tier
+from runtree.formats.values import as_count, as_dict, as_text
+from runtree.model import Flag, Kind, Status, Usage
 
 
-class Outline:
-    def __init__(self, model: str, agent: str) -> None:
-        self.agent = agent
-        self.events: list[Event] = []
-        self.texts: list[str] = []
-        self.references: list[tuple[Data, str]] = []  # to subagents, each with the event that makes it
-        self.further_calls = 0  # of steps that stand for several
-        self._model = model
-        self._steps = 0
-        self._time: float | None = None
+def entry_of(step: Data, position: int, previous: str, agent: str) -> Entry:
+    """`previous` is the id of the entry before it. An item's id tells its place, which is how its content is found."""
+    message = _message(step, f"s{position}", agent)
+    items = [message]
+    for place, exchange in enumerate(exchanges(step)):
+        if not isinstance(message, Compaction) or exchange.call or exchange.references:
+            items += _exchange(exchange, f"{message.id}.{place}", message.id)
+    return Entry(items, step.get("timestamp"), message.id, previous, is_copy=step.get("is_copied_context") is True)
 
-    def add(self, position: int, step: Data) -> None:
-        time, found = as_time(step.get("timestamp")), exchanges(step)
-        copied = Flag.COPIED if step.get("is_copied_context") is True else 0
-        speaker = as_text(step.get("source"))
-        event = Event(f"s{position}", _kind(step), speaker, "", time, time, flags=copied, records=(position,))
-        if speaker == "agent" and not copied:
-            event.step = self._steps = self._steps + 1
-        blocks = step_content(event.kind, step)
-        text = text_of(blocks, *_SAID)
-        event.digest, event.size = digest(text), len(text)
-        event.preview = one_line(
-            text or ", ".join(as_text(each.call.get("function_name")) for each in found if each.call)
-        )
-        if event.kind is Kind.MODEL:
-            self._describe_call(event, step)
-        self._time = time or self._time
-        self.append(event, blocks)
 
-        for place, exchange in enumerate(found):
-            if event.kind is not Kind.COMPACTION or exchange.call or exchange.references:
-                self._add_exchange(f"{event.id}.{place}", exchange, event, time, copied)
+def references_in(step: Data, position: int) -> list[tuple[Data, str]]:
+    """Its references to subagents, each with the id of the event that makes it."""
+    found = enumerate(exchanges(step))
+    return [(reference, f"s{position}.{place}") for place, exchange in found for reference in exchange.references]
 
-    def append(self, event: Event, blocks: list[Block]) -> None:
-        event.history_parent = self.events[-1].id if self.events else None
-        self.events.append(event)
-        self.texts.append(searchable(blocks))
 
-    def _describe_call(self, event: Event, step: Data) -> None:
-        event.name = as_text(step.get("model_name")) or self._model
-        event.usage = usage_of(as_dict(step.get("metrics")), self.agent)
-        if not event.flags & Flag.COPIED:
-            self.further_calls += (as_count(step.get("llm_call_count")) or 1) - 1
-        # A step has one time and no duration, so a call is taken to fill the gap since the step before.
-        if event.ended_at is not None:
-            event.started_at = min(self._time or event.ended_at, event.ended_at)
-            event.flags |= Flag.TIME_INFERRED
-
-    def _add_exchange(self, event_id: str, exchange: Exchange, owner: Event, time: float | None, flags: int) -> None:
-        blocks, references = exchange_content(exchange), exchange.references
-        result = text_of(blocks, Part.RESULT)
-        event = Event(event_id, Kind.NOTE, "observation", one_line(result), time, flags=flags, size=len(result))
-        event.step, event.span_parent, event.records = owner.step, owner.id, owner.records
-        if call := exchange.call:
-            event.kind, event.name = Kind.TOOL, as_text(call.get("function_name")) or "tool"
-            event.preview, event.digest = arguments_line(call.get("arguments")), digest(call.get("arguments"))
-            describe_action(event, COMMON_TOOLS, call.get("arguments"))
-            if not exchange.results:
-                event.status, event.size = Status.UNKNOWN, None
-        elif references:
-            event.name, event.preview = "subagent", event.preview or arguments_line(references)
-            event.flags |= Flag.UNCOUNTED
-        if references:
-            event.kind = Kind.SPAWN
-            self.references += [(reference, event.id) for reference in references]
-        if exchange.has_failed:
-            event.status, event.error = Status.FAILED, one_line(result) or "The call failed"
-        self.append(event, blocks)
+def further_calls(step: Data) -> int:
+    """Of a step that stands for several model calls."""
+    is_own_call = _kind(step) is Kind.MODEL and step.get("is_copied_context") is not True
+    return (as_count(step.get("llm_call_count")) or 1) - 1 if is_own_call else 0
 
 
 def usage_of(metrics: Data, agent: str, prefix: str = "") -> Usage | None:
     """`prompt_tokens` includes what was read from the cache and, for most agents, what was written to it."""
-    prompt, output, read = (
-        as_count(metrics.get(f"{prefix}{name}_tokens")) for name in ("prompt", "completion", "cached")
-    )
     extra = as_dict(metrics.get("extra"))
-    written = harbor.cache_writes(extra, prefix)
-    included = 0 if harbor.keeps_writes_apart(agent, extra) else written
-    fresh = None if prompt is None else max(prompt - (read or 0) - (included or 0), 0)
-    if output is not None:
-        output += harbor.further_output(agent, extra)
-    usage = Usage(fresh, output, read, written, as_number(metrics.get(f"{prefix}cost_usd")))
-    return None if usage == Usage() else harbor.with_rates(usage, extra)
+    writes = harbor.place_of_cache_writes(extra, prefix)
+    rule = UsageRule(
+        f"{prefix}prompt_tokens",
+        f"{prefix}completion_tokens",
+        f"{prefix}cached_tokens",
+        writes,
+        reads_in_input=True,
+        writes_in_input=bool(writes) and not harbor.keeps_writes_apart(agent, extra),
+        further_output="extra.reasoning_tokens" if harbor.keeps_reasoning_apart(agent) else "",
+        cache_write_1h=f"extra.{ANTHROPIC.cache_write_1h}",
+        cost=f"{prefix}cost_usd",
+    )
+    return rule.read(metrics, anthropic_tier(extra)).usage
+
+
+def _message(step: Data, event_id: str, agent: str) -> Item:
+    kind, speaker = _kind(step), as_text(step.get("source"))
+    blocks = step_content(kind, step)
+    if kind is Kind.MODEL:
+        counts = Counts(usage_of(as_dict(step.get("metrics")), agent))
+        return Response(id=event_id, name=as_text(step.get("model_name")), blocks=blocks, counts=counts)
+    if kind is Kind.PROMPT:
+        return Prompt(id=event_id, blocks=blocks)
+    if kind is Kind.COMPACTION:
+        return Compaction(id=event_id, name=speaker, blocks=blocks)
+    return Note(id=event_id, name=speaker, blocks=blocks, kind=kind, is_step=speaker == "agent")
+
+
+def _exchange(exchange: Exchange, event_id: str, owner: str | None) -> list[Item]:
+    blocks = result_content(exchange)
+    status = Status.FAILED if exchange.has_failed else Status.DONE
+    if exchange.call:
+        name, arguments = as_text(exchange.call.get("function_name")) or "tool", exchange.call.get("arguments")
+        call = Call(id=event_id, name=name, arguments=arguments, within=owner)
+    elif exchange.references:
+        named = None if blocks else exchange.references
+        call = Call(id=event_id, name="subagent", arguments=named, within=owner, flags=Flag.UNCOUNTED)
+    else:
+        return [Note(id=event_id, name="observation", blocks=blocks, within=owner, status=status)]
+    call.child = event_id if exchange.references else None  # the references have keys of their own
+    is_answered = exchange.results or exchange.has_failed
+    return [call, Result(id=event_id, blocks=blocks, status=status)] if is_answered else [call]
 
 
 def _kind(step: Data) -> Kind:

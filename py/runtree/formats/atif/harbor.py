@@ -3,10 +3,7 @@
 from collections import defaultdict
 from typing import Any
 
-from runtree.formats.outline import one_line
 from runtree.formats.values import as_count, as_dict, as_id, as_list, as_text
-from runtree.model import Usage
-from runtree.model.event import STANDARD_TIERS
 
 Data = dict[str, Any]
 
@@ -27,27 +24,25 @@ _FAILED = ("error", "failed", "failure")
 _SIDECHAIN = "sidechain-"
 
 
-def cache_writes(extra: Data, prefix: str) -> int | None:
-    """Final metrics put the prefix before some of these names, and not before others."""
-    fields = extra | as_dict(extra.get("usage_totals"))  # Cursor's
-    counts = (as_count(fields.get(prefix + name, fields.get(name))) for name in _CACHE_WRITES)
-    return next((count for count in counts if count is not None), None)
-
-
-def with_rates(usage: Usage, extra: Data) -> Usage:
-    """Add what decides the price in Anthropic's usage object, which Claude Code's converter passes on."""
-    for_an_hour = as_count(as_dict(extra.get("cache_creation")).get("ephemeral_1h_input_tokens"))
-    named = (one_line(as_text(extra.get(name))) for name in ("speed", "service_tier"))
-    tier = next((each for each in named if each not in STANDARD_TIERS), None)
-    return usage._replace(cache_write_1h=for_an_hour or None, tier=tier)
+def place_of_cache_writes(extra: Data, prefix: str) -> str:
+    """In the metrics. Final ones put the prefix before some of these names, and Cursor's lie a level deeper."""
+    holders = {"extra.usage_totals": as_dict(extra.get("usage_totals")), "extra": extra}
+    places = (
+        f"{path}.{spelled}"
+        for name in _CACHE_WRITES
+        for spelled in (prefix + name, name)
+        for path, fields in holders.items()
+        if as_count(fields.get(spelled)) is not None
+    )
+    return next(places, "")
 
 
 def keeps_writes_apart(agent: str, extra: Data) -> bool:
     return agent in _WRITES_APART and "cache_write_tokens" in extra
 
 
-def further_output(agent: str, extra: Data) -> int:
-    return (as_count(extra.get("reasoning_tokens")) or 0) if agent in _REASONING_APART else 0
+def keeps_reasoning_apart(agent: str) -> bool:
+    return agent in _REASONING_APART
 
 
 def has_failed(call_or_result: Data) -> bool:

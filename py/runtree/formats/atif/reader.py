@@ -6,13 +6,18 @@ from typing import NamedTuple
 
 from runtree.formats import carried
 from runtree.formats.atif import extras, harbor
-from runtree.formats.atif.content import CONTINUATION, HEADER, Data, content
-from runtree.formats.atif.events import Outline, usage_of
+from runtree.formats.atif.content import CONTINUATION, HEADER, Data, notes_content
+from runtree.formats.atif.events import entry_of, further_calls, references_in, usage_of
 from runtree.formats.atif.links import embedded_key, offered_keys, wanted_keys
+from runtree.formats.builder import Entry, Note, Thread
+from runtree.formats.builder.draft import Draft, Written
+from runtree.formats.builder.history import History
+from runtree.formats.builder.runs import Rules, record
+from runtree.formats.meanings import COMMON_TOOLS
 from runtree.formats.outline import digest, one_line
-from runtree.formats.source import InputError, Source
-from runtree.formats.values import as_dict, as_id, as_list, as_record, as_text, unreadable
-from runtree.model import Event, Flag, Kind, Links, Offer, Recording, Run, Status, Totals
+from runtree.formats.source import InputError, Line, Source
+from runtree.formats.values import as_dict, as_id, as_list, as_record, as_text, as_time, unreadable
+from runtree.model import Event, Flag, Kind, Links, Offer, Recording, Run, Totals
 
 NAME = "atif"
 SPEAKERS = ("system", "user", "agent")
@@ -49,7 +54,7 @@ def read(source: Source) -> Iterator[Recording]:
 def _recording(trajectory: Data, parent: _Parent | None, source: Source) -> tuple[Recording, _Parent]:
     header = {name: value for name, value in trajectory.items() if name not in ("steps", "subagent_trajectories")}
     steps = [step for step in as_list(trajectory.get("steps")) if isinstance(step, dict)]
-    records = [as_record(record) for record in (header, *steps)]
+    records = [as_record(each) for each in (header, *steps)]
     run = _run(header, steps, records, parent)
     source.problems += [f"trajectory {one_line(run.id or '')}: {fault}" for fault in _faults(trajectory)]
 
@@ -65,12 +70,17 @@ def _recording(trajectory: Data, parent: _Parent | None, source: Source) -> tupl
             recording.records, recording.marks = records, marks
             return recording, _Parent(recording.run, extras.spawns_in(steps))
 
-    outline = _outline(header, steps, run)
-    _describe(run, outline.events)
-    _state_totals(run, trajectory, outline)
-    family = _Parent(run, {as_id(reference.get("trajectory_id")): event for reference, event in outline.references})
-    run.links = _links(family, trajectory, outline, parent, source.path)
-    return Recording(run, outline.events, records, outline.texts, marks), family
+    events, texts = _outline(header, steps, run)
+    references = [each for position, step in enumerate(steps, 1) for each in references_in(step, position)]
+    if sequel := as_text(header.get("continued_trajectory_ref")):
+        references.append(({"trajectory_path": sequel}, CONTINUATION))
+        ending = Event(CONTINUATION, Kind.NOTE, CONTINUATION, one_line(f"Continues in {sequel}"), records=(0,))
+        ending.history_parent = events[-1].id
+        events, texts = [*events, ending], [*texts, ""]
+    _state_totals(run, trajectory, events, has_relatives=bool(references or trajectory.get("subagent_trajectories")))
+    family = _Parent(run, {as_id(reference.get("trajectory_id")): event for reference, event in references})
+    run.links = _links(family, trajectory, references, parent, source.path)
+    return Recording(run, events, records, texts, marks), family
 
 
 def _run(header: Data, steps: list[Data], records: list[bytes], parent: _Parent | None) -> Run:
@@ -105,55 +115,51 @@ def _faults(trajectory: Data) -> Iterator[str]:
             yield f"step {number} is not an object, and was left out"
 
 
-def _outline(header: Data, steps: list[Data], run: Run) -> Outline:
-    agent = one_line(as_text(as_dict(header.get("agent")).get("name")))
-    outline = Outline(run.model, agent)
-    opening = Event(HEADER, Kind.NOTE if header.get("notes") else Kind.MARK, HEADER, agent, records=(0,))
-    outline.append(opening, content(opening, [header]))
+def _agent_name(trajectory: Data) -> str:
+    return one_line(as_text(as_dict(trajectory.get("agent")).get("name")))
+
+
+def _outline(header: Data, steps: list[Data], run: Run) -> tuple[list[Event], list[str]]:
+    """The events and their search texts. It also fills in the run's status, times, task and answer."""
+    agent = _agent_name(header)
+    notes = notes_content(header)
+    entries = [Entry([Note(id=HEADER, name=HEADER, blocks=notes, kind=Kind.NOTE if notes else Kind.MARK)], id=HEADER)]
     for position, step in enumerate(steps, 1):
-        outline.add(position, step)
-    if sequel := as_text(header.get("continued_trajectory_ref")):
-        ending = Event(CONTINUATION, Kind.NOTE, CONTINUATION, one_line(f"Continues in {sequel}"), records=(0,))
-        outline.append(ending, [])
-        outline.references.append(({"trajectory_path": sequel}, CONTINUATION))
-    return outline
+        entries.append(entry_of(step, position, entries[-1].id or "", agent))
+    # Faults are named by step, and the records are the caller's.
+    written = [Written(Line(number, 0, b"", {}), entry, as_time(entry.time)) for number, entry in enumerate(entries)]
+    run.started_at = min((each.time for each in written if each.time and not each.entry.is_copy), default=None)
+    declared = run.model
+    draft = Draft(written, "", declared)
+    recording = record(run, draft, Thread("", agent=run.agent, is_complete=True), Rules(COMMON_TOOLS), False, [])
+    History().join(draft, run)
+    run.model, run.branch_point = declared or run.model, None
+    recording.events[0].preview = agent
+    return recording.events, recording.texts
 
 
-def _describe(run: Run, events: list[Event]) -> None:
-    own = [event for event in events if not event.flags & Flag.COPIED]
-    times = [time for event in own for time in (event.started_at, event.ended_at) if time is not None]
-    run.started_at, run.ended_at = min(times, default=None), max(times, default=None)
-    if task := next((event for event in (*own, *events) if event.kind is Kind.PROMPT and event.size), None):
-        run.task_event, run.title = task.id, task.preview
-    calls = [event for event in own if event.kind is Kind.MODEL]
-    run.model = run.model or next((call.name for call in calls if call.name), "")
-    run.answer_event = next((call.id for call in reversed(calls) if call.size), None)
-    # ATIF has no status, but a run that ends on an answer has finished.
-    if events[-1].id == run.answer_event:
-        run.status = Status.DONE
-
-
-def _state_totals(run: Run, trajectory: Data, outline: Outline) -> None:
+def _state_totals(run: Run, trajectory: Data, events: list[Event], has_relatives: bool) -> None:
     """Final metrics may cover other trajectories too, so they serve only one that stands alone and has no others."""
-    own = [event for event in outline.events if not event.flags & Flag.COPIED]
+    own = [event for event in events if not event.flags & Flag.COPIED]
     totals = Totals.of(own)
-    alone = len(own) == len(outline.events) and not outline.references and not trajectory.get("subagent_trajectories")
+    further = sum(further_calls(as_dict(step)) for step in as_list(trajectory.get("steps")))
+    alone = len(own) == len(events) and not has_relatives
     metrics = as_dict(trajectory.get("final_metrics"))
-    final = usage_of(metrics, outline.agent, "total_") if alone and totals.tokens is None else None
+    final = usage_of(metrics, _agent_name(trajectory), "total_") if alone and totals.tokens is None else None
     if final and final.tokens:
         unpriced = totals.unpriced_calls if final.cost is None else 0
         totals = totals.with_usage(final)._replace(unmetered_calls=0, unpriced_calls=unpriced)
-    elif not outline.further_calls:
+    elif not further:
         return
-    run.totals, run.totals_stated = totals._replace(model_calls=totals.model_calls + outline.further_calls), True
+    run.totals, run.totals_stated = totals._replace(model_calls=totals.model_calls + further), True
 
 
-def _links(family: _Parent, trajectory: Data, outline: Outline, parent: _Parent | None, path: str) -> Links:
+def _links(
+    family: _Parent, trajectory: Data, references: list[tuple[Data, str]], parent: _Parent | None, path: str
+) -> Links:
     run, own_id = family.run, as_id(trajectory.get("trajectory_id"))
     offers = [
-        Offer(key, event)
-        for reference, event in outline.references
-        for key in offered_keys(reference, path, run.session)
+        Offer(key, event) for reference, event in references for key in offered_keys(reference, path, run.session)
     ]
     for child in as_list(trajectory.get("subagent_trajectories")):
         child_id = as_id(as_dict(child).get("trajectory_id"))

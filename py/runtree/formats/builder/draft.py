@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from itertools import chain, repeat
 from typing import Any, NamedTuple
 
 from runtree.formats.builder.items import (
@@ -57,6 +58,7 @@ class Draft:
         self._ids: set[str] = set()
         self._step = 0
         self._last_model: Row | None = None
+        self._asker: Row | None = None  # of the calls that come next
         self._calls: dict[str | None, Row] = {}
         self._open_calls: dict[Row, None] = {}
         self._early_results: dict[str | None, Row] = {}
@@ -98,13 +100,12 @@ class Draft:
         assert isinstance(row.event.records, list)
         row.event.records += self._versions
 
-    def _begin(self, kind: Kind, item: Item, named: bool = True) -> Row:
+    def _begin(self, kind: Kind, item: Item) -> Row:
         entry = self.written[self._position].entry
-        event_id = (named and item.id) or entry.id or f"{self._prefix}.{self._position}"
-        if event_id in self._ids:
-            event_id += f"+{self._position}.{self._place}"
+        event_id = item.id or entry.id or f"{self._prefix}.{self._position}"
+        suffixes = chain((f"+{self._position}",), repeat(f".{self._place}"))
         while event_id in self._ids:
-            event_id += "+"
+            event_id += next(suffixes)
         self._ids.add(event_id)
         event = Event(event_id, kind, item.name, records=[], flags=Flag.COPIED if entry.is_copy else 0)
         event.call_key = entry.key and f"{entry.key}/{self._place}"
@@ -117,7 +118,15 @@ class Draft:
 
     def _message(self, item: Prompt | Compaction | Note) -> Row:
         kind = item.kind if isinstance(item, Note) else _KINDS[type(item)]
-        return self._same(kind, item) or self._begin(kind, item)
+        row = self._same(kind, item) or self._begin(kind, item)
+        if isinstance(item, Note) and item.is_step:
+            self._begin_step(row)
+        return row
+
+    def _begin_step(self, row: Row) -> None:
+        self._step += 1
+        row.event.step, self._asker = self._step, row
+        self._open_calls.clear()
 
     def _waiting(self) -> Row | None:
         last = self._last_model
@@ -139,9 +148,8 @@ class Draft:
         row = self._begin(Kind.MODEL, item)
         row.event.name = self.model
         if not item.flags & Flag.SIDE_CALL:
-            self._step += 1
-            row.event.step, self._last_model = self._step, row
-            self._open_calls.clear()
+            self._begin_step(row)
+            self._last_model = row
         return row
 
     def _failure(self, item: Failure) -> Row:
@@ -150,13 +158,14 @@ class Draft:
     def _call(self, item: Call) -> Row:
         # Some providers number the calls of each response afresh.
         row = self._calls.get(item.id) if item.id else None
-        if row and (row.asker is self._last_model or not item.name):
+        if row and (row.asker is self._asker or not item.name):
             return row
-        early = self._early_results.pop(item.id, None)
+        if early := self._early_results.pop(item.id, None):
+            self._ids.remove(early.event.id)
         row = self._calls[item.id] = self._begin(Kind.TOOL, item)
-        if asker := self._last_model:
-            row.asker, row.event.step = asker, asker.event.step
-            asker.calls.append(item.name)
+        if self._asker and not item.flags & Flag.UNCOUNTED:
+            row.asker, row.event.step = self._asker, self._asker.event.step
+            self._asker.calls.append(item.name)
         if early:
             row.items, row.times, row.places, early.items = early.items, early.times, early.places, []
             row.event.records, row.is_answered = early.event.records, True
@@ -168,7 +177,7 @@ class Draft:
         row = self._calls.get(item.id) if item.id else self._oldest_open(item.name)
         row = row or self._early_results.get(item.id)
         if row is None:
-            row = self._begin(Kind.TOOL, item, named=False)
+            row = self._begin(Kind.TOOL, item)
             row.event.name = item.name or ORPHAN_RESULT
             row.event.flags |= Flag.UNCOUNTED | Flag.PARENT_ABSENT
             if item.id:

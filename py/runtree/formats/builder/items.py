@@ -50,6 +50,7 @@ class Response(Item):
     """A model call, or a part of one. With `Flag.SIDE_CALL` it is outside the conversation, and no step."""
 
     thinking: str = ""
+    stop: str = ""  # the provider's word for why it stopped; one such as `length` fails the call
     continues: bool = False  # it is more of the last call, and adds to it without answering it
 
 
@@ -65,7 +66,7 @@ class Call(Item):
 class Result(Item):
     """It answers the call that has its id, before or after it. With no id, it answers the oldest open call."""
 
-    exit_code: int | None = None
+    exit_code: int | None = None  # any but 0 fails the call
     child: str | None = None
     # Adds what the result records to a change that its call asked for.
     amend: Callable[[Change], Change] | None = None
@@ -85,6 +86,7 @@ class Note(Item):
     """Anything else that is worth a row. With the status INTERRUPTED, it is the user's stopping the run."""
 
     kind: Kind = Kind.NOTE  # or MARK, SPAN, IMAGE or UNKNOWN
+    is_step: bool = False  # the agent acted with no model, and the calls that follow are this note's
 
 
 @dataclass(slots=True, kw_only=True)

@@ -6,7 +6,7 @@ from typing import Any
 
 from runtree.formats.builder.content import blocks_of
 from runtree.formats.builder.history import ForgottenError
-from runtree.formats.builder.items import Entry, Thread
+from runtree.formats.builder.items import Call, Entry, Item, Result, Thread
 from runtree.formats.builder.reading import Reading, State
 from runtree.formats.builder.runs import Rules
 from runtree.formats.builder.side_files import side_files
@@ -28,6 +28,10 @@ class Reader:
     # from what `decode` put in each place. The dict is its own and is kept in checkpoints: it must stay small and fit
     # for JSON, and its values are to be replaced, never changed.
     revise: Callable[[Entry, dict[str, Any], State], None] = lambda entry, record, state: None
+
+    @property
+    def rules(self) -> Rules:
+        return Rules(self.tools, self.writes_ends)
 
     def format(
         self,
@@ -58,10 +62,19 @@ class Reader:
         return self._reading(source, thread, None, is_rewritten=True).runs(lines, self._entry)
 
     def content(self, event: Event, records: Sequence[Any]) -> list[Block]:
+        if not event.items:
+            return blocks_of(event, self._likely_items(event, records), self.tools)
         places = list(zip(event.items[::2], event.items[1::2], strict=False))
         decoded = {at: self.decode(as_dict(records[at])).items for at, _ in places if at < len(records)}
         items = [item for at, place in places for item in decoded.get(at, [])[place : place + 1]]
         return blocks_of(event, items, self.tools)
+
+    def _likely_items(self, event: Event, records: Sequence[Any]) -> list[Item]:
+        """An outline that an older reader made does not name its items. This serves until it is rebuilt."""
+        items = [item for record in records for item in self.decode(as_dict(record)).items]
+        if event.is_tool_call:
+            return [item for item in items if item.id == event.id.partition("+")[0]]
+        return [item for item in items if not isinstance(item, Call | Result)]
 
     def _read_on(self, source: Source, thread: Thread) -> Iterator[Recording]:
         reading = self._reading(source, thread, source.checkpoint.state if source.checkpoint else None)
@@ -71,7 +84,7 @@ class Reader:
             yield recording
 
     def _reading(self, source: Source, thread: Thread, saved: State | None, is_rewritten: bool = False) -> Reading:
-        return Reading(self.name, Rules(self.tools, self.writes_ends), thread, source.problems, saved, is_rewritten)
+        return Reading(self.name, self.rules, thread, source.problems, saved, is_rewritten)
 
     def _entry(self, line: Line, state: State) -> Entry:
         entry = self.decode(line.record)

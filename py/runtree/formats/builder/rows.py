@@ -2,13 +2,15 @@
 
 from runtree.formats.builder.content import arguments_of, blocks_of
 from runtree.formats.builder.draft import Draft, Row
-from runtree.formats.builder.items import Call, Compaction, Failure, Item, Request, Result
+from runtree.formats.builder.items import Call, Compaction, Failure, Item, Request, Response, Result
+from runtree.formats.endings import describe_stop
 from runtree.formats.meanings import Tools, describe_action
 from runtree.formats.outline import (
     arguments_line,
     describe_message,
     digest,
     failure_line,
+    is_message,
     one_line,
     rate_limit_flag,
     text_of,
@@ -30,6 +32,7 @@ def describe(draft: Draft, tools: Tools, problems: list[str]) -> list[list[Block
         for item, (position, _) in zip(row.items, row.places, strict=True):
             _take_in(event, item)
             problems += [f"line {draft.written[position].line.number}: {fault}" for fault in item.counts.faults]
+        _set_status(event, row.items)
         _set_span_parent(row, draft)
         contents.append(blocks := blocks_of(event, row.items, tools))
         if event.kind is Kind.TOOL:
@@ -58,12 +61,29 @@ def _take_in(event: Event, item: Item) -> None:
     event.flags |= item.flags
     event.usage = item.counts.usage or event.usage
     event.started_at, event.ended_at = item.started or event.started_at, item.ended or event.ended_at
-    status = Status.FAILED if isinstance(item, Failure) else item.status
-    if event.status is Status.RUNNING or (event.status is Status.DONE and not (item.echo and event.ended_at)):
-        event.status = status
-    if event.status is Status.FAILED and not event.error:
-        event.error = failure_line(item.error or item.text, item.exit_code if isinstance(item, Result) else None)
-        event.flags |= 0 if isinstance(item, Result) else rate_limit_flag(item.error or item.text)
+
+
+def _set_status(event: Event, items: list[Item]) -> None:
+    """The first failure or interruption stands. Until there is one, the last item that tells an outcome does."""
+    told = [item for item in items if item.status is not Status.DONE or _tells_outcome(item)]
+    for item in [item for item in told if not item.echo] or told:
+        exit_code = item.exit_code if isinstance(item, Result) else None
+        has_failed = isinstance(item, Failure) or (exit_code and item.status is Status.DONE)
+        event.status = Status.FAILED if has_failed else item.status
+        if event.status is Status.FAILED:
+            said = item.error or item.text or text_of(item.blocks, Part.RESULT, Part.ERROR)
+            event.error = failure_line(said, exit_code)
+            event.flags |= 0 if isinstance(item, Result) else rate_limit_flag(said)
+        elif isinstance(item, Response):
+            describe_stop(event, item.stop)
+        if event.status in (Status.FAILED, Status.INTERRUPTED):
+            return
+
+
+def _tells_outcome(item: Item) -> bool:
+    if isinstance(item, Response):
+        return bool(item.stop) or not item.continues
+    return not isinstance(item, Request | Call)
 
 
 def _set_span_parent(row: Row, draft: Draft) -> None:
@@ -72,7 +92,7 @@ def _set_span_parent(row: Row, draft: Draft) -> None:
     parent = draft.by_id.get(named)
     # A parent that begins later could close a cycle.
     if parent and parent.items and parent.places[0] < row.places[0]:
-        event.span_parent = parent.event.id
+        event.span_parent, event.step = parent.event.id, event.step or parent.event.step
         return
     if named:
         event.flags |= Flag.PARENT_ABSENT
@@ -92,9 +112,11 @@ def _describe_model(row: Row, blocks: list[Block], waiting_since: float | None) 
     event.preview = one_line(", ".join(row.calls))
     describe_message(event, blocks)
     timed = [(item, time) for item, time in zip(row.items, row.times, strict=True) if time]
-    asked = next((time for item, time in timed if isinstance(item, Request)), None)
+    asked = row.times[0] if isinstance(row.items[0], Request) else None
     is_over = row.is_answered or event.status is Status.FAILED
-    end = max((time for item, time in timed if is_over and not isinstance(item, Request)), default=None)
+    end = max(
+        (time for item, time in timed if is_over and not isinstance(item, Request) and not item.echo), default=None
+    )
     known_end = event.ended_at or end
     _infer_times(event, asked or (known_end and min(waiting_since or known_end, known_end)), end)
     if not row.is_answered:
@@ -105,7 +127,7 @@ def _describe_model(row: Row, blocks: list[Block], waiting_since: float | None) 
 def _describe_tool(row: Row, blocks: list[Block], tools: Tools) -> None:
     event, arguments = row.event, arguments_of(row.items)
     returned = text_of(blocks, Part.RESULT)
-    event.preview = one_line(returned) if event.flags & Flag.UNCOUNTED else arguments_line(arguments)
+    event.preview = arguments_line(arguments) or (one_line(returned) if event.flags & Flag.UNCOUNTED else "")
     event.digest = digest(arguments)
     describe_action(event, tools, arguments)
     if child_of(row) or (event.action is Action.DELEGATE and not event.flags & Flag.UNCOUNTED):
@@ -130,7 +152,8 @@ def _describe_tool(row: Row, blocks: list[Block], tools: Tools) -> None:
 
 def _describe_other(row: Row, blocks: list[Block]) -> None:
     event = row.event
-    describe_message(event, blocks)
+    if blocks or is_message(event):
+        describe_message(event, blocks)
     times = [time for time in row.times if time]
     if times:
         event.started_at, event.ended_at = event.started_at or times[0], event.ended_at or times[-1]

@@ -6,13 +6,11 @@ from typing import NamedTuple
 from runtree.formats.builder.draft import Draft, Row
 from runtree.formats.builder.items import About, End, Item, Prompt, Thread
 from runtree.formats.builder.rows import describe
+from runtree.formats.endings import FOLLOWED_MARK, open_run_status
 from runtree.formats.meanings import Tools
 from runtree.formats.outline import one_line, searchable, text_of, unanswered_status
 from runtree.model import Block, Event, Flag, Kind, Part, Recording, Run, Status
 from runtree.model.recording import SIDE_MARK
-
-# A later run has begun, which settles how this one ended. No checksum is this large.
-FOLLOWED_MARK = 2**32
 
 _WORK = (Kind.PROMPT, Kind.MODEL, Kind.TOOL, Kind.SPAWN, Kind.ERROR)
 _FACTS = ("title", "session_title", "agent", "score")
@@ -34,8 +32,8 @@ def record(run: Run, draft: Draft, thread: Thread, rules: Rules, followed: bool,
         run.status, run.status_word = end.item.status, one_line(end.item.name)
     else:
         run.status = _status(draft.rows, rules.writes_ends)
-    if run.status is Status.RUNNING and (followed or thread.is_complete):
-        run.status = Status.INTERRUPTED if followed else Status.UNKNOWN
+    if run.status is Status.RUNNING:
+        run.status = open_run_status(followed, thread.is_complete)
     for event in events:
         if event.status is Status.RUNNING:
             event.status = unanswered_status(run.status)
@@ -77,7 +75,7 @@ def _status(rows: list[Row], writes_ends: bool) -> Status:
         event = row.event
         if event.kind is Kind.NOTE and event.status is Status.INTERRUPTED:
             return Status.INTERRUPTED
-        if event.kind in _WORK and not event.flags & Flag.SIDE_CALL:
+        if (event.kind in _WORK or event.step) and not event.flags & Flag.SIDE_CALL:
             last = row.asker or row
             if last.event.status in (Status.FAILED, Status.INTERRUPTED) and not last.event.is_tool_call:
                 return last.event.status
@@ -89,22 +87,25 @@ def _status(rows: list[Row], writes_ends: bool) -> Status:
 def _set_times(run: Run, events: list[Event], thread: Thread, end: float | None) -> None:
     """Settings and notes may be written hours before or after a run's work."""
     work = [event for event in events if event.kind in _WORK or event.kind is Kind.SPAN] or events
+    work = [event for event in work if not event.flags & Flag.COPIED] or work
     starts = (event.started_at or event.ended_at for event in work)
     run.started_at = run.started_at or next(filter(None, starts), thread.started_at)
     if run.status is not Status.RUNNING:
         stops = [event for event in events if event.status is Status.INTERRUPTED]
-        run.ended_at = end or max(filter(None, (event.ended_at for event in (*work, *stops))), default=None)
+        times = (event.ended_at or event.started_at for event in (*work, *stops))
+        run.ended_at = end or max(filter(None, times), default=None)
 
 
 def _set_task_and_answer(run: Run, draft: Draft, contents: list[list[Block]]) -> None:
+    prompts = [(row.event, row.items[0]) for row in draft.rows if isinstance(row.items[0], Prompt)]
+    if prompts:
+        task, prompt = min(prompts, key=lambda each: (each[0].flags & Flag.COPIED, not each[0].size))
+        run.task_event, run.title = task.id, one_line(prompt.title) or task.preview
     for row, blocks in zip(draft.rows, contents, strict=True):
-        event, first = row.event, row.items[0]
-        if isinstance(first, Prompt) and run.task_event is None:
-            run.task_event, run.title = event.id, one_line(first.title) or event.preview
-        elif event.kind is Kind.MODEL and event.step:
-            run.model = event.name or run.model
-            if run.status is Status.DONE and text_of(blocks, Part.ANSWER):
-                run.answer_event = event.id
+        if row.event.kind is Kind.MODEL and row.event.step:
+            run.model = row.event.name or run.model
+            if run.status in (Status.DONE, Status.UNKNOWN) and text_of(blocks, Part.ANSWER):
+                run.answer_event = row.event.id
 
 
 def _set_facts(run: Run, draft: Draft, thread: Thread) -> None:

@@ -4,19 +4,13 @@ import re
 from dataclasses import dataclass, field
 
 from runtree.formats.claude_code.records import Record, blocks_in
+from runtree.formats.endings import describe_stop, is_bad_stop
 from runtree.formats.outline import digest, one_line
-from runtree.formats.values import as_count, as_dict, as_list, as_text, faulty_counts
+from runtree.formats.usage import ANTHROPIC, anthropic_tier
+from runtree.formats.values import as_count, as_dict, as_list, as_text
 from runtree.model import Event, Flag, Kind, Status, Usage
-from runtree.model.event import STANDARD_TIERS
 
-_COUNTS = ("input_tokens", "output_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
-_HOUR = "ephemeral_1h_input_tokens"
 _ANTHROPIC_ID = re.compile(r"msg_(?:[a-z]+_)?01\w{22}")
-_BAD_STOPS = {
-    "max_tokens": "The answer was cut off at the output limit",
-    "model_context_window_exceeded": "The answer was cut off by a full context window",
-    "refusal": "The model refused to answer",
-}
 
 
 def record_key(record: Record) -> str | None:
@@ -72,15 +66,13 @@ class ModelCall:
     def finish(self, problems: list[str]) -> str:
         """Complete the event, and return its text."""
         event, answer = self.event, "\n".join(dict.fromkeys(self.answer))
-        event.preview = one_line(answer or ", ".join(self.tools) or "".join(self.thinking))
+        event.preview = one_line(answer or "".join(self.thinking) or ", ".join(self.tools))
         event.size, event.digest = len(answer), digest(answer)
         if self.usage:
             event.usage = self._usage(self.usage, problems)
             if not self.stop_reason:
                 event.flags |= Flag.OUTPUT_LOWER_BOUND
-        if self.stop_reason in _BAD_STOPS:
-            event.status, event.error = Status.FAILED, _BAD_STOPS[self.stop_reason]
-            event.flags |= 0 if self.stop_reason == "refusal" else Flag.LIMIT_REACHED
+        describe_stop(event, self.stop_reason)
         return "\n".join([*self.thinking, answer]) if self.thinking else answer
 
     def advisors(self, problems: list[str]) -> list[Event]:
@@ -107,34 +99,13 @@ class ModelCall:
 
     def ending(self) -> tuple[Status, str]:
         """How a run stands if nothing follows this call. Some versions never write a stop reason."""
-        if self.stop_reason in _BAD_STOPS:
+        if is_bad_stop(self.stop_reason):
             return Status.FAILED, self.stop_reason
         if self.tools or self.stop_reason in ("tool_use", "pause_turn") or not (self.stop_reason or self.answer):
             return Status.RUNNING, self.stop_reason
         return Status.DONE, self.stop_reason
 
     def _usage(self, usage: Record, problems: list[str]) -> Usage | None:
-        counts = list(map(as_count, map(usage.get, _COUNTS)))
-        if None in counts:
-            problems.extend(
-                f"line {self.line}: {name} is not a count, so it is unknown"
-                for name in faulty_counts(usage, _COUNTS, needed=("input_tokens", "output_tokens"))
-            )
-            if counts.count(None) == len(counts):
-                return None
-        fresh, output, read, written = counts
-        lifetimes = as_dict(usage.get("cache_creation"))
-        for_an_hour = as_count(lifetimes.get(_HOUR))
-        if for_an_hour is None:
-            problems.extend(
-                f"line {self.line}: {name} is not a count, so the estimate may be low"
-                for name in faulty_counts(lifetimes, (_HOUR,), needed=())
-            )
-        return Usage(fresh, output, read, written, cache_write_1h=for_an_hour or None, tier=_tier(usage))
-
-
-def _tier(usage: Record) -> str | None:
-    """What made a call dearer or cheaper. Of several things, the one that changes the price most."""
-    region = "US-only" if usage.get("inference_geo") == "us" else ""
-    named = as_text(usage.get("speed")), as_text(usage.get("service_tier")), region
-    return next((one_line(tier) for tier in named if tier not in STANDARD_TIERS), None)
+        counts = ANTHROPIC.read(usage, anthropic_tier(usage))
+        problems += [f"line {self.line}: {fault}" for fault in counts.faults]
+        return counts.usage

@@ -17,6 +17,7 @@ from runtree.formats.claude_code.records import (
     voice_in,
 )
 from runtree.formats.claude_code.tools import ToolCalls
+from runtree.formats.endings import open_run_status
 from runtree.formats.source import Line
 from runtree.formats.values import as_dict, as_text, as_time
 from runtree.model import Event, Flag, Kind, Recording, Run, Status
@@ -124,7 +125,7 @@ class Draft:
         if status is Status.RUNNING and followed:
             # Notifications that arrive together are answered together, in the last one's run.
             unanswered_notice = not self.calls and self._task and self._task.kind is not Kind.PROMPT
-            return Status.DONE if unanswered_notice else Status.INTERRUPTED, word
+            return Status.DONE if unanswered_notice else open_run_status(followed), word
         return status, word
 
     def _add_response(self, line: Line) -> Event:

@@ -8,7 +8,7 @@ from runtree.formats.claude_code.origin import Origin
 from runtree.formats.claude_code.records import Record, text_in
 from runtree.formats.claude_code.spawns import SPAWNING_TOOLS, Spawns
 from runtree.formats.meanings import describe_action
-from runtree.formats.outline import arguments_line, digest, leaves, one_line, unanswered_status
+from runtree.formats.outline import arguments_line, digest, failure_line, leaves, one_line, unanswered_status
 from runtree.formats.source import Line
 from runtree.formats.values import as_dict, as_text
 from runtree.model import Action, Event, Flag, Kind, Status
@@ -104,7 +104,7 @@ class ToolCalls:
         event.ended_at, event.status, event.size, event.error = time, Status.DONE, len(text), ""
         if result.get("is_error"):
             event.status = Status.INTERRUPTED if text.startswith(_STOPPED_BY_USER) else Status.FAILED
-            event.error = one_line(text.removeprefix("<tool_use_error>").removesuffix("</tool_use_error>")) or "Failed"
+            event.error = failure_line(text.removeprefix("<tool_use_error>").removesuffix("</tool_use_error>"))
         if event.action is Action.RUN:
             event.exit_code = exit_code_of(text, bool(result.get("is_error")), details)
         if event.name in SPAWNING_TOOLS:

@@ -11,6 +11,7 @@ from runtree.formats.codex.messages import body
 from runtree.formats.codex.thread import UUID, Copies, Thread, find_copies, identify
 from runtree.formats.codex.tools import SPAWN_TOOL, Call, read_call
 from runtree.formats.codex.turns import Turn, split
+from runtree.formats.endings import open_run_status
 from runtree.formats.outline import digest, one_line, text_of, unanswered_status
 from runtree.formats.rollout import (
     COPIED_MARK,
@@ -113,7 +114,7 @@ def _status(turn: Turn, draft: TurnEvents) -> tuple[Status, str]:
         return Status.DONE, ""
     if turn.copied or not (turn.declared or turn.worked or turn.prompt_seen or turn.prompt_echoed):
         return Status.UNKNOWN, ""
-    return Status.INTERRUPTED if turn.followed else Status.RUNNING, ""
+    return open_run_status(turn.followed), ""
 
 
 def _is_final(model: Event, turn: Turn, draft: TurnEvents) -> bool:

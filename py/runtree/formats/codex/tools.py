@@ -9,7 +9,7 @@ from runtree.formats.codex import kinds, scripts
 from runtree.formats.codex.meanings import SCRIPT_TOOL, TOOLS, reported_changes, script_commands
 from runtree.formats.codex.messages import body, images, texts
 from runtree.formats.meanings import as_exit_code, command_in, describe_action, meaning_of, paths_of, shortened
-from runtree.formats.outline import arguments_line, one_line, value_block
+from runtree.formats.outline import arguments_line, failure_line, one_line, value_block
 from runtree.formats.rollout import Entry, first_text
 from runtree.formats.values import as_dict, as_id, as_list, as_number, as_text, parsed
 from runtree.model import Action, Block, Change, Event, Part, Status
@@ -192,5 +192,4 @@ def _check_exit(call: Call, exit_code: object, printed: str) -> None:
     if (code := as_exit_code(exit_code)) is not None:
         call.exit_code = call.exit_code or code
     if code:
-        last_line = printed.rstrip().rpartition("\n")[2]
-        call.fail(f"Exit code {code}: {last_line}" if last_line else f"Exit code {code}")
+        call.fail(failure_line(printed, code))

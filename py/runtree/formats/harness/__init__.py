@@ -1,8 +1,7 @@
 """Rollout files of the tutorial harness `inspectable-agent-harness`. See docs/formats/harness.md."""
 
 from runtree.formats.format import Format
-from runtree.formats.harness.content import content
-from runtree.formats.harness.reader import read
+from runtree.formats.harness.reader import READER, read
 from runtree.formats.harness.setup import setup_in
 from runtree.formats.location import Location
 from runtree.formats.rollout import unwrap
@@ -21,4 +20,4 @@ def recognises(source: Source) -> bool:
 
 _LOCATION = Location(hint="The rollouts in data/agent-sessions")
 
-FORMAT = Format("harness", "Harness", recognises, read, content, location=_LOCATION, setup=setup_in)
+FORMAT = Format("harness", "Harness", recognises, read, READER.content, location=_LOCATION, setup=setup_in)

@@ -1,4 +1,4 @@
-"""Makes runs of a file's stretches, and links them to their subagents."""
+"""Has the builder make a run of each of a file's stretches, and links them to their subagents."""
 
 import re
 from collections.abc import Iterator
@@ -6,19 +6,25 @@ from dataclasses import asdict, dataclass, field
 from pathlib import PurePosixPath
 from typing import Any
 
-from runtree.formats.harness.content import arguments_of, blocks_of
-from runtree.formats.harness.events import RunEvents
-from runtree.formats.harness.meanings import TOOLS, exit_code_of
+from runtree.formats.builder import Compaction, Reader, Request, Response, Thread, mark
+from runtree.formats.builder.draft import Draft, Written
+from runtree.formats.builder.history import History
+from runtree.formats.builder.reading import timed
+from runtree.formats.builder.runs import record
+from runtree.formats.harness import spans
+from runtree.formats.harness.entries import decode
+from runtree.formats.harness.meanings import TOOLS
 from runtree.formats.harness.stretches import START, Stretch, split
-from runtree.formats.meanings import describe_action
-from runtree.formats.outline import arguments_line, digest, one_line, text_of, unanswered_status
-from runtree.formats.rollout import FOLLOWED_MARK, describe_message, unwrap
+from runtree.formats.outline import one_line
+from runtree.formats.rollout import unwrap
 from runtree.formats.source import Checkpoint, Source
 from runtree.formats.values import as_dict, as_id, as_text, as_time
-from runtree.model import Action, Block, Flag, Kind, Links, Offer, Part, Recording, Run, Status
+from runtree.model import Event, Kind, Links, Recording, Run
 
+READER = Reader("harness", decode, TOOLS, writes_ends=True)
 KEPT_CHARACTERS = 20_000  # of user messages, in a compaction
 
+_ANNOUNCEMENT = "event/model_started"
 _SESSION_IN_PATH = re.compile(r"rollout-[\dT-]+Z-([\w-]+)(?:/subagents/|\.jsonl)")
 
 
@@ -73,93 +79,48 @@ def _record(stretch: Stretch, agent: Agent, memory: Memory, problems: list[str])
     memory.runs += 1
     opener = next((position for position, entry in enumerate(stretch.entries) if entry.kind == START), 0)
     start = stretch.entries[opener].payload
-    started_as = as_id(start.get("runId"))
+    started_as, run_span = as_id(start.get("runId")), as_dict(start.get("span"))
     run_id = started_as or as_id(start.get("turnId")) or f"{agent.id}:{memory.runs}"
-    draft = RunEvents(str(memory.runs), stretch.lines, stretch.entries, problems)
-    draft.gather()
-    _keep_recorded_parents(draft, as_dict(start.get("span")))
+    run = Run(READER.name, f"harness:{agent.id}:{started_as or memory.runs}", run_id, agent.session)
+    run.thread, run.position = agent.id, memory.runs
 
-    status = draft.status or (Status.INTERRUPTED if stretch.followed else Status.RUNNING)
-    run = Run(
-        source="harness",
-        identity=f"harness:{agent.id}:{started_as or memory.runs}",
-        id=run_id,
-        session=agent.session,
-        started_at=as_time(start.get("startedAt")) or draft.time_of(opener),
-        status=status,
-        agent=as_text(agent.sidechain.get("agentType")),
-        model=draft.last_model.name if draft.last_model else draft.model_name,
-        project=agent.project,
-        thread=agent.id,
-        position=memory.runs,
-        follows=memory.last_run,
-        links=_links(run_id, agent, as_dict(start.get("span")), draft),
-    )
-    if draft.end is not None:
-        run.ended_at = draft.time_of(draft.end)
-        run.status_word = stretch.entries[draft.end].kind.removeprefix("event/")
-    elif stretch.followed:
-        run.ended_at = max(filter(None, (event.ended_at or event.started_at for event in draft.events)), default=None)
+    draft = Draft(list(_written(stretch, memory.runs, problems)), str(memory.runs), model="")
+    run.started_at = as_time(start.get("startedAt")) or draft.written[opener].time
+    thread = Thread(agent.id, project=agent.project, agent=as_text(agent.sidechain.get("agentType")))
+    recording = record(run, draft, thread, READER.rules, stretch.followed, problems)
+    history = History({"tip": (memory.last_run, memory.last_event)})
+    history.join(draft, run)
+    memory.last_run, memory.last_event = run_id, history.tip.event
 
-    contents = _describe(draft, status)
-    _set_task_and_answer(run, draft, contents)
     run.title = one_line(as_text(agent.sidechain.get("description"))) or run.title
-    memory.last_run, memory.last_event = run_id, draft.chain(memory.last_event)
-    _set_compactions(draft, memory)
-    return draft.recording(run, contents, [FOLLOWED_MARK] if stretch.followed and draft.end is None else [])
+    spans.keep_recorded_parents(draft, run_span)
+    spans.settle_spawns(draft)
+    run.links = _links(run_id, agent, run_span, draft)
+    _set_compactions(recording.events, memory)
+    return recording
 
 
-def _keep_recorded_parents(draft: RunEvents, run_span: dict[str, Any]) -> None:
-    """A tool that is recorded under the run goes under its model call. Any other recorded parent stands."""
-    run_span_id = as_id(run_span.get("spanId"))
-    earlier: dict[str | None, str] = {}
-    for event in draft.events:
-        span = draft.spans.get(event.id, {})
-        parent = as_id(span.get("parentSpanId"))
-        if parent and parent != run_span_id:
-            if parent in earlier:
-                event.span_parent = earlier[parent]
-                event.flags &= ~Flag.SPAN_PARENT_INFERRED
-            elif run_span_id:
-                event.flags |= Flag.PARENT_ABSENT
-        earlier[as_id(span.get("spanId"))] = event.id
+def _written(stretch: Stretch, run_number: int, problems: list[str]) -> Iterator[Written]:
+    """Joins the two records that begin a model call, and the two that make a compaction."""
+    has_model, is_announced, compaction = False, False, None
+    for position, (line, (kind, _)) in enumerate(zip(stretch.lines, stretch.entries, strict=True)):
+        entry = decode(line.record)
+        item = entry.items[0]
+        if isinstance(item, Request | Response) and not item.continues:
+            item.continues = is_announced and isinstance(item, Request) and kind != _ANNOUNCEMENT
+            has_model, is_announced = True, kind == _ANNOUNCEMENT
+        elif isinstance(item, Request | Response) and not has_model:
+            entry.items = [mark(kind.rpartition("/")[2])]
+        elif isinstance(item, Compaction):
+            item.id = (item.echo and compaction) or f"{run_number}.{position}"
+            compaction = None if item.echo else item.id
+        yield timed(line, entry, problems)
 
 
-def _describe(draft: RunEvents, status: Status) -> list[list[Block]]:
-    contents = []
-    for event in draft.events:
-        entries = draft.entries_of(event)
-        blocks = blocks_of(event, entries)
-        if event.is_tool_call:
-            arguments = arguments_of(entries)
-            event.preview, event.digest = arguments_line(arguments), digest(arguments)
-            describe_action(event, TOOLS, arguments)
-            if event.action is Action.RUN:
-                event.exit_code = exit_code_of(text_of(blocks, Part.RESULT))
-            event.size = next((len(block.text) for block in blocks if block.part is Part.RESULT), None)
-        elif event.kind is not Kind.MARK:
-            describe_message(event, blocks)
-        if event.status is Status.RUNNING:
-            event.status = unanswered_status(status)
-        contents.append(blocks)
-    return contents
-
-
-def _set_task_and_answer(run: Run, draft: RunEvents, contents: list[list[Block]]) -> None:
-    for event, blocks in zip(draft.events, contents, strict=True):
-        if event.kind is Kind.PROMPT and run.task_event is None:
-            run.task_event = event.id
-            run.title = one_line(
-                text_of(blocks, Part.PROMPT).removeprefix("Task:\n").partition("\nGoal:")[0].partition("\nContext:")[0]
-            )
-        elif run.status is Status.DONE and text_of(blocks, Part.ANSWER):
-            run.answer_event = event.id
-
-
-def _set_compactions(draft: RunEvents, memory: Memory) -> None:
+def _set_compactions(events: list[Event], memory: Memory) -> None:
     """The harness does not write what it keeps, so its rule is repeated here. The next request shows the new size."""
     compaction = None
-    for event in draft.events:
+    for event in events:
         if event.kind is Kind.NOTE and event.name == "system":
             memory.system = [event.id]
         elif event.kind is Kind.PROMPT:
@@ -173,28 +134,11 @@ def _set_compactions(draft: RunEvents, memory: Memory) -> None:
             compaction = None
 
 
-def _links(run_id: str, agent: Agent, run_span: dict[str, Any], draft: RunEvents) -> Links:
-    offers = []
-    for event in draft.events:
-        if event.kind is Kind.SPAWN:
-            span = draft.spans.get(event.id, {})
-            keys = _keys(span, "spanId", draft.children.get(event.id), agent.id, draft.call_ids.get(event.id))
-            offers += [Offer(key, event.id) for key in keys]
+def _links(run_id: str, agent: Agent, run_span: dict[str, Any], draft: Draft) -> Links:
+    links = Links(agent.session, run_id, spans.offers(draft, agent.id))
     parent, call_id = as_id(agent.sidechain.get("parentSessionId")), as_id(agent.sidechain.get("toolCallId"))
     if parent is None and not run_span.get("parentSpanId"):
-        return Links(agent.session, run_id, offers)
+        return links
     # A session has the id of its first run, so that alone would name a run.
     orphan_of = f"{parent}#{call_id}" if parent else f"span {run_span['parentSpanId']}"
-    return Links(agent.session, run_id, offers, _keys(run_span, "parentSpanId", agent.id, parent, call_id), orphan_of)
-
-
-def _keys(span: dict[str, Any], span_field: str, child: str | None, parent: str | None, call: str | None) -> list[str]:
-    """The three ways in which a call and its child name each other, surest first."""
-    keys = []
-    if span_id := as_id(span.get(span_field)):
-        keys.append(f"harness:span:{span.get('traceId')}:{span_id}")
-    if child:
-        keys.append(f"harness:agent:{child}")
-    if parent and call:
-        keys.append(f"harness:call:{parent}:{call}")
-    return keys
+    return links._replace(wants=spans.keys(run_span, "parentSpanId", agent.id, parent, call_id), orphan_of=orphan_of)

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 
-from runtree.formats.harness.events import is_repair
+from runtree.formats.harness.entries import is_repair
 from runtree.formats.rollout import Entry, unwrap
 from runtree.formats.source import Line
 

@@ -7,6 +7,7 @@ from runtree.formats.otlp import counts
 from runtree.formats.otlp.counts import Counts
 from runtree.formats.otlp.fields import Json, first
 from runtree.formats.outline import one_line
+from runtree.formats.usage import uncached
 from runtree.formats.values import as_count, as_number, as_text, parsed
 from runtree.model import Usage
 from runtree.model.event import STANDARD_TIERS
@@ -71,9 +72,8 @@ def _tokens(values: Json, dialects: Iterable[Counts]) -> Usage | None:
         whole = (_count(values, names.total) or 0) - (output or 0)
         if given is not None and names.total and cached and whole >= max(given, cached):
             given = whole - cached
-        # An input smaller than its cached part cannot include it: the instrumentation passed on the provider's count.
-        elif given is not None and names.input_includes_cache and given >= cached:
-            given -= cached
+        elif given is not None and names.input_includes_cache:
+            given = uncached(given, read, written)
         return Usage(given, output, read, written, cache_write_1h=long_written)
     return None
 

@@ -21,7 +21,7 @@ TOOLS: Tools = {**COMMON_TOOLS, "bash": RUNS, "exec": RUNS, "find": SEARCHES, "s
 _TOKENS = UsageRule("input", "output", "cacheRead", "cacheWrite", cache_write_1h="cacheWrite1h", cost="cost.total")
 _EXIT_LINE = re.compile(r"Command exited with code (-?\d{1,10})\)?$")
 _ABORTED = ("Command aborted", "Operation aborted")
-_STOPS = {"aborted": Status.INTERRUPTED, "error": Status.FAILED, "length": Status.FAILED}
+_STOPS = {"aborted": Status.INTERRUPTED, "error": Status.FAILED}
 _BOOKKEEPING = ("thinking_level_change", "custom", "label")
 
 
@@ -83,18 +83,16 @@ def _message(message: Record) -> list[Item]:
 
 def _response(message: Record) -> Response:
     stop = as_text(message.get("stopReason"))
-    response = Response(
+    return Response(
         _text(message),
         name=as_text(message.get("model")),
         thinking="\n\n".join(filter(None, (as_text(each.get("thinking")) for each in _blocks(message, "thinking")))),
         started=as_time(message.get("timestamp")),
+        stop=stop,
         status=_STOPS.get(stop, Status.DONE),
         error=as_text(message.get("errorMessage")),
         counts=_counts(message.get("usage")),
     )
-    if stop == "length":
-        response.error, response.flags = "The answer was cut off at the output limit", Flag.LIMIT_REACHED
-    return response
 
 
 def _counts(fields: object) -> Counts:
@@ -128,7 +126,7 @@ def _result(message: Record) -> Result:
         result.exit_code = int(ending[1]) if ending else as_exit_code(details.get("exitCode"))
     elif tool == "sessions_spawn":
         result.child = as_id((details or as_dict(parsed(text))).get("childSessionKey"))
-    if message.get("isError") or result.exit_code:
+    if message.get("isError"):
         result.status = Status.INTERRUPTED if text.endswith(_ABORTED) else Status.FAILED
     if patch := hunks_of(as_text(details.get("patch"))):
         result.amend = lambda change: change._replace(patch=patch)

@@ -3,6 +3,7 @@
 import re
 from typing import Any
 
+from runtree.formats.usage import uncached
 from runtree.formats.values import as_count, as_dict, as_number, as_text, parsed
 from runtree.model import Status, Usage
 
@@ -60,8 +61,7 @@ def usage_of(reported: object, cost: object = None) -> Usage | None:
     written = _first_count(fields, "cache_write_tokens", "cache_creation_input_tokens")
     # Anthropic's own input_tokens is the one count that leaves the cache out.
     if prompt is not None and ("prompt_tokens" in fields or "cache_read_input_tokens" not in fields):
-        cached = (read or 0) + (written or 0)
-        prompt -= cached if cached <= prompt else 0
+        prompt = uncached(prompt, read, written)
     output = _first_count(fields, "completion_tokens", "output_tokens")
     usage = Usage(prompt, output, read, written, positive(fields.get("cost", cost)))
     return None if usage == Usage() else usage

@@ -231,12 +231,16 @@ def test_an_unreadable_count_or_date_is_reported():
     bad = count(100)
     bad["payload"]["info"]["last_token_usage"]["output_tokens"] = "many"
     data = as_lines(meta("thread"), start("one"), bad, end() | {"timestamp": "noon"})
-    assert problems(data) == ["line 4: output_tokens is not a count", "line 5: its timestamp is not a date"]
+    assert problems(data) == [
+        "line 4: output_tokens is not a count, so it is unknown",
+        "line 5: its timestamp is not a date",
+    ]
     assert Totals.of(read(data)[0].events).output is None
 
 
 @pytest.mark.parametrize(
-    ("name", "expected"), [("input_tokens", ["line 4: input_tokens is not a count"]), ("cached_input_tokens", [])]
+    ("name", "expected"),
+    [("input_tokens", ["line 4: input_tokens is not a count, so it is unknown"]), ("cached_input_tokens", [])],
 )
 def test_a_null_count_is_reported_unless_it_is_optional(name, expected):
     partial = count(100)

@@ -18,9 +18,13 @@ export const folders = {
 
   async dropped({ items }) {
     const given = [...items].filter((item) => item.kind === "file").map((item) =>
-      [item.webkitGetAsEntry()?.isDirectory && (item.getAsFileSystemHandle?.() ?? item.webkitGetAsEntry()), item.getAsFile()]);
-    const files = given.filter(([root]) => !root).map(([, file]) => ({ path: file.name, file }));
-    return { files, roots: await Promise.all(given.map(([root]) => root).filter(Boolean)) };
+      ({ entry: item.webkitGetAsEntry(), handle: item.getAsFileSystemHandle?.(), file: item.getAsFile() }));
+    const [files, roots] = [[], []];
+    for (const { entry, handle, file } of given) {
+      if (entry?.isDirectory) roots.push((await handle) ?? entry);
+      else files.push({ path: file.name, file, handle: await handle });
+    }
+    return { files, roots };
   },
 
   open(root) {
@@ -30,7 +34,8 @@ export const folders = {
       const [node, parent] = nodes.get(path);
       if (isFolder(node)) return { names: (await childrenOf(node)).map((child) => (nodes.set(`${path}/${child.name}`, [child, node]), child.name)) };
       const file = await fileOf(node, parent);
-      return files.set(path, { path, file }), { size: file.size, modified: file.lastModified };
+      files.set(path, { path, file, handle: node.kind && node });
+      return { size: file.size, modified: file.lastModified };
     }
     const lookOrTell = (path) => look(path).catch((error) => (files.set(path, { path, file: String(error) }), { error: String(error) }));
     const lookAt = async (pathsJson) => JSON.stringify(await Promise.all(JSON.parse(pathsJson).map(lookOrTell)));

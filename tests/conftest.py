@@ -5,12 +5,14 @@ from hypothesis import HealthCheck, settings
 
 from runtree.packaging.build import write_price_table, write_token_table
 
+pytest.register_assert_rewrite("tests.laws")
 settings.register_profile("seeded", derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
 settings.load_profile("seeded")
 
 
-def pytest_configure():
+def pytest_configure(config):
     """The build writes the tables of prices and of token shapes, and tests should not need a build."""
+    config.addinivalue_line("filterwarnings", "error::runtree.store.faults.OwnBug")
     write_token_table(Path(__file__).parents[1])
     write_price_table(Path(__file__).parents[1])
 

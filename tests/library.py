@@ -30,8 +30,8 @@ class Library:
         """One import of these files and folders."""
         return self.add_files(files_at(map(Path, paths)))
 
-    def add_files(self, files):
-        self.report = asyncio.run(Importer(self.database).run(files))
+    def add_files(self, files, beside=(), **options):
+        self.report = asyncio.run(Importer(self.database, **options).run(files, beside))
         return self.report
 
     def delete(self, *runs):

@@ -3,12 +3,14 @@
 After raising the schema's version, add its fixture with `python -m tests.stored`.
 """
 
+import asyncio
 import json
 from collections import defaultdict
 from io import BytesIO
 from pathlib import Path
 
 from runtree.formats.files import File
+from runtree.store.database import Put, Table
 from runtree.store.indexeddb import UPGRADES
 from tests.library import Library
 from tests.unit.formats.specimens import specimens
@@ -20,6 +22,14 @@ VERSIONS = range(1, len(UPGRADES) + 1)
 def fixture(version):
     """`tables` has each row as (key, text, index entries); `tree` and `stats` are what that version made of them."""
     return json.loads((FIXTURES / f"store-{version}.json").read_text())
+
+
+def opened(tables):
+    """A library with these rows."""
+    library = Library()
+    rows = [Put(Table(name), key, text.encode(), entries) for name in tables for key, text, entries in tables[name]]
+    asyncio.run(library.database.write(rows))
+    return library
 
 
 def _dump():

@@ -34,6 +34,7 @@ def test_a_store_of_each_version_opens_whole(extension, version):
     in_database(extension.blank_tab(), version=version, upgrade=FIRST_SCHEMA, argument=fixture["tables"])
     tab = Tab(extension)
     assert tab.rows() == [session["id"] or "" for session in fixture["stats"]["sessions"]]
+    wait_until(lambda: tab.page.is_hidden("#upkeep"), "the stored runs to be up to date")
     for each in fixture["tree"]:
         tab.open_run(each["id"])
         assert (tab.shown_run, tab.page.locator("#view .row").count() > 0) == (each["id"], True)

@@ -178,8 +178,8 @@ def test_the_first_version_still_opens():
 
 
 def test_a_newer_version_is_refused():
-    library = restored(forged(entries(backed_up(of_runs(run("a")))), version=2))
-    assert "a newer Runtree wrote this backup, in version 2" in causes(library)
+    library = restored(forged(entries(backed_up(of_runs(run("a")))), version=3))
+    assert "a newer Runtree wrote this backup, in version 3" in causes(library)
     assert library.runs() == []
 
 
@@ -194,6 +194,12 @@ def test_a_cut_anywhere_is_reported_and_whole_runs_are_kept():
     assert kept == {0, 1, 2, 3}
     for size in (10, len(packed) // 2, len(packed) - 1):
         assert "could not be unpacked" in causes(restored(packed[:size]))
+
+
+def test_a_cut_backup_says_how_many_runs_are_missing():
+    plain = zstd.decompress(backed_up(of_runs(run("a"), run("b"), run("c"))))
+    assert "runs kept: 2 of 3; missing: 1" in causes(restored(plain[:-50]))
+    assert "The rest is missing" in causes(restored(FIRST_VERSION.read_bytes()[:-50]))
 
 
 def test_a_changed_byte_spoils_only_its_run():
@@ -220,7 +226,7 @@ def test_a_second_backup_joined_on_is_not_dropped_in_silence():
         ({"pool": otlp.trace_id()}, {}, "have no pool"),
         ({}, {"records": [99]}, "a record that is not there"),
         ({}, {"id": "task"}, "two events have one id"),
-        ({}, {"id": "answer", "records": []}, "do not fit its outline"),
+        ({"source": "otlp"}, {"records": []}, "do not fit its outline"),
     ],
 )
 def test_a_forged_run_is_left_out_with_its_cause(of_run, of_event, cause):

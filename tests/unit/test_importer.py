@@ -15,9 +15,10 @@ from hypothesis import strategies as st
 from runtree import formats
 from runtree.formats import example
 from runtree.formats.files import File
-from runtree.store import importer
+from runtree.store import intake
 from runtree.store.bodies import Bodies
 from runtree.store.database import StoreError
+from runtree.store.faults import OwnBug
 from runtree.store.importer import Importer
 from runtree.store.linker import is_linking_owed
 from tests.generate import claude_code, codex, harness, otlp, webbrain
@@ -255,9 +256,12 @@ def test_a_crash_in_a_reader_is_reported_against_its_file_and_keeps_what_came_be
     detect = formats.detect
     monkeypatch.setattr(formats, "detect", lambda s: replace(known, read=read) if s.path == MAIN else detect(s))
     disk = Disk({MAIN: turns("a", "b").data, "z.json": bundle(webbrain.run("z"))})
-    library = disk.fresh()
+    with pytest.raises(OwnBug, match="oops"):  # as in every other test
+        disk.fresh()
+    with pytest.warns(OwnBug, match="oops"):
+        library = disk.fresh()
     [problem] = library.report.problems
-    assert (problem.path, "KeyError: 'oops'" in problem.cause) == (MAIN, True)
+    assert (problem.path, problem.is_bug, "KeyError: 'oops'" in problem.cause) == (MAIN, True, True)
     assert sorted(run.id for run in library.runs()) == ["a", "z"]
 
     monkeypatch.undo()
@@ -267,7 +271,7 @@ def test_a_crash_in_a_reader_is_reported_against_its_file_and_keeps_what_came_be
 @pytest.fixture
 def long_family(monkeypatch):
     """A subagent that is read first, and then a file of many batches whose first run launched it."""
-    monkeypatch.setattr(importer, "BATCH_RUNS", 2)
+    monkeypatch.setattr(intake, "BATCH_RUNS", 2)
     main = Script(SESSION).user("Go", "first").call("c", "Agent").result("c", toolUseResult={"agentId": "a1"})
     for number in range(20):
         main.turn(f"t{number}")

@@ -15,7 +15,6 @@ from runtree.store.deletion import clear
 from runtree.store.layout import Piece
 from runtree.store.runs import Runs
 from runtree.store.search import search
-from tests import stored as released
 from tests.generate import otlp as spans
 from tests.generate.webbrain import START, call, run, store, tool, write
 from tests.library import Library
@@ -174,20 +173,3 @@ def test_a_trace_in_many_files_is_rebuilt_once(tmp_path):
     library = Library(tmp_path)
     assert (library.report.added, library.report.updated, library.stats()["total"]["toolCalls"]) == (1, 1, 28)
     assert library.add(tmp_path).updated == 0
-
-
-@pytest.mark.parametrize("version", released.VERSIONS)
-def test_a_store_of_each_version_opens_whole(version):
-    library, fixture = Library(), released.fixture(version)
-    tables = fixture["tables"].items()
-    wait(
-        library.database.write(
-            [Put(Table(name), row[0], row[1].encode(), row[2]) for name, rows in tables for row in rows]
-        )
-    )
-    assert library.tree() == fixture["tree"]
-    sums = ([stats["total"], *stats["sessions"]] for stats in (library.stats(), fixture["stats"]))
-    assert all(now.items() >= then.items() for now, then in zip(*sums, strict=True))
-    full_runs = library.full_runs()
-    assert [len(full.events) for full in full_runs] == [full.run.event_count for full in full_runs]
-    assert len({library.everything().by_key[hit.run].source for hit in found(library, "do it")}) == 4

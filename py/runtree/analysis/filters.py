@@ -1,9 +1,32 @@
 """Choosing runs by what their records say."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Self
 
 from runtree.model import Run
+
+# A facet is one row here. The index, the filter, its menu and the address follow, and stored runs are indexed again.
+# Values go into an index key, whose length browsers limit.
+FACETS: dict[str, Callable[[Run], str]] = {
+    "source": lambda run: run.source,
+    "project": lambda run: run.project[:300],
+    "model": lambda run: run.model[:200],
+    "status": lambda run: run.status,
+}
+# These have fields of their own, which programs and stores rely on. Any other goes by name into `more`.
+_FIELDS = ("source", "project", "model", "status")
+FIRST_FACETS = " ".join(_FIELDS)
+
+Named = Sequence[tuple[str, str]]
+
+
+def facet_names() -> str:
+    return " ".join(FACETS)
+
+
+def further_facets() -> list[str]:
+    return [name for name in FACETS if name not in _FIELDS]
 
 
 class Facets(NamedTuple):
@@ -12,11 +35,17 @@ class Facets(NamedTuple):
     model: str
     status: str
     has_failures: bool
+    more: Named = ()
 
     @classmethod
     def of(cls, run: Run) -> Self:
-        # Facets go into an index key, whose length browsers limit.
-        return cls(run.source, run.project[:300], run.model[:200], run.status, run.has_failures)
+        source, project, model, status = (FACETS[name](run) for name in _FIELDS)
+        more = tuple((name, FACETS[name](run)) for name in further_facets())
+        return cls(source, project, model, status, run.has_failures, more)
+
+    def by_name(self) -> dict[str, str]:
+        """A run that was indexed before a facet was added lacks it."""
+        return {name: getattr(self, name) for name in _FIELDS} | dict(self.more)
 
 
 @dataclass(frozen=True)
@@ -30,18 +59,16 @@ class Filter:
     failures: bool = False
     since: float | None = None
     before: float | None = None
+    more: tuple[tuple[str, str], ...] = ()
 
     def __bool__(self) -> bool:
         return self != Filter()
 
     def admits_facets(self, facets: Facets) -> bool:
-        return (
-            self.source in ("", facets.source)
-            and self.project in ("", facets.project)
-            and self.model in ("", facets.model)
-            and self.status in ("", facets.status)
-            and (facets.has_failures or not self.failures)
-        )
+        """Whether runs with these facets may be admitted. One that is not indexed yet hides none."""
+        has, chosen = facets.by_name(), [*((name, getattr(self, name)) for name in _FIELDS), *self.more]
+        is_chosen = all(value in ("", has.get(name, value)) for name, value in chosen)
+        return is_chosen and (facets.has_failures or not self.failures)
 
     def admits(self, run: Run) -> bool:
         time = run.started_at

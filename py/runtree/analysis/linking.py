@@ -16,22 +16,41 @@ from runtree.model import Links, Offer, Run
 class _Offered(NamedTuple):
     run: Run
     offer: Offer
+    want: str = ""  # the key by which it was asked for, which may be an alias
 
 
 def link_keys(run: Run) -> set[str]:
     """Runs that share one of these must be settled together."""
     if not (links := run.links):
         return set()
-    named = {f"run:{run.source}:{links.id}"} if links.id else set()
+    named = {id_key(run, links.id)} if links.id else set()
     aliased = (key for alias in links.aliases for key in alias)
     return named.union((offer.key for offer in links.offers), links.wants, links.forks, aliased)
+
+
+def id_key(run: Run, run_id: str) -> str:
+    return f"run:{run.source}:{run_id}"
+
+
+def branch_keys(run: Run) -> list[str]:
+    """Equal on the runs of a thread that may make each other abandoned."""
+    if not run.links:
+        return []
+    place = [] if run.branch_point is None else [f"branch:{run.source}:{run.thread}:{run.branch_point}"]
+    return place + [id_key(run, taken_back) for taken_back in run.rewinds]
+
+
+def needed_keys(run: Run) -> list[str]:
+    """The keys whose offers could still change its parent. Those after a want that is met cannot."""
+    wants = list(_links(run).wants)
+    return [*(wants[: wants.index(run.met_want) + 1] if run.met_want in wants else wants), *_links(run).forks]
 
 
 def unsettle(run: Run) -> None:
     """Put a run back to what its own file says."""
     if links := run.links:
         run.id, run.session, run.parent_id = links.id, links.session, links.orphan_of
-        run.parent_session = None
+        run.parent_session = run.met_want = None
         if links.wants:
             run.spawn_event = None
 
@@ -48,7 +67,7 @@ def settle(runs: Sequence[Run], inheritances: Mapping[str, Inheritance]) -> None
     _move_to_top_session(linked, spawners)
     for child in linked:
         if spawner := spawners.get(child.key):
-            child.parent_id, child.spawn_event = spawner.run.id, spawner.offer.event
+            child.parent_id, child.spawn_event, child.met_want = spawner.run.id, spawner.offer.event, spawner.want
 
     for fork, origin in _find_forks(linked, inheritances, offers):
         if fork.key not in spawners and not _links(fork).wants and fork.session != origin.session:
@@ -120,7 +139,7 @@ def _first_free(
             if each.offer.once and not allow_weak:
                 return None
             if not each.offer.once or served.get((each.run.key, each.offer.event), agent) == agent:
-                return each
+                return each._replace(want=key)
     return None
 
 

@@ -3,6 +3,7 @@
 import json
 import operator
 import re
+import zlib
 from collections.abc import Callable, Iterator, Mapping
 from datetime import UTC, datetime
 from functools import lru_cache
@@ -44,7 +45,10 @@ DAY = 86_400_000
 # Their names for a model ("meta-llama/…", "us.anthropic.…") are met with no provider in front.
 RESELLERS = {"openrouter": "/", "aws": "."}
 
-_table = json.loads(files("runtree.analysis").joinpath("prices.json").read_bytes())
+_written = files("runtree.analysis").joinpath("prices.json").read_bytes()
+TABLE_DIGEST = f"{zlib.crc32(_written):08x}"
+_table = json.loads(_written)
+del _written  # or it would be in the snapshot
 PRICES_DATE: str = _table["date"]
 _TABLE_TIME = datetime.fromisoformat(PRICES_DATE).replace(tzinfo=UTC).timestamp() * 1000
 _PROVIDERS: dict[str, Provider] = _table["providers"]

@@ -25,6 +25,7 @@ UNLISTED: Final = "unlisted"
 EDITS: Final = (Part.EDIT, Part.PATCH)
 ALTERED: Final = "it was changed after Runtree exported it, and is read without Runtree's own fields"
 
+_FROM_STORE = ("versions", "not_rebuilt", "former_names", "met_want")
 _FROM_LINKING = ("links", "inherited", "inheritance_digest", "is_copy", "had_original")
 # These describe a file or a store, and the next import sets them anew.
 _LOCAL: dict[type, set[str]] = {
@@ -39,6 +40,7 @@ _LOCAL: dict[type, set[str]] = {
         "revision",
         "damage",
         *_FROM_LINKING,
+        *_FROM_STORE,
     },
     Event: {"records", "items", "call_key"},
     Block: {"value"},

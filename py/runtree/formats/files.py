@@ -5,14 +5,14 @@ import io
 import sys
 import weakref
 import zipfile
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Awaitable, Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import partial
 from typing import IO, Any, cast
 
 from runtree.formats import limits
-from runtree.formats.limits import MIB, InputError, too_large
+from runtree.formats.limits import MIB, InputError, ReadError, too_large
 from runtree.formats.source import Checkpoint, Source
 
 if sys.version_info >= (3, 14):
@@ -32,6 +32,10 @@ class File:
     size: int
     modified: float
     open: Callable[[], IO[bytes]]  # a new seekable stream each time; it need not be buffered
+    # The same file as it is by now, for when it has changed under a read. None where it cannot be had again.
+    renew: "Callable[[], Awaitable[File]] | None" = None
+    # Is told the offset from which the file is about to be read to its end, so that it can fetch that ahead.
+    expect: Callable[[int], None] = lambda _: None
 
 
 def expand(files: Iterable[File], on_error: Callable[[str, str], None]) -> list[File]:
@@ -124,7 +128,8 @@ def _failing_to_be(done: str) -> Iterator[None]:
         raise
     except Exception as error:  # each codec has errors of its own, and so has the browser
         cause = error.strerror if isinstance(error, OSError) and error.strerror else str(error)
-        raise InputError(f"could not be {done}: {cause or type(error).__name__}") from error
+        kind = InputError if done == "unpacked" else ReadError
+        raise kind(f"could not be {done}: {cause or type(error).__name__}") from error
 
 
 class _Guard(io.RawIOBase):

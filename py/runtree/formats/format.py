@@ -8,6 +8,7 @@ from typing import Any
 from runtree.formats.abridgement import Abridger
 from runtree.formats.likeness import Incidentals
 from runtree.formats.location import Location
+from runtree.formats.reassembly import Kept, Original, by_thread
 from runtree.formats.source import Source
 from runtree.model import Block, Event, Recording, Run, Setup
 
@@ -38,6 +39,10 @@ class Format:
     setup: Callable[[dict[str, Any]], Setup] = lambda _: Setup()
     # Lets a long pool grow without being merged whole each time.
     abridger: Abridger | None = None
+    # Raise it when the reader makes something else of the same records. Stored runs are then rebuilt.
+    version: int = 1
+    # The files that one session's stored runs came from. Pooled runs are rebuilt by `merge` instead.
+    reassemble: Callable[[Sequence[Kept]], Iterable[Original]] = by_thread
 
 
 def resumed_by(*command: str) -> Callable[[Run], list[str] | None]:

@@ -20,6 +20,10 @@ class InputError(Exception):
     """A file that cannot be read. The message is the cause; whoever reports it adds the file's name."""
 
 
+class ReadError(InputError):
+    """The bytes could not be had. Chrome refuses them as soon as the file on disk has changed."""
+
+
 def too_large(what: str, limit: int) -> InputError:
     size = f"{limit / (1024 * MIB):g} GiB" if limit >= 1024 * MIB else f"{limit / MIB:g} MiB"
     return InputError(f"larger than the limit of {size} for {what}")

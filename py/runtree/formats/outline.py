@@ -67,6 +67,11 @@ def digest(value: object) -> int:
     return zlib.crc32(_canonical(value).encode())
 
 
+def first_mark(record: bytes) -> int:
+    """The mark of a run's first line, by its value. Version 1 stored the only line of a file in another spelling."""
+    return digest(json.loads(record))
+
+
 def value_block(part: Part, value: object, label: str = "") -> Block:
     """A block for any JSON value. A structure is not indented here: that is slow, and only a view needs it."""
     if isinstance(value, str):

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from runtree.formats.endings import FOLLOWED_MARK
-from runtree.formats.outline import describe_message, is_message, searchable
+from runtree.formats.outline import describe_message, first_mark, is_message, searchable
 from runtree.formats.source import Line
 from runtree.formats.usage import UsageRule
 from runtree.formats.values import as_dict, as_text, as_time
@@ -111,7 +111,7 @@ class Draft:
 
     def recording(self, run: Run, contents: list[list[Block]], outside_marks: list[int]) -> Recording:
         records = [line.raw for line in self.lines]
-        marks = [*map(zlib.crc32, records), *outside_marks]
+        marks = [first_mark(records[0]), *map(zlib.crc32, records[1:]), *outside_marks]
         return Recording(run, self.events, records, [searchable(blocks) for blocks in contents], marks, contents)
 
 

@@ -12,10 +12,10 @@ from itertools import islice, takewhile
 from typing import IO, Any, NamedTuple
 
 from runtree.formats import limits
-from runtree.formats.limits import InputError, load_json, too_large
+from runtree.formats.limits import InputError, ReadError, load_json, too_large
 from runtree.formats.values import as_record
 
-__all__ = ["Checkpoint", "InputError", "Line", "Source"]
+__all__ = ["Checkpoint", "InputError", "Line", "Source", "StaleCheckpointError"]
 
 OPENING_LINES = 40
 ENDING_LINES = 3  # more than one, because the last may be broken
@@ -45,10 +45,15 @@ class Checkpoint(NamedTuple):
     state: dict[str, Any]  # the reader's own; small, and fit for JSON. A "format" in it is believed by `detect`
 
 
+class StaleCheckpointError(Exception):
+    """A new line refers further back than the checkpoint remembers. The file is then read from its top."""
+
+
 class _Shape(NamedTuple):
     records: list[dict[str, Any]]  # the first of a file of lines; all of a document
     document: Any = None
     fault: str = ""  # why it is neither lines nor a document
+    is_one_line: bool = False  # a document that may be the first line of many
 
 
 @dataclass
@@ -61,6 +66,9 @@ class Source:
     checkpoint: Checkpoint | None = None
     # Records that were left out or repaired, each with its cause.
     problems: list[str] = field(default_factory=list)
+    # Why `lines` ended before the file did. To a reader it is as if the rest had not been written yet.
+    interruption: str = ""
+    began_at_top: bool = False  # `lines` did
 
     @cached_property
     def head(self) -> bytes:
@@ -123,14 +131,15 @@ class Source:
         first, offset, _ = self.checkpoint or (1, 0, None)
         if not offset and self._shape.fault:
             raise InputError(self._shape.fault)
-        if offset or self._shape.document is None:
+        self.began_at_top = (first, offset) == (1, 0)
+        if offset or self._shape.document is None or self._shape.is_one_line:
             return self._lines(first, offset, containing)
         numbered = islice(enumerate(self._shape.records, 1), first - 1, None)
         return (Line(number, 0, as_record(record), record) for number, record in numbered)
 
     def _lines(self, first: int, offset: int, containing: bytes) -> Iterator[Line]:
         limit, broken = limits.LINE_BYTES, 0
-        for number, line in enumerate(self._raw_lines(offset), first):
+        for number, line in enumerate(self._raw_lines(offset) if containing else self._readable(offset), first):
             if len(line) > limit:
                 raise too_large(f"a line (line {number})", limit)
             if containing in line and (raw := line.removeprefix(BOM_UTF8).strip()):
@@ -147,6 +156,12 @@ class Source:
             offset += len(line)
         if broken > LISTED_LINES:
             self.problems.append(f"{broken - LISTED_LINES} more lines could not be read")
+
+    def _readable(self, offset: int) -> Iterator[bytes]:
+        try:
+            yield from self._raw_lines(offset)
+        except ReadError as error:
+            self.interruption = f"only its beginning is stored, for the rest {error}"
 
     def _past(self, number: int, offset: int) -> Checkpoint:
         """Just after this line, or at its beginning if it has not ended yet."""
@@ -183,13 +198,14 @@ class Source:
             return _Shape([], fault=str(error))
         if _are_json_lines(lines) and (records := _objects_among(lines)):
             return _Shape(records)
+        is_one_line = len(lines) == 1 and lines[0].endswith(b"}") and len(lines[0]) != HEAD_BYTES
         del lines  # a document on one line is large, and is about to be read again
         try:
             document = load_json(_read_whole(self._utf8))
         except ValueError as error:
             return _Shape([], fault=_BARE_RETURNS if "}\r{" in start else str(error))
         items = document if isinstance(document, list) else [document]
-        return _Shape([item for item in items if isinstance(item, dict)], document)
+        return _Shape([item for item in items if isinstance(item, dict)], document, is_one_line=is_one_line)
 
     def _first_lines(self) -> list[bytes]:
         lines: list[bytes] = []

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from runtree.analysis.filters import Filter
 from runtree.jobs.messages import Request
-from runtree.model import Hit, Report
+from runtree.model import Hit, Progress, Report
 from runtree.store.backup import Tally
 from runtree.views.export.dialog import ExportProgress, Scope
 from runtree.views.export.targets import Options
@@ -25,8 +25,16 @@ class ImportExample(Request[Report, Report]):
 
 
 @dataclass(frozen=True)
-class FinishLinking(Request[None, None]):
-    """For an import that was cut off before it had linked what it stored."""
+class KeepUp(Request[Progress, None]):
+    """Migrating, linking, rebuilding and reindexing: whatever the store owes."""
+
+
+@dataclass(frozen=True)
+class Delete(Request[Progress, int]):
+    """Of a run, or else of a session as it is by then, or else of everything. The result is how many runs went."""
+
+    run_key: str | None = None
+    session: str | None = None
 
 
 @dataclass(frozen=True)

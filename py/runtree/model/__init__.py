@@ -6,8 +6,8 @@ from runtree.model.hit import Hit
 from runtree.model.lineage import Lineage, Node
 from runtree.model.meaning import Action, Change, Effect, Replacement
 from runtree.model.recording import FullRun, Recording
-from runtree.model.report import Problem, Report
-from runtree.model.run import Links, Offer, Run
+from runtree.model.report import Problem, Progress, Report
+from runtree.model.run import Links, Offer, Run, Versions
 from runtree.model.setup import Setup
 from runtree.model.totals import Totals
 
@@ -27,6 +27,7 @@ __all__ = [
     "Offer",
     "Part",
     "Problem",
+    "Progress",
     "Recording",
     "Replacement",
     "Report",
@@ -35,4 +36,5 @@ __all__ = [
     "Status",
     "Totals",
     "Usage",
+    "Versions",
 ]

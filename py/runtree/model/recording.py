@@ -19,10 +19,11 @@ class Recording:
     events: list[Event]  # in the source's order
     records: list[bytes]  # the source's own, each one line of UTF-8 JSON
     texts: list[str]  # for each event, what a search should find
-    # One number for each fact recorded. A copy with more marks extends the run, one with fewer is poorer, and any
-    # other conflicts with it. None stands for a checksum of each record.
+    # One number for each fact recorded, repeats included. A copy with more marks extends the run, one with fewer is
+    # poorer, and any other conflicts with it. None stands for a checksum of each record.
     marks: list[int] | None = None
     contents: list[list[Block]] | None = field(default=None, compare=False)  # for each event, if the reader has them
+    is_restored: bool = False  # from a backup, and so made by the reader that its versions name
 
 
 @dataclass(slots=True)

@@ -8,6 +8,14 @@ class Problem(NamedTuple):
     path: str
     cause: str
     whole_file: bool = True  # or else only some record of it
+    is_bug: bool = False  # of Runtree's, and no fault of the file
+
+
+class Progress(NamedTuple):
+    """Of any work that goes through runs."""
+
+    done: int
+    total: int
 
 
 @dataclass

@@ -35,6 +35,17 @@ class Links(NamedTuple):
     copy_rank: int = 0  # of runs that hold the same call, the lowest rank is the original
 
 
+class Versions(NamedTuple):
+    """Of the code that derived a run from its records. The defaults are those of runs that name none."""
+
+    reader: int = 1
+    prices: str = ""
+    derivation: int = 1
+
+
+FIRST_VERSIONS = Versions()
+
+
 @dataclass(slots=True)
 class Run:
     source: str  # the name of its format
@@ -90,6 +101,12 @@ class Run:
         float
     ] = ()  # of a run that its source rewrites in place: of two copies, the greater is the later
 
+    # Kept by the store.
+    versions: Versions = FIRST_VERSIONS
+    not_rebuilt: str = ""  # why it is still as an older reader made it
+    former_names: Sequence[str] = ()  # ids, keys, identities and sessions under which its records were once stored
+    met_want: str | None = None  # the key by which its spawn was found
+
     @property
     def duration(self) -> float | None:
         if self.started_at is None or self.ended_at is None:
@@ -99,6 +116,11 @@ class Run:
     @property
     def recorded_id(self) -> str | None:
         return self.links.id if self.links else self.id
+
+    @property
+    def named_session(self) -> str | None:
+        """The session that its file names."""
+        return self.links.session if self.links else self.session
 
     @property
     def has_failures(self) -> bool:

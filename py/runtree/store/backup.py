@@ -1,21 +1,17 @@
 """Writing the whole store as a backup, a few runs at a time. The importer restores one."""
 
 import asyncio
-from collections.abc import AsyncGenerator, AsyncIterator, Iterator
+from collections.abc import AsyncGenerator, AsyncIterator
 from dataclasses import dataclass, field
 
 from runtree.formats.backup import Archive
 from runtree.formats.limits import InputError
 from runtree.model import Recording, Run
-from runtree.store.bodies import MOST_CHUNKS, Bodies
+from runtree.store.bodies import MOST_CHUNKS, Bodies, in_groups
 from runtree.store.database import Database, Range, StoreError, Table
 from runtree.store.keys import Index
 from runtree.store.layout import TEXT_SEPARATOR
 from runtree.store.runs import Runs
-
-# Small runs are read together, because each read is a wait. A run with more events than this is read alone.
-EVENTS_AT_ONCE = 200
-RUNS_AT_ONCE = 50
 
 
 @dataclass
@@ -30,9 +26,9 @@ async def back_up(database: Database, tally: Tally) -> AsyncGenerator[bytes, Non
     archive, runs = Archive(), Runs(database)
     async with database.exclusive():
         tally.total = await runs.count()
-        yield archive.begin()
+        yield archive.begin(tally.total)
         async for page in _pools_together(runs):
-            for group in _groups(page):
+            for group in in_groups(page):
                 found = await asyncio.gather(*(_recording(database, run, tally) for run in group))
                 try:
                     packed = b"".join(archive.add(each) for each in found if each)
@@ -54,18 +50,6 @@ async def _pools_together(runs: Runs) -> AsyncIterator[list[Run]]:
             yield [run for run in await runs.get(members) if not run.damage]
 
 
-def _groups(runs: list[Run]) -> Iterator[list[Run]]:
-    group: list[Run] = []
-    events = 0
-    for run in runs:
-        if group and (events + run.event_count > EVENTS_AT_ONCE or len(group) == RUNS_AT_ONCE):
-            yield group
-            group, events = [], 0
-        group.append(run)
-        events += run.event_count
-    yield group
-
-
 async def _recording(database: Database, run: Run, tally: Tally) -> Recording | None:
     """A damaged run must not cost the others their backup."""
     if run.damage:
@@ -74,7 +58,7 @@ async def _recording(database: Database, run: Run, tally: Tally) -> Recording | 
     bodies = Bodies(database)
     try:
         events, records = await bodies.outline(run), await bodies.all_records(run)
-        [marks], texts = await bodies.marks([run.key]), await _texts(database, run)
+        [marks], texts = await bodies.mark_lists([run.key]), await _texts(database, run)
     except StoreError as error:
         tally.left_out.append(str(error))
         return None
@@ -84,7 +68,7 @@ async def _recording(database: Database, run: Run, tally: Tally) -> Recording | 
     if len(texts) != len(events):
         # Either no event has any text, or some is damaged. That spoils only search, so the run is still worth saving.
         texts = [""] * len(events)
-    return Recording(run, events, records, texts, sorted(marks) or None)
+    return Recording(run, events, records, texts, marks or None)
 
 
 async def _texts(database: Database, run: Run) -> list[str]:

@@ -1,8 +1,9 @@
 """Reading what lies behind a run record: its outline, its source records and their content."""
 
+import asyncio
 import json
 from bisect import bisect_right
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, TypeVar
 
 from runtree import formats
@@ -16,6 +17,9 @@ T = TypeVar("T")
 
 # More than the largest file that is accepted can fill.
 MOST_CHUNKS = 100_000
+# Small runs are read together, because each read is a wait. A run with more events than this is read alone.
+EVENTS_AT_ONCE = 200
+RUNS_AT_ONCE = 50
 
 
 class Bodies:
@@ -41,15 +45,12 @@ class Bodies:
         return found
 
     async def marks(self, run_keys: Sequence[str]) -> list[set[int]]:
+        return list(map(set, await self.mark_lists(run_keys)))
+
+    async def mark_lists(self, run_keys: Sequence[str]) -> list[list[int]]:
         """Marks that cannot be read count as none, so that importing the run again mends it."""
         stored = await self._database.get(Table.PARTS, [key + Piece.MARKS for key in run_keys]) if run_keys else []
-        found = []
-        for value in stored:
-            try:
-                found.append(set(json.loads(value or b"[]")))
-            except codec.DAMAGE:
-                found.append(set())
-        return found
+        return list(map(_marks, stored))
 
     async def ledgers(self, runs: Sequence[Run]) -> dict[str, tuple[list[str], Ledger]]:
         """By run key: the anchors and the ledger of each run that holds keyed calls."""
@@ -68,6 +69,19 @@ class Bodies:
     async def all_records(self, run: Run) -> list[bytes]:
         chunks = await self._database.get(Table.PARTS, await self._chunk_keys(run))
         return [record for chunk in chunks for record in _decoded(run, chunk, _split)]
+
+    async def sound_records(self, runs: Sequence[Run]) -> list[list[bytes]]:
+        """All of each run's records, or none where some are missing."""
+
+        async def of(run: Run) -> list[bytes]:
+            chunk_keys, records = await self._chunk_keys(run), list[bytes]()
+            for key, chunk in zip(chunk_keys, await self._database.get(Table.PARTS, chunk_keys), strict=True):
+                if not chunk or layout.split_chunk_key(key)[1] != len(records):
+                    return []
+                records += _split(chunk)
+            return records
+
+        return await asyncio.gather(*map(of, runs))
 
     async def records(self, run: Run, positions: Iterable[int], and_from: int | None = None) -> dict[int, bytes]:
         """Reads only the chunks that hold these. `and_from` adds all from that position on, if there are any."""
@@ -108,6 +122,19 @@ class Bodies:
         return await self._database.keys(Table.PARTS, Range.under(run.key + Piece.BODY, MOST_CHUNKS))
 
 
+def in_groups(runs: Iterable[Run]) -> Iterator[list[Run]]:
+    """The runs, as many at a time as can be held in memory whole."""
+    group: list[Run] = []
+    events = 0
+    for run in runs:
+        if group and (events + run.event_count > EVENTS_AT_ONCE or len(group) == RUNS_AT_ONCE):
+            yield group
+            group, events = [], 0
+        group.append(run)
+        events += run.event_count
+    yield group
+
+
 def content(run: Run, event: Event, records: Sequence[bytes]) -> list[Block]:
     return formats.content(run, event, [parsed_record(run, record) for record in records])
 
@@ -118,6 +145,13 @@ def parsed_record(run: Run, record: bytes) -> Any:
 
 def _split(chunk: bytes) -> list[bytes]:
     return chunk.split(layout.RECORD_SEPARATOR)
+
+
+def _marks(stored: bytes | None) -> list[int]:
+    try:
+        return list(map(int, json.loads(stored or b"[]")))
+    except codec.DAMAGE:
+        return []
 
 
 def _ledger(stored: bytes) -> tuple[list[str], Ledger]:

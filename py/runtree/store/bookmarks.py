@@ -1,21 +1,19 @@
 """What import remembers of a file, so that next time it reads only what changed."""
 
-import json
 import re
 import zlib
-from collections.abc import Mapping
-from typing import NamedTuple
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple, Self
 
-from runtree import __version__
 from runtree.formats.files import File, read_range
 from runtree.formats.source import LISTED_LINES, Checkpoint
-from runtree.store import codec, keys
-from runtree.store.database import Database, Delete, Put, Table
+from runtree.store import codec, keys, versions
+from runtree.store.database import Database, Delete, Put, Range, Table
 
 PREFIX = "file\t"
 SAMPLE_BYTES = 32 * 1024
+PAGE = 1000
 
-# After a deletion no bookmark can be trusted: any of the files may hold a run that is now missing.
 FORGET_ALL = Delete(Table.NOTES, PREFIX)
 
 _LINE_NUMBER = re.compile(r"(?:line|message) (\d+)")
@@ -30,18 +28,31 @@ class Bookmark(NamedTuple):
     side_files: dict[str, str | None]  # the stamp of each that its reader asked for; None if it was not there
     checkpoint: Checkpoint | None
     ends_digest: int
-    version: str = __version__  # another version may read the file differently
+    version: str = ""  # of the readers; others may read the file differently
+    scopes: Sequence[str] = ()  # of its runs, as tombstones name them
+    withheld: Sequence[str] = ()  # the scopes in which runs were left out, because the user had deleted them
+    interruption: str = ""  # why it was not read to its end
 
     def is_current(self, file: File) -> bool:
         # A bare name does not tell which file this is.
-        if "/" not in file.path or (self.size, self.modified) != (file.size, file.modified):
+        if "/" not in file.path or self.interruption or (self.size, self.modified) != (file.size, file.modified):
             return False
         return not has_coarse_time(file) or ends_digest(file, file.size) == self.ends_digest
 
     def has_only_grown(self, file: File) -> bool:
         # Problems beyond those listed are only counted, so which of them precede the checkpoint is not known.
         can_resume = self.checkpoint is not None and len(self.problems) <= LISTED_LINES
-        return can_resume and file.size > self.size and ends_digest(file, self.size) == self.ends_digest
+        has_more = file.size > self.size or (file.size == self.size and bool(self.interruption))
+        return can_resume and has_more and ends_digest(file, self.size) == self.ends_digest
+
+    def after(self, earlier: Self, added: int) -> Self:
+        """For the whole file, where this is of a reading that went on from the earlier bookmark."""
+        return self._replace(
+            runs=earlier.runs + added,
+            problems=list(dict.fromkeys([*earlier.settled_problems(), *self.problems])),
+            scopes=sorted({*earlier.scopes, *self.scopes}),
+            withheld=sorted({*earlier.withheld, *self.withheld}),
+        )
 
     def has_new_side_file(self, files: Mapping[str, File]) -> bool:
         return any(path in files and stamp(files[path]) != known for path, known in self.side_files.items())
@@ -68,22 +79,29 @@ def ends_digest(file: File, size: int) -> int:
     return zlib.crc32(read_range(file, 0, SAMPLE_BYTES) + read_range(file, size - SAMPLE_BYTES, SAMPLE_BYTES))
 
 
+def key_of(path: str) -> str:
+    return PREFIX + keys.token(path)
+
+
 def row(file: File, bookmark: Bookmark) -> Put:
-    return Put(Table.NOTES, PREFIX + keys.token(file.path), codec.encode(bookmark))
+    return Put(Table.NOTES, key_of(file.path), codec.encode(bookmark._replace(version=versions.of_readers())))
 
 
 async def load(database: Database, files: list[File]) -> list[Bookmark | None]:
-    stored = await database.get(Table.NOTES, [PREFIX + keys.token(file.path) for file in files])
-    return [_decode(value) if value else None for value in stored]
+    stored = await database.get(Table.NOTES, [key_of(file.path) for file in files])
+    readers = versions.of_readers()
+    # A bookmark only saves time: without it the file is read whole.
+    found = (codec.decode(Bookmark, value) if value else None for value in stored)
+    return [bookmark if bookmark and bookmark.version == readers else None for bookmark in found]
 
 
-def _decode(stored: bytes) -> Bookmark | None:
-    try:
-        bookmark = Bookmark(*json.loads(stored))
-        if bookmark.version != __version__:
-            return None
-        checkpoint = bookmark.checkpoint and Checkpoint(*bookmark.checkpoint)
-        return bookmark._replace(checkpoint=checkpoint, side_files=dict(bookmark.side_files))
-    except codec.DAMAGE:
-        # A bookmark only saves time: without it the file is read whole.
-        return None
+async def holding(database: Database, scopes: set[str]) -> list[str]:
+    """The keys of the bookmarks of files that have runs in these scopes, or that an older version has read."""
+    found, after = [], ""
+    while page := await database.keys(Table.NOTES, Range.under(PREFIX, PAGE, after)):
+        after = page[-1].removeprefix(PREFIX)
+        for key, value in zip(page, await database.get(Table.NOTES, page), strict=True):
+            bookmark = codec.decode(Bookmark, value)
+            if not bookmark or bookmark.version != versions.of_readers() or not scopes.isdisjoint(bookmark.scopes):
+                found.append(key)
+    return found

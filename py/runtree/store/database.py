@@ -17,7 +17,7 @@ class Table(StrEnum):
     RUNS = "runs"  # run records; the only table with index entries
     PARTS = "parts"  # outlines, ledgers, marks and chunks of bodies
     TEXTS = "texts"  # chunks of case-folded text
-    NOTES = "notes"  # what import remembers between times
+    NOTES = "notes"  # what the store remembers of files, deletions and unfinished work
 
 
 class Range(NamedTuple):
@@ -42,6 +42,11 @@ class Put(NamedTuple):
 class Delete(NamedTuple):
     table: Table
     prefix: str
+    through: str = ""  # a later prefix; all from the one through the other goes
+
+    @property
+    def end(self) -> str:
+        return (self.through or self.prefix) + END
 
 
 class Database(Protocol):

@@ -9,7 +9,8 @@ from runtree.store.database import END, Delete, Put, Range, StoreError, Table
 
 NAME = "runtree"
 # The schema's version is the number of steps. Each step lists the tables that it creates, and whether with an index.
-UPGRADES = [[(Table.RUNS, True), (Table.PARTS, False), (Table.TEXTS, False), (Table.NOTES, False)]]
+# Rows are rewritten afterwards, by migrations.py. A step with no table still keeps older versions of Runtree out.
+UPGRADES = [[(Table.RUNS, True), (Table.PARTS, False), (Table.TEXTS, False), (Table.NOTES, False)], []]
 
 LET_GO = "Another tab is upgrading or removing the store, so this one has let go of it. Reload this tab."
 _MESSAGES = {
@@ -62,7 +63,7 @@ class IndexedDatabase:
         listed = [
             (change.table, change.key, len(change.value), change.entries)
             if isinstance(change, Put)
-            else (change.table, change.prefix, change.prefix + END)
+            else (change.table, change.prefix, change.end)
             for change in changes
         ]
         values = b"".join([change.value for change in changes if isinstance(change, Put)])

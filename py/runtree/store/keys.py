@@ -10,6 +10,7 @@ from enum import StrEnum
 from hashlib import blake2b
 
 from runtree.analysis.filters import Facets
+from runtree.analysis.linking import needed_keys
 from runtree.model import Run
 
 TIME_DIGITS = 15
@@ -28,6 +29,8 @@ class Index(StrEnum):
     LINK = "l"
     FACETS = "f"
     TITLE = "t"
+    WANTED = "w"  # link keys that a run still needs
+    FORMER = "a"  # names that addresses may still hold
 
 
 def token(text: str) -> str:
@@ -44,8 +47,7 @@ def time_key(time: float | None) -> str:
 
 def run_key(run: Run, copy: int) -> str:
     """The final full stop keeps one key from being the beginning of another."""
-    session = run.links.session if run.links else run.session
-    session_token = NO_SESSION if session is None else token(session)
+    session_token = NO_SESSION if run.named_session is None else token(run.named_session)
     return f"{time_key(run.started_at)}-{session_token}-{token(identity_of(run))}-{copy}."
 
 
@@ -55,6 +57,15 @@ def identity_of(run: Run) -> str:
 
 def named_session_token(key: str) -> str:
     return key.split("-")[1]
+
+
+def identity_token(key: str) -> str:
+    return key.split("-")[2]
+
+
+def session_name(session: str) -> str:
+    """A session among the former names of a run."""
+    return f"session:{session}"
 
 
 def start_time(key: str) -> int:
@@ -67,12 +78,15 @@ def session_tail(key: str) -> str:
 
 
 def facets_token(facets: Facets) -> str:
-    return json.dumps(facets, separators=(",", ":"))
+    return json.dumps(facets if facets.more else facets[:-1], separators=(",", ":"))
 
 
 def entries(run: Run, link_keys: Iterable[str]) -> list[str]:
     values = [(Index.ID, run.id), (Index.PARENT, run.parent_id), (Index.IDENTITY, identity_of(run))]
     values += [(Index.POOL, run.pool), (Index.TITLE, run.title or None), *((Index.LINK, key) for key in link_keys)]
+    values += [(Index.WANTED, key) for key in needed_keys(run)] + [(Index.FORMER, name) for name in run.former_names]
+    if run.named_session is not None and run.named_session != run.session:
+        values.append((Index.FORMER, session_name(run.named_session)))
     found = [prefix(index, token(value)) + run.key for index, value in values if value is not None]
     found.append(prefix(Index.FACETS, facets_token(Facets.of(run))) + run.key)
     if run.session is not None:

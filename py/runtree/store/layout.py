@@ -6,7 +6,7 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from runtree.analysis.inheritance import Ledger, anchors
-from runtree.analysis.linking import link_keys
+from runtree.analysis.linking import branch_keys, link_keys
 from runtree.model import Event, Recording, Run
 from runtree.store import codec, keys
 from runtree.store.database import Delete, Put, Table
@@ -48,7 +48,8 @@ def rows(recording: Recording) -> list[Put]:
 
 
 def record_row(run: Run, call_anchors: Sequence[str]) -> Put:
-    return Put(Table.RUNS, run.key, codec.encode_run(run), keys.entries(run, link_keys(run).union(call_anchors)))
+    entries = keys.entries(run, link_keys(run).union(branch_keys(run), call_anchors))
+    return Put(Table.RUNS, run.key, codec.encode_run(run), entries)
 
 
 def outline_row(run: Run, events: Sequence[Event]) -> Put:
@@ -70,8 +71,9 @@ def text_rows(key: str, folded: Sequence[bytes], start: int = 0) -> Iterator[Put
     return _chunks(Table.TEXTS, key, folded if start or any(folded) else [], TEXT_SEPARATOR, start)
 
 
-def removal(key: str) -> list[Delete]:
-    return [Delete(table, key) for table in (Table.RUNS, Table.PARTS, Table.TEXTS)]
+def removal(key: str, through: str = "") -> list[Delete]:
+    """Of one run, or of all from it through another."""
+    return [Delete(table, key, through) for table in (Table.RUNS, Table.PARTS, Table.TEXTS)]
 
 
 def marks(recording: Recording) -> list[int]:

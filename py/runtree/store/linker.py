@@ -1,24 +1,61 @@
-"""Bringing together the sessions that a write may have affected, and storing what linking makes of them."""
+"""Settling the links of runs that were written, and remembering across a crash which still need it."""
 
 import json
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
-from runtree.analysis.inheritance import Ledger, apply_inheritance, find_inheritances
-from runtree.analysis.linking import link_keys, settle
+from runtree.analysis.linking import link_keys
 from runtree.model import Run
-from runtree.store import codec, keys, layout
-from runtree.store.bodies import Bodies
+from runtree.store import codec, keys
 from runtree.store.database import Database, Delete, Put, Range, Table
-from runtree.store.keys import Index
-from runtree.store.runs import PAGE, Runs
+from runtree.store.neighbours import MOST_NEIGHBOURS, is_plain, settle_neighbours
+from runtree.store.relatives import Relatives
+from runtree.store.runs import PAGE
+
+__all__ = ["OWED", "Relatives", "is_linking_owed", "link", "owe_linking", "owe_linking_near", "owe_linking_of"]
 
 OWED = "unlinked\t"
 
 
+class _Owed(NamedTuple):
+    session: str | None
+    run: str | None = None  # the key of a run that has no session
+    # Where only a few runs of the session were written: their keys, and the link keys that they no longer have.
+    written: Sequence[str] = ()
+    lost_keys: Sequence[str] = ()
+
+    @property
+    def note(self) -> Put:
+        name = OWED + keys.token(json.dumps(self[:2]))
+        return Put(Table.NOTES, name + (keys.token(json.dumps(self[2:])) if self.written else ""), codec.encode(self))
+
+
 def owe_linking(runs: Iterable[Run]) -> list[Put]:
-    """Notes to write along with these runs. They outlast a crash, and `link` pays them off."""
-    owed = {(run.session, run.key if run.session is None else None) for run in runs if run.links}
-    return [Put(Table.NOTES, OWED + keys.token(json.dumps(each)), codec.encode(each)) for each in owed]
+    """Notes to write along with these runs, which say that their sessions must be linked. `link` removes them."""
+    owed = {_Owed(run.session, run.key if run.session is None else None) for run in runs if run.links}
+    return [each.note for each in owed]
+
+
+def owe_linking_of(sessions: Iterable[str]) -> list[Put]:
+    return [_Owed(session).note for session in sessions]
+
+
+def owe_linking_near(written: Iterable[tuple[Run | None, Run]]) -> list[Put]:
+    """As `owe_linking`, for new runs with the stored copies that they replace. Linking a few may then be quick."""
+    sessions: dict[str | None, list[tuple[Run | None, Run]]] = defaultdict(list)
+    for old, new in written:
+        if new.links or (old and old.links):
+            sessions[new.session].append((old, new))
+    notes = []
+    for session, pairs in sessions.items():
+        runs = [run for pair in pairs for run in pair if run]
+        if session is None or len(pairs) > MOST_NEIGHBOURS or not all(map(is_plain, runs)):
+            notes += owe_linking(runs)
+        else:
+            lost = {key for old, new in pairs if old for key in link_keys(old) - link_keys(new)}
+            notes.append(_Owed(session, None, [new.key for _, new in pairs], sorted(lost)).note)
+    return notes
 
 
 async def is_linking_owed(database: Database) -> bool:
@@ -26,58 +63,23 @@ async def is_linking_owed(database: Database) -> bool:
 
 
 async def link(database: Database) -> None:
+    """Settles all that the notes name."""
     while note_keys := await database.keys(Table.NOTES, Range.under(OWED, PAGE)):
-        linked: set[str | None] = set()
-        for note_key, note in zip(note_keys, await database.get(Table.NOTES, note_keys), strict=True):
-            session, run_key = json.loads(note or b"")
-            changes: list[Put] = []
-            if session is None or session not in linked:
-                relatives = Relatives(database)
-                await relatives.gather({session} - {None}, {run_key} - {None})
-                changes = await relatives.settle()
-                linked |= relatives.sessions
+        linked: set[str] = set()
+        notes = [_Owed(*json.loads(note or b"")) for note in await database.get(Table.NOTES, note_keys)]
+        # Whole sessions go first, because settling a few runs relies on the others being settled.
+        for note_key, owed in sorted(zip(note_keys, notes, strict=True), key=lambda each: bool(each[1].written)):
+            changes = [] if owed.session in linked else await _settled(database, owed, linked)
             await database.write([*changes, Delete(Table.NOTES, note_key)])
 
 
-class Relatives:
-    """Whole sessions, and all the others with which they share a link key."""
-
-    def __init__(self, database: Database) -> None:
-        self._runs, self._bodies = Runs(database), Bodies(database)
-        self.sessions: set[str] = set()
-        self.runs: dict[str, Run] = {}
-        self._anchors: dict[str, list[str]] = {}
-        self._ledgers: dict[str, Ledger] = {}
-
-    async def gather(self, sessions: set[str], run_keys: set[str]) -> None:
-        asked: set[str] = set()
-        while sessions or run_keys:
-            found = await self._runs.get(run_keys)
-            for session in sessions.union(run.session for run in found if run.session is not None) - self.sessions:
-                self.sessions.add(session)
-                found += await self._runs.of_session(session)
-            new = {run.key: run for run in found if run.key not in self.runs}
-            self.runs |= new
-            for key, (anchors, ledger) in (await self._bodies.ledgers(list(new.values()))).items():
-                self._anchors[key], self._ledgers[key] = anchors, ledger
-
-            shared = {key for run in new.values() for key in link_keys(run).union(self._anchors.get(run.key, ()))}
-            holders = await self._runs.lookup_all(Index.LINK, list(shared - asked))
-            asked |= shared
-            sessions, run_keys = set(), {key for each in holders for key in each} - self.runs.keys()
-
-    async def settle(self) -> list[Put]:
-        runs = [run for run in self.runs.values() if run.links]
-        before = [codec.encode_run(run) for run in runs]
-        inheritances = find_inheritances(runs, self._ledgers)
-        changes = []
-        for run in runs:
-            if inheritances[run.key].digest == run.inheritance_digest:
-                continue
-            # A damaged outline says so when its run is opened, and must not keep the others unlinked.
-            if isinstance(events := (await self._bodies.sound_outlines([run]))[run.key], list):
-                apply_inheritance(run, events, inheritances[run.key])
-                changes.append(layout.outline_row(run, events))
-        settle(runs, inheritances)
-        changed = (run for run, stored in zip(runs, before, strict=True) if codec.encode_run(run) != stored)
-        return changes + [layout.record_row(run, self._anchors.get(run.key, ())) for run in changed]
+async def _settled(database: Database, owed: _Owed, linked: set[str]) -> Sequence[Put | Delete]:
+    """What to write. Sessions that are settled whole are added to `linked`."""
+    if owed.session is not None and owed.written:
+        changes = await settle_neighbours(database, owed.session, owed.written, owed.lost_keys)
+        if changes is not None:
+            return changes
+    relatives = Relatives(database)
+    await relatives.gather(set() if owed.session is None else {owed.session}, {owed.run} if owed.run else set())
+    linked |= relatives.sessions
+    return [*await relatives.settle(), *relatives.standings()]

@@ -9,7 +9,7 @@ from runtree.analysis import cost
 from runtree.analysis.inheritance import Inheritance, apply_inheritance
 from runtree.analysis.linking import unsettle
 from runtree.model import Recording
-from runtree.store import layout
+from runtree.store import layout, versions
 from runtree.store.database import Delete, Put
 
 
@@ -28,6 +28,8 @@ def prepare(recording: Recording, key: str, path: str) -> None:
     """Fills in what a reader leaves to the store, as it stands before linking."""
     run = recording.run
     run.key = key
+    if not recording.is_restored:
+        run.versions = versions.current(run.source)
     run.path = run.path or path
     run.event_count = len(recording.events)
     run.records_digest = records_digest(recording)
@@ -38,6 +40,5 @@ def prepare(recording: Recording, key: str, path: str) -> None:
 
 
 def records_digest(recording: Recording) -> int:
-    """A pooled run's is a plain sum, so that it can be carried on as the run grows."""
-    marks = layout.marks(recording)
-    return sum(set(marks) if recording.run.pool is None else marks) % 2**32
+    """A plain sum, so that it can be carried on as a run grows."""
+    return sum(layout.marks(recording)) % 2**32

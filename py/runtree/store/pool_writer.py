@@ -159,6 +159,7 @@ class _Pool:
         for recording in recordings:
             candidates = (keys.run_key(recording.run, copy) for copy in count())
             stored = self._stored.get(recording.run.identity)
+            recording.run.former_names = stored.former_names if stored else recording.run.former_names
             prepare(
                 recording, next(key for key in candidates if key not in found), stored.path if stored else self._path
             )

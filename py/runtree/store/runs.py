@@ -32,8 +32,8 @@ class Runs:
         stored = await self._database.get(Table.RUNS, wanted) if wanted else []
         return [codec.decode_run(key, value) for key, value in zip(wanted, stored, strict=True) if value is not None]
 
-    async def newest_keys(self, after: str, limit: int) -> list[str]:
-        return await self._database.keys(Table.RUNS, Range(after, END, limit))
+    async def newest_keys(self, after: str, limit: int, last: str = "") -> list[str]:
+        return await self._database.keys(Table.RUNS, Range(after, last + END, limit))
 
     async def session_keys(self, cursors: Sequence[tuple[str, str]], limit: int) -> list[list[str]]:
         """For each session token, the keys that come after the given one, oldest first."""
@@ -58,6 +58,26 @@ class Runs:
                 run_keys += page
         return found
 
+    async def named(self, run_id: str, key: str) -> str | None:
+        """The key of the run that an address names, or named before its records were divided anew.
+
+        Of several runs with one id it is the oldest, unless the key names another.
+        """
+        holders = await self._having(Index.ID, run_id)
+        if key in holders or (key and key.isascii() and not run_id and await self.get([key])):
+            return key
+        found = await self._having(Index.FORMER, key) or holders or await self._having(Index.FORMER, run_id)
+        return min(found, key=keys.session_tail, default=None)
+
+    async def first_of(self, session: str) -> str | None:
+        """The key of a session's oldest run, also where the session has become part of another."""
+        [found] = await self.session_keys([(keys.token(session), "")], 1)
+        found = found or await self._having(Index.FORMER, keys.session_name(session))
+        return found[0] if found else None
+
+    async def _having(self, index: Index, value: str) -> list[str]:
+        return (await self.lookup_all(index, [value]))[0] if value else []
+
     async def holders(self, ids: Collection[str], loaded: dict[str, Run]) -> dict[str, list[Holder]]:
         """What lineage must know of the whole store: whether each id is absent, held once, or repeated."""
         found = dict(zip(ids, await self.lookup(Index.ID, list(ids), 2), strict=True))
@@ -74,7 +94,7 @@ class Runs:
         return [Facets(*json.loads(each)) for each in await self._database.branches(f"{Index.FACETS}\t", MOST_FACETS)]
 
     async def matching_keys(self, wanted: Filter, after: str, limit: int) -> list[str]:
-        """Newest first, over the whole store."""
+        """Newest first, over the whole store. While a new facet is being indexed, some of them may not match it."""
         # Keys count time backwards, so the latest time allowed gives the lowest key.
         lowest = max(after, "" if wanted.before is None else keys.time_key(wanted.before - 1))
         highest = keys.time_key(max(wanted.since or 1, 1)) + END if wanted.since or wanted.before else END
@@ -89,10 +109,13 @@ class Runs:
         return list(islice(merge(*pages), limit))
 
     async def of_session(self, session: str) -> list[Run]:
+        return await self.of_session_token(keys.token(session))
+
+    async def of_session_token(self, session_token: str) -> list[Run]:
         found: list[Run] = []
         after = ""
         while True:
-            [page] = await self.session_keys([(keys.token(session), after)], PAGE)
+            [page] = await self.session_keys([(session_token, after)], PAGE)
             found += await self.get(page)
             if len(page) < PAGE:
                 return found
@@ -102,5 +125,5 @@ class Runs:
         """Every run, or every one that a filter admits, newest first."""
         after = ""
         while page := await (self.matching_keys(wanted, after, PAGE) if wanted else self.newest_keys(after, PAGE)):
-            yield await self.get(page)
+            yield [run for run in await self.get(page) if not wanted or wanted.admits(run)]
             after = page[-1]

@@ -61,7 +61,7 @@ class ScratchDatabase:
             self._sql.executemany("REPLACE INTO entries VALUES (?, ?)", [(entry, put.key) for entry in put.entries])
 
     def _delete(self, delete: Delete) -> None:
-        bounds = delete.prefix, delete.prefix + END
+        bounds = delete.prefix, delete.end
         self._sql.execute("DELETE FROM items WHERE kind = ? AND key >= ? AND key < ?", (delete.table, *bounds))
         if delete.table is Table.RUNS:
             self._sql.execute("DELETE FROM entries WHERE key >= ? AND key < ?", bounds)

@@ -3,17 +3,13 @@
 from collections.abc import Callable
 from typing import Any
 
-from runtree.analysis.filters import Facets
+from runtree.analysis.filters import FACETS, Facets
 from runtree.tab.state import State
 from runtree.views import names
 from runtree.views.rendering import render
 
-LABELS: dict[str, Callable[[str], str]] = {
-    "source": names.source_name,
-    "project": str,
-    "model": str,
-    "status": str.capitalize,
-}
+# For the facets whose values are not shown as they are.
+LABELS: dict[str, Callable[[str], str]] = {"source": names.source_name, "status": str.capitalize}
 
 
 class FilterBar:
@@ -28,8 +24,10 @@ class FilterBar:
         if self._generation != state.generation:
             self._facets, self._generation = await state.stored.facets(), state.generation
         choices = {}
-        for name, label in LABELS.items():
-            values = {getattr(each, name) for each in (*self._facets, state.address)} - {""}
+        combinations = [each.by_name() for each in self._facets]
+        for name in FACETS:
+            values = {state.address.value_of(name), *(each.get(name, "") for each in combinations)} - {""}
+            label = LABELS.get(name, str)
             choices[name] = sorted(((value, label(value)) for value in values), key=lambda each: each[1].casefold())
         controls = render("filters.html", choices=choices, address=state.address)
         state.page.paint_if_changed("filters", controls if state.catalog.total else "")

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from typing import Any
 
 from runtree.analysis.sessions import session_title
-from runtree.model import Run
-from runtree.store.deletion import clear, delete_runs
-from runtree.store.keys import Index
+from runtree.jobs.requests import Delete
+from runtree.model import Progress, Run
+from runtree.store.deletion_preview import fates_of_children
 from runtree.tab.selection import Selection, session_family
 from runtree.tab.state import State
-from runtree.views import names
+from runtree.views import deletion, names
 from runtree.views.figures import counted
 from runtree.views.rendering import render
 
@@ -17,7 +17,7 @@ from runtree.views.rendering import render
 class Housekeeping:
     def __init__(self, state: State, selection: Selection) -> None:
         self._state, self._page, self._selection = state, state.page, selection
-        self._doomed: Sequence[Run] | None = ()  # None is everything
+        self._asked: Delete | None = None
         self._page.handle(
             {
                 "show-storage": self._show_storage,
@@ -41,33 +41,40 @@ class Housekeeping:
 
     async def _ask_run(self, *_: Any) -> None:
         if (subject := self._selection.subject) and (run := subject.run):
-            await self._ask(f"Delete the run “{names.run_title(run)}”?", [run])
+            await self._ask(Delete(run_key=run.key), f"Delete the run “{names.run_title(run)}”?", [run])
 
     async def _ask_session(self, *_: Any) -> None:
         if subject := self._selection.subject:
             runs = (await session_family(self._state, subject.family.runs[0])).runs
-            await self._ask(f"Delete the session “{session_title(runs) or runs[0].session}”?", runs)
+            session = runs[0].session
+            request = Delete(run_key=runs[0].key) if session is None else Delete(session=session)
+            await self._ask(request, f"Delete the session “{session_title(runs) or session}”?", runs)
 
-    async def _ask(self, question: str, runs: Sequence[Run]) -> None:
-        children = await self._state.stored.lookup_all(Index.PARENT, [run.id for run in runs if run.id])
-        left = len({key for each in children for key in each} - {run.key for run in runs})
-        events = counted(sum(run.event_count for run in runs), "event")
-        orphans = f"{counted(left, 'child run stays, as an orphan', 'child runs stay, as orphans')}." if left else ""
-        self._confirm(runs, question, f"This removes {counted(len(runs), 'run')} with {events}.", orphans)
+    async def _ask(self, request: Delete, question: str, runs: Sequence[Run]) -> None:
+        extent = deletion.extent(runs) + ("" if request.session is None else f" {deletion.LATER_TURNS}")
+        self._confirm(request, question, extent, *deletion.fates(await fates_of_children(self._state.database, runs)))
 
     async def _ask_all(self, *_: Any) -> None:
         stored = counted(await self._state.stored.count(), "stored run")
-        self._confirm(None, "Clear all?", f"This removes everything: {stored}, with their events and images.")
+        self._confirm(Delete(), "Clear all?", f"This removes everything: {stored}, with their events and images.")
 
-    def _confirm(self, doomed: Sequence[Run] | None, question: str, *consequences: str) -> None:
-        self._doomed = doomed
+    def _confirm(self, request: Delete, question: str, *consequences: str) -> None:
+        self._asked = request
         self._page.show_dialog(render("confirm.html", question=question, consequences=consequences))
 
     async def _delete(self, *_: Any) -> None:
-        state = self._state
+        state, request = self._state, self._asked
         self._page.close_dialog()
-        await (clear(state.database) if self._doomed is None else delete_runs(state.database, self._doomed))
-        self._page.paint("report", "")
+        if request is None:
+            return
         address = state.address.unselected()
-        state.go(address.unfiltered() if self._doomed is None else address, replace=True)
-        await state.wrote()
+        state.go(address.unfiltered() if request == Delete() else address, replace=True)
+        self._show_progress(Progress(0, 0))
+        try:
+            await state.jobs.start(request, on_progress=self._show_progress).result
+        finally:
+            self._page.paint("report", "")
+            await state.wrote()
+
+    def _show_progress(self, progress: Progress, _: Any = None) -> None:
+        self._page.paint("report", render("deleting.html", progress=progress))

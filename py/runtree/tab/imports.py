@@ -1,18 +1,19 @@
 """Choosing or dropping files, and watching the worker import them."""
 
 import asyncio
+import sys
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
 from runtree.jobs.messages import Request
-from runtree.jobs.requests import FinishLinking, ImportExample, ImportFiles
+from runtree.jobs.requests import ImportExample, ImportFiles
 from runtree.model import Report
 from runtree.store.database import StoreError
-from runtree.store.linker import is_linking_owed
 from runtree.tab.folder import Folder
 from runtree.tab.jobs import Started
 from runtree.tab.state import State
+from runtree.tab.upkeep import Upkeep
 from runtree.views import report as report_view
 from runtree.views.rendering import render
 from runtree.views.sources import whereabouts
@@ -24,8 +25,8 @@ CANCEL_SECONDS = 1
 
 
 class Imports:
-    def __init__(self, state: State) -> None:
-        self._state, self._page = state, state.page
+    def __init__(self, state: State, upkeep: Upkeep) -> None:
+        self._state, self._page, self._upkeep = state, state.page, upkeep
         self.report = Report()
         self.dropped: list[Folder] = []  # the folders of the last drop
         self.follow: Callable[[list[Folder]], Awaitable[None]] | None = None
@@ -60,9 +61,9 @@ class Imports:
             self._page.paint("report", "")
             await self._state.wrote()
         self._show(report, finished=True, followable=followable)
-        if (report.cancelled or report.stopped_by) and await is_linking_owed(self._state.database):
-            await self._state.jobs.start(FinishLinking()).result
-            await self._state.wrote()
+        _log_bugs(report)
+        if report.cancelled or report.stopped_by:
+            await self._upkeep.start_if_owed()
         return report
 
     async def run_folders(self, folders: list[Folder], files: Any = None, followable: Sequence[str] = ()) -> Report:
@@ -81,6 +82,7 @@ class Imports:
     async def run_quietly(self, files: Any, changed: list[str]) -> Report:
         """Reads those of the files that have changed, and shows nothing but the runs."""
         report = await self._state.jobs.start(ImportFiles(changed), files).result or Report(cancelled=True)
+        _log_bugs(report)
         if report.added or report.updated:
             await self._state.wrote()
         return report
@@ -166,3 +168,10 @@ class Imports:
         # Inside one huge run or document the worker hears nothing. Stopping it is safe, for every write is atomic.
         if results and (await asyncio.wait(results, timeout=CANCEL_SECONDS))[1]:
             self._state.jobs.stop_worker("an import was cancelled")
+
+
+def _log_bugs(report: Report) -> None:
+    """The report shows them. As errors of the page, they also fail any test that meets one."""
+    for problem in report.problems:
+        if problem.is_bug:
+            print(f"{problem.path}: {problem.cause}", file=sys.stderr)

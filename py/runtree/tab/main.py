@@ -2,10 +2,8 @@
 
 from typing import Any
 
-from runtree.jobs.requests import FinishLinking
 from runtree.store.database import StoreError
 from runtree.store.indexeddb import LET_GO, IndexedDatabase
-from runtree.store.linker import is_linking_owed
 from runtree.tab.backup import Backup
 from runtree.tab.detail import Detail
 from runtree.tab.exports import Exports
@@ -23,6 +21,7 @@ from runtree.tab.sorting import Sorting
 from runtree.tab.splitters import Splitters
 from runtree.tab.state import State
 from runtree.tab.tree import TreePane
+from runtree.tab.upkeep import Upkeep
 
 
 async def start(window: Any) -> None:
@@ -35,9 +34,10 @@ async def start(window: Any) -> None:
         return
 
     state = State(page, database)
+    upkeep = Upkeep(state)
     selection, search = Selection(state), Search(state)
     detail, finder = Detail(state, selection), Finder(state, selection)
-    following = Following(state, Imports(state))
+    following = Following(state, Imports(state, upkeep))
     Housekeeping(state, selection)
     Exports(state, selection)
     Backup(state)
@@ -49,14 +49,8 @@ async def start(window: Any) -> None:
     page.listen()
 
     await page.guarded(state.update())
-    if await is_linking_owed(database):
-        page.attempt(_finish_linking(state))
+    await page.guarded(upkeep.start_if_owed())
     page.started()
     # Now that the tree is drawn, the worker can have a core: the first search or import then need not wait for it.
     state.jobs.wake()
     await page.guarded(following.restore())
-
-
-async def _finish_linking(state: State) -> None:
-    await state.jobs.start(FinishLinking()).result
-    await state.wrote()

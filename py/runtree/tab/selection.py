@@ -7,9 +7,7 @@ from runtree.analysis.context import branch_behind
 from runtree.analysis.family import Family
 from runtree.analysis.lineage import group_of
 from runtree.model import Event, Part, Run
-from runtree.store import keys
 from runtree.store.database import StoreError
-from runtree.store.keys import Index
 from runtree.store.reading import lineage_of
 from runtree.tab.state import State
 from runtree.views.address import Hrefs
@@ -19,12 +17,10 @@ from runtree.views.subject import Brief, Subject
 async def find_run(state: State, run_id: str, key: str) -> Run | None:
     """Loaded or not. Of several runs with one id, the oldest, unless the key names another."""
     catalog = state.catalog
-    candidates = [key] if key and key.isascii() else []
-    if run_id and not (key in catalog.runs and catalog.runs[key].id == run_id):
-        [holders] = await state.stored.lookup_all(Index.ID, [run_id])
-        candidates = [key] if key in holders else sorted(holders, key=keys.session_tail)[:1]
-    await catalog.load(candidates)
-    return catalog.runs.get(candidates[0]) if candidates else None
+    is_loaded = key in catalog.runs and run_id in ("", catalog.runs[key].id)
+    found = key if is_loaded else await state.stored.named(run_id, key)
+    await catalog.load([found] if found else [])
+    return catalog.runs.get(found or "")
 
 
 async def run_family(state: State, run: Run) -> tuple[Family, bool]:
@@ -89,8 +85,7 @@ class Selection:
         if address.run or address.key:
             run = await find_run(state, address.run, address.key)
         elif address.session:
-            [first] = await state.stored.session_keys([(keys.token(address.session), "")], 1)
-            run = await find_run(state, "", first[0]) if first else None
+            run = await find_run(state, "", await state.stored.first_of(address.session) or "")
         else:
             run = None
         if run is None:

@@ -7,7 +7,7 @@ from typing import Self
 from urllib.parse import parse_qsl, quote
 
 from runtree.analysis.family import Place
-from runtree.analysis.filters import Filter
+from runtree.analysis.filters import FACETS, Filter, further_facets
 from runtree.analysis.lineage import Forest, Group
 from runtree.model import Lineage, Run
 from runtree.views import figures
@@ -36,6 +36,7 @@ class Address:
     failures: str = ""
     since: str = ""  # ISO dates in the user's zone, both included
     until: str = ""
+    more: tuple[tuple[str, str], ...] = ()  # the chosen value of each further facet
 
     @classmethod
     def parse(cls, query: str, fragment: str) -> Self:
@@ -46,16 +47,20 @@ class Address:
             given = dict(parse_qsl(fragment.removeprefix("#")))
         if run_id := dict(parse_qsl(query.removeprefix("?"))).get("runId"):
             given.setdefault("run", run_id)
-        return cls(**{name: given[name] for name in _NAMES if name in given})
+        return cls().but(**{name: given[name] for name in (*_NAMES, *further_facets()) if name in given})
 
     def __str__(self) -> str:
-        values = ((name, getattr(self, name)) for name in _NAMES)
+        values = [*((name, getattr(self, name)) for name in _NAMES), *self.more]
         return "#" + "&".join(
             f"{name}={quote(value, safe='', errors='surrogatepass')}" for name, value in values if value
         )
 
     def but(self, **changes: str) -> Self:
-        return replace(self, **changes)
+        chosen = [(name, changes.pop(name, self.value_of(name))) for name in further_facets()]
+        return replace(self, more=tuple(each for each in chosen if each[1]), **changes)
+
+    def value_of(self, name: str) -> str:
+        return getattr(self, name) if name in _NAMES else dict(self.more).get(name, "")
 
     def unselected(self) -> Self:
         """Keeps the view, the search and the filters."""
@@ -63,15 +68,15 @@ class Address:
         return unnamed.but(event="", inside="", context="", context_in="")
 
     def unfiltered(self) -> Self:
-        return self.but(q="", source="", project="", model="", status="", failures="", since="", until="")
+        return self.but(q="", failures="", since="", until="", **dict.fromkeys(FACETS, ""))
 
     @property
     def filter(self) -> Filter:
         since, before = _midnight(self.since), _midnight(self.until, days_on=1)
-        return Filter(self.source, self.project, self.model, self.status, bool(self.failures), since, before)
+        return Filter(self.source, self.project, self.model, self.status, bool(self.failures), since, before, self.more)
 
 
-_NAMES = [field.name for field in fields(Address)]
+_NAMES = [field.name for field in fields(Address) if field.name != "more"]
 
 
 def _midnight(iso_date: str, days_on: int = 0) -> float | None:

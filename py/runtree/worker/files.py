@@ -1,7 +1,9 @@
 """The browser's files as Python streams."""
 
 import io
+import time
 from collections.abc import Callable
+from contextlib import suppress
 from functools import lru_cache, partial
 from typing import IO, Any, cast
 
@@ -10,27 +12,80 @@ from runtree.formats.files import File
 # Each read is a round trip to another process, and a file's beginning is read several times.
 BLOCK_BYTES = 2**20
 KEPT_BLOCKS = 4
+# Chrome refuses to read on once a file has changed. So one that was written to lately is copied before it is parsed.
+LATELY_MS = 10 * 60_000
+COPIED_BYTES = 512 * 2**20
+
+CHANGED = (
+    "the file has changed since it was chosen. Choose it again to read on from there; "
+    "or drop it here, or follow its folder, and Runtree reads on by itself"
+)
 
 
 def as_files(listed: Any, scope: Any) -> list[File]:
-    """`listed` holds a path and a file for each; or, in place of the file, the reason why it could not be had."""
-    reader = scope.FileReaderSync.new()
+    """Files that are being written come first, before they change again.
 
-    @lru_cache(KEPT_BLOCKS)
-    def block(position: int, start: int) -> bytes:
+    `listed` holds for each a path, a handle where there is one, and a file or else the reason why it could not be had.
+    """
+    blocks = _Blocks(scope.FileReaderSync.new())
+    files = [blocks.file(each.path, each.file, getattr(each, "handle", None)) for each in listed]
+    return sorted(files, key=lambda file: (not _is_live(file.modified), file.path))
+
+
+class _Blob:
+    """A browser's file, under a Python identity by which its blocks are cached."""
+
+    def __init__(self, file: Any) -> None:
+        self.file = file
+
+
+class _Blocks:
+    def __init__(self, reader: Any) -> None:
+        self._reader = reader
+        self._block = lru_cache(KEPT_BLOCKS)(self._read)
+        # Of the one file in hand. They stay in JavaScript's memory, which unlike WebAssembly's is given back.
+        self._copied: dict[tuple[_Blob, int], Any] = {}
+
+    def file(self, path: str, given: Any, handle: Any) -> File:
+        renew = partial(self._renewed, path, handle) if handle else None
+        if isinstance(given, str):
+            return File(path, 0, 0, partial(_refuse, given))
+        blob = _Blob(given)
+        opener = partial(_open, given.size, partial(self._block, blob))
+        return File(path, given.size, given.lastModified, opener, renew, partial(self._copy, blob))
+
+    async def _renewed(self, path: str, handle: Any) -> File:
         try:
-            return bytes(reader.readAsArrayBuffer(listed[position].file.slice(start, start + BLOCK_BYTES)).to_bytes())
-        except Exception as error:  # the class of a JavaScript error can be imported only in the browser
-            raise OSError(f"{error} It may have changed since it was chosen: choose it again.") from error
+            given = await handle.getFile()
+        except Exception as error:  # noqa: BLE001 (the class of a JavaScript error can be imported only in the browser)
+            given = str(error)
+        return self.file(path, given, handle)
 
-    files = []
-    for position, each in enumerate(listed):
-        if isinstance(blob := each.file, str):
-            files.append(File(each.path, 0, 0, partial(_refuse, blob)))
-        else:
-            opener = partial(_open, blob.size, partial(block, position))
-            files.append(File(each.path, blob.size, blob.lastModified, opener))
-    return sorted(files, key=lambda file: file.path)
+    def _copy(self, blob: _Blob, offset: int) -> None:
+        self._copied.clear()
+        size, first = blob.file.size, offset - offset % BLOCK_BYTES
+        if size <= BLOCK_BYTES or not _is_live(blob.file.lastModified):
+            return
+        last = (size - 1) - (size - 1) % BLOCK_BYTES
+        # The ends, by which the file will be known again, and then all that is to be read.
+        starts = [0, last, *range(first, min(size, first + COPIED_BYTES), BLOCK_BYTES)]
+        with suppress(OSError):  # whoever needs the block that failed is told
+            for start in dict.fromkeys(starts):
+                self._copied[blob, start] = self._buffer(blob, start)
+
+    def _read(self, blob: _Blob, start: int) -> bytes:
+        buffer = self._copied.get((blob, start))
+        return bytes((self._buffer(blob, start) if buffer is None else buffer).to_bytes())
+
+    def _buffer(self, blob: _Blob, start: int) -> Any:
+        try:
+            return self._reader.readAsArrayBuffer(blob.file.slice(start, start + BLOCK_BYTES))
+        except Exception as error:  # the class of a JavaScript error can be imported only in the browser
+            raise OSError(CHANGED if getattr(error, "name", "") == "NotReadableError" else str(error)) from error
+
+
+def _is_live(modified: float) -> bool:
+    return time.time() * 1000 - modified < LATELY_MS
 
 
 def _refuse(reason: str) -> IO[bytes]:

@@ -9,13 +9,14 @@ from runtree.jobs import requests
 from runtree.jobs.messages import Message, Request, Word
 from runtree.store.database import StoreError
 from runtree.store.indexeddb import IndexedDatabase
-from runtree.worker import backups, exports, imports, searches
+from runtree.worker import backups, exports, imports, maintenance, searches
 from runtree.worker.job import Job
 
 JOBS: dict[type, Callable[[Any, Job[Any]], Awaitable[object]]] = {
     requests.ImportFiles: imports.import_files,
     requests.ImportExample: imports.import_example,
-    requests.FinishLinking: imports.finish_linking,
+    requests.KeepUp: maintenance.keep_up,
+    requests.Delete: maintenance.delete,
     requests.BackUp: backups.make_backup,
     requests.Search: searches.search_store,
     requests.Export: exports.export,

@@ -33,6 +33,10 @@ def embedded_key(parent_identity: str, trajectory_id: str | None) -> str:
     return _key("embedded", parent_identity, trajectory_id)
 
 
+def is_embedded_key(key: str) -> bool:
+    return key.startswith("atif:embedded:")
+
+
 def _keys(path: str, session: str | None, trajectory_id: str | None) -> list[str]:
     keys = [_key("id", session, trajectory_id)] if trajectory_id else []
     if path and session:

@@ -61,6 +61,8 @@ def _recording(trajectory: Data, parent: _Parent | None, source: Source) -> tupl
     # The header is left out, because its totals change as the run grows.
     marks = [digest([position, step]) for position, step in enumerate(steps)]
     marks += [digest(header[name]) for name in ("agent", "continued_trajectory_ref") if header.get(name)]
+    embedded = as_list(trajectory.get("subagent_trajectories"))
+    marks += [digest(["embeds", as_dict(child).get("trajectory_id")]) for child in embedded]
     if extras.ours(header):
         try:
             recording = extras.restored(run, [header, *steps], parent.spawns if parent else {})

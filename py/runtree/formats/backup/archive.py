@@ -11,7 +11,7 @@ from runtree.formats.backup import entry
 from runtree.formats.format import Format
 from runtree.formats.limits import InputError, load_json, too_large
 from runtree.formats.source import LISTED_LINES, Source
-from runtree.formats.values import as_dict, as_record
+from runtree.formats.values import as_count, as_dict, as_record
 from runtree.model import Recording
 
 if sys.version_info >= (3, 14):
@@ -19,7 +19,7 @@ if sys.version_info >= (3, 14):
 else:
     from backports import zstd
 
-VERSION = 1
+VERSION = 2
 SUFFIX = ".jsonl.zst"
 _OPENING = b'{"format":"runtree-backup"'
 _SHORT_LINE = 4096
@@ -33,8 +33,10 @@ class Archive:
         self._size = 0
         self._compressor = zstd.ZstdCompressor(options={zstd.CompressionParameter.checksum_flag: 1})
 
-    def begin(self) -> bytes:
-        return self._pack(as_record({"format": "runtree-backup", "version": VERSION, "runtree": __version__}) + b"\n")
+    def begin(self, runs: int | None = None) -> bytes:
+        """`runs` is how many the store has, by which a backup that was cut off can say how many it lacks."""
+        heading = {"format": "runtree-backup", "version": VERSION, "runtree": __version__, "stored": runs}
+        return self._pack(as_record(heading) + b"\n")
 
     def add(self, recording: Recording) -> bytes:
         lines = entry.to_lines(recording)
@@ -61,7 +63,8 @@ def recognises(source: Source) -> bool:
 
 def read(formats: Mapping[str, Format], source: Source) -> Iterator[Recording]:
     source.stream.seek(0)
-    _check_version(_short_line(source.stream).get("version"))
+    heading = _short_line(source.stream)
+    _check_version(heading.get("version"))
     runs = spoiled = 0
     try:
         while "runs" not in (frame := _short_line(source.stream)):
@@ -76,13 +79,20 @@ def read(formats: Mapping[str, Format], source: Source) -> Iterator[Recording]:
                     source.problems.append(f"run {runs:,} of the backup was left out: {error}")
             else:
                 yield recording
-        if frame["runs"] != runs or source.stream.read(1):
-            raise InputError("its last line does not agree with what it holds")
     except InputError as error:
-        kept = f"runs read whole before that, and kept: {runs - spoiled:,} of {runs:,}"
-        raise InputError(f"the backup is damaged or incomplete: {error}; {kept}") from error
+        loss = _loss(runs - spoiled, as_count(heading.get("stored")))
+        raise InputError(f"the backup is damaged or incomplete: {error}; {loss}") from error
+    if frame["runs"] != runs or source.stream.read(1):
+        kept = f"runs kept: {runs - spoiled:,}"
+        raise InputError(f"the backup is damaged: its last line does not agree with what it holds; {kept}")
     if spoiled > LISTED_LINES:
         source.problems.append(f"{spoiled - LISTED_LINES:,} more runs were left out")
+
+
+def _loss(kept: int, stored: int | None) -> str:
+    if stored is None:
+        return f"runs kept: {kept:,}. The rest is missing, and this backup does not say how many runs that is"
+    return f"runs kept: {kept:,} of {stored:,}; missing: {max(stored - kept, 0):,}"
 
 
 def _check_version(version: object) -> None:

@@ -43,7 +43,7 @@ def from_lines(lines: list[bytes], formats: Mapping[str, Format]) -> Recording:
             known.merge(records)
     except Exception as error:  # a format trusts that an outline is the one it made of these records
         raise ValueError(f"its records do not fit its outline ({type(error).__name__}: {error})") from error
-    return Recording(run, events, records, texts, marks)
+    return Recording(run, events, records, texts, marks, is_restored=True)
 
 
 def _check(run: Run, events: list[Event], record_count: int, known: Format) -> None:

@@ -9,9 +9,10 @@ from runtree.formats.builder.history import ForgottenError
 from runtree.formats.builder.items import Call, Entry, Item, Result, Thread
 from runtree.formats.builder.reading import Reading, State
 from runtree.formats.builder.runs import Rules
-from runtree.formats.builder.side_files import side_files
+from runtree.formats.builder.side_files import is_side_record, side_files
 from runtree.formats.format import Format
 from runtree.formats.meanings import Tools
+from runtree.formats.reassembly import Kept, Original, by_thread
 from runtree.formats.source import Line, Source
 from runtree.formats.values import as_dict, as_record
 from runtree.model import Block, Event, Recording
@@ -41,7 +42,8 @@ class Reader:
         **more: Any,
     ) -> Format:
         """`more` are further fields of `Format`, such as its location."""
-        return Format(self.name, label, recognises, read, self.content, side_files=side_files, **more)
+        more = {"side_files": side_files, "reassemble": _files_of_lines} | more
+        return Format(self.name, label, recognises, read, self.content, **more)
 
     def read_lines(self, source: Source, thread: Thread) -> Iterator[Recording]:
         """For a file that holds one thread, and only grows. Reading on from its checkpoint costs only the last turn."""
@@ -90,3 +92,10 @@ class Reader:
         entry = self.decode(line.record)
         self.revise(entry, line.record, state)
         return entry
+
+
+def _files_of_lines(session: Sequence[Kept]) -> Iterator[Original]:
+    """For `read_lines`. Only a thread's first run has its header, so without that run it cannot be read again."""
+    for original in by_thread(session):
+        if original.runs[0].run.position == 1:
+            yield original._replace(lines=(line for line in original.lines if not is_side_record(line)))

@@ -7,6 +7,7 @@ relatives in other files. `content` decodes one event when someone looks at it.
 from runtree.formats.claude_code.content import content
 from runtree.formats.claude_code.incidentals import INCIDENTALS
 from runtree.formats.claude_code.origin import recognises, side_files
+from runtree.formats.claude_code.originals import reassemble
 from runtree.formats.claude_code.setup import setup_in
 from runtree.formats.claude_code.transcript import NAME, read
 from runtree.formats.format import Format, resumed_by
@@ -29,4 +30,6 @@ FORMAT = Format(
     incidentals=INCIDENTALS,
     location=_LOCATION,
     setup=setup_in,
+    version=2,
+    reassemble=reassemble,
 )

@@ -18,6 +18,7 @@ from runtree.formats.claude_code.records import (
 )
 from runtree.formats.claude_code.tools import ToolCalls
 from runtree.formats.endings import open_run_status
+from runtree.formats.outline import first_mark
 from runtree.formats.source import Line
 from runtree.formats.values import as_dict, as_text, as_time
 from runtree.model import Event, Flag, Kind, Recording, Run, Status
@@ -31,8 +32,10 @@ def event_id(line: Line) -> str:
 
 
 class Draft:
-    def __init__(self, origin: Origin) -> None:
+    def __init__(self, origin: Origin, first_line: int) -> None:
         self.origin = origin
+        # Counts its own lines only. An id made of it stays when the run is rebuilt without the lines in between.
+        self._number = first_line - 1
         self.opening: Line | None = None  # its prompt, or else its first work; without one this is no run
         self.prompt = ""
         self.events: list[Event] = []
@@ -57,6 +60,7 @@ class Draft:
     def add(self, line: Line, voice: Voice | None) -> None:
         record = line.record
         self._records.append(line.raw)
+        self._number += 1
         uuid, owners = as_text(record.get("uuid")), self.chain.owners
         kind = record.get("type")
         if uuid in owners:
@@ -79,12 +83,13 @@ class Draft:
     def add_repeat(self, line: Line) -> None:
         """A prompt written a second time. It and the old records that follow it are kept, as one mark."""
         self._records.append(line.raw)
+        self._number += 1
         uuid = event_id(line)
         if uuid in self.chain.owners:
             self._attach(self.chain.owners[uuid])
             return
         if self._repeat is None:
-            self._repeat = self._add_mark(f"line-{line.number}", "repeated history")
+            self._repeat = self._add_mark(f"line-{self._number}", "repeated history")
         else:
             self._attach(self._repeat)
         self.chain.owners[uuid] = self._repeat
@@ -112,12 +117,13 @@ class Draft:
             run.task_event, run.title = self._task.id, self._task.preview
         run.answer_event = next((call.event.id for call in reversed(calls) if call.answer and not call.tools), None)
         run.model = next((call.event.name for call in reversed(calls)), "")
-        run.project, run.position = as_text(self.opening.record.get("cwd")), self.opening.number
+        run.project = as_text(self.opening.record.get("cwd"))
         run.started_at = as_time(self.opening.record.get("timestamp"))
         run.ended_at = self._ended_at or run.started_at
         texts = [self._texts.get(event.id, "") for event in self.events]
         _separate_ids(self.events)
         marks = [crc32(record) + SIDE_MARK * record.startswith(SIDECAR_START) for record in self._records]
+        marks[0] = first_mark(self._records[0])
         return Recording(run, self.events, self._records, texts, marks)
 
     def _status(self, followed: bool) -> tuple[Status, str]:
@@ -195,7 +201,8 @@ class Draft:
             boundary.size = len(self._texts[boundary.id])
             return self._attach(boundary)
         time = self._time(line)
-        event = Event(event_id(line), Kind.NOTE, "", "", time, time, records=[len(self._records) - 1])
+        own_id = event_id(line if voice else line._replace(number=self._number))
+        event = Event(own_id, Kind.NOTE, "", "", time, time, records=[len(self._records) - 1])
         text = self._texts[event.id] = notes.describe(event, record, voice)
         if event.kind is Kind.UNKNOWN and "content" in as_dict(record.get("message")):
             self.origin.source.problems.append(f"line {line.number}: a message of an unknown type is not counted")

@@ -53,7 +53,7 @@ class Origin:
 
     @classmethod
     def of(cls, source: Source) -> "Origin":
-        stem = _stem(source)
+        stem = _stem(source.path)
         first = next((record for record in source.opening if "uuid" in record), {})
         agent = ""
         if first.get("isSidechain") and not _UUID.fullmatch(stem):
@@ -70,7 +70,7 @@ class Origin:
 
     def meta(self) -> tuple[Record, bytes] | None:
         """A subagent's `.meta.json`, and the record that keeps it."""
-        name = f"{_stem(self.source)}.meta.json"
+        name = f"{_stem(self.source.path)}.meta.json"
         if not self.agent or (data := self.source.sibling(name)) is None:
             return None
         try:
@@ -86,7 +86,7 @@ class Origin:
             return None
         name = f"tool-results/{found[1]}"
         if not self.agent:
-            folder = _stem(self.source)
+            folder = _stem(self.source.path)
         elif self.workflow:
             folder = "../../.."
         else:
@@ -97,8 +97,12 @@ class Origin:
         return text, as_record({"type": SIDECAR, "file": name, "text": text})
 
 
-def _stem(source: Source) -> str:
-    return PurePosixPath(source.path).name.partition(".")[0]
+def is_named_for_session(path: str) -> bool:
+    return bool(_UUID.fullmatch(_stem(path)))
+
+
+def _stem(path: str) -> str:
+    return PurePosixPath(path).name.partition(".")[0]
 
 
 def _last_session(source: Source) -> str:

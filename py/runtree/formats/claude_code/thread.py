@@ -1,14 +1,17 @@
 """What must be remembered of a session's earlier turns: where each began, for rewinds, and the session's title."""
 
+import zlib
 from typing import Any, NamedTuple
 
 from runtree.formats.claude_code.draft import Draft, event_id
 from runtree.formats.claude_code.records import Record, Voice, parent_of, text_of, voice_of
 from runtree.formats.outline import digest
-from runtree.formats.source import Line
+from runtree.formats.source import Line, StaleCheckpointError
 from runtree.formats.values import as_text
 
 _TITLES = {"custom-title": "customTitle", "ai-title": "aiTitle"}
+# A checkpoint keeps so many turns whole, and only hashes of the others, so that it stays small.
+REMEMBERED_TURNS = 50
 
 
 class Turn(NamedTuple):
@@ -29,22 +32,31 @@ class Thread:
         self.summaries: dict[str, str] = dict(state.get("summaries", {}))
         self._first_after: dict[str, Turn] = {}
         self._prompts: set[str | tuple[str, int]] = set()
+        self._forgotten: str = state.get("forgotten", "")
         for fields in state.get("turns", ()):
             self._add(Turn(*fields))
 
     def state(self) -> dict[str, Any]:
-        turns = [list(turn) for turn in self.turns]
-        return {"turns": turns, "titles": dict(self.titles), "summaries": dict(self.summaries)}
+        older, recent = self.turns[:-REMEMBERED_TURNS], self.turns[-REMEMBERED_TURNS:]
+        return {
+            "turns": [list(turn) for turn in recent],
+            "forgotten": self._forgotten + "".join(_hashed(turn.id) + _hashed(f">{turn.parent}") for turn in older),
+            "titles": dict(self.titles),
+            "summaries": dict(self.summaries),
+        }
 
     def repeats(self, prompt: Record) -> bool:
         """Whether a prompt was merely written again. One that the user sent again has a later time."""
+        self._need(as_text(prompt.get("uuid")), f">{parent_of(prompt)}")
         return not self._prompts.isdisjoint((as_text(prompt.get("uuid")), (parent_of(prompt), _fingerprint(prompt))))
 
     def begin(self, line: Line, last: Draft) -> None:
         """Open a turn, after the run that was being written."""
         parent = parent_of(line.record)
         # A rewind may be followed by a local command, or a hook, before the next prompt.
-        if (detour := last.chain.detour_from(parent)) in self._first_after:
+        detour = last.chain.detour_from(parent)
+        self._need(f">{detour}")
+        if detour in self._first_after:
             parent = detour
         turn = _turn(line, parent)
         if parent and (sibling := self._first_after.get(parent)):
@@ -53,6 +65,11 @@ class Thread:
             after, inferred = last.chain.before(parent)
             turn = turn._replace(follows=last.opening_id, after=after, inferred=inferred)
         self._add(turn)
+
+    def _need(self, *names: str) -> None:
+        """A name is a turn's id, or ">" and the record that a turn follows."""
+        if self._forgotten and any(_hashed(name) in self._forgotten for name in names):
+            raise StaleCheckpointError
 
     def _add(self, turn: Turn) -> None:
         self.turns.append(turn)
@@ -78,6 +95,10 @@ def _turn(line: Line, parent: str) -> Turn:
     placed = voice_of(record) is Voice.PROMPT and "parentUuid" in record
     point = (parent or f"start:{as_text(record.get('sessionId'))}") if placed else None
     return Turn(event_id(line), parent, point, _fingerprint(record))
+
+
+def _hashed(name: str) -> str:
+    return f"{zlib.crc32(name.encode(errors='surrogatepass')):08x}"
 
 
 def _fingerprint(prompt: Record) -> int:

@@ -17,7 +17,7 @@ from runtree.model import Recording, Run
 
 NAME = "claude-code"
 _STARTS = (Voice.PROMPT, Voice.NOTIFICATION)
-_FOLLOWED = -1  # a mark that no checksum equals: a later turn has settled how this run ended
+FOLLOWED = -1  # a mark that no checksum equals: a later turn has settled how this run ended
 
 
 def read(source: Source) -> Iterator[Recording]:
@@ -32,7 +32,7 @@ class _Transcript:
         self.origin = origin
         self.number, self.offset, state = origin.source.checkpoint or Checkpoint(1, 0, {})
         self.thread = Thread(state)
-        self.main = Draft(origin)
+        self.main = Draft(origin, self.number)
         # Subagents written inside this file: by agent id, or else by the uuid of each of their records.
         self.inline: dict[str, Draft] = {}
 
@@ -54,7 +54,7 @@ class _Transcript:
 
     def _inline_draft(self, record: Record) -> Draft:
         agent, parent = as_text(record.get("agentId")), parent_of(record)
-        draft = self.inline.get(agent or parent) or Draft(self.origin)
+        draft = self.inline.get(agent or parent) or Draft(self.origin, self.number)
         self.inline[agent or as_text(record.get("uuid")) or "unnamed"] = draft
         return draft
 
@@ -69,16 +69,18 @@ class _Transcript:
         else:
             yield from self._finish(followed=True)
             self.thread.begin(line, self.main)
-            self.main, self.inline = Draft(self.origin), {}
+            self.main, self.inline = Draft(self.origin, line.number), {}
             self.number, self.offset = line.number, line.offset
         self.main.add(line, voice)
 
     def _finish(self, followed: bool) -> Iterator[Recording]:
-        if self.main.opening:
-            yield self._agent(self.main, followed) if self.origin.agent else self._turn(self.main, followed)
-        for draft in dict.fromkeys(self.inline.values()):
-            if draft.opening:
-                yield self._agent(draft, followed)
+        drafts = [draft for draft in (self.main, *dict.fromkeys(self.inline.values())) if draft.opening]
+        # Not by each one's own line: how their lines alternate is not stored, so a rebuild could not repeat it.
+        for position, draft in enumerate(drafts, self.number):
+            is_turn = draft is self.main and not self.origin.agent
+            recording = self._turn(draft, followed) if is_turn else self._agent(draft, followed)
+            recording.run.position = position
+            yield recording
 
     def _turn(self, draft: Draft, followed: bool) -> Recording:
         turn = self.thread.turns[-1] if self.thread.turns else Turn(draft.opening_id)
@@ -120,5 +122,5 @@ class _Transcript:
         session = self.origin.session
         recording = draft.finish(Run(NAME, f"{NAME}:{session}:{name}", run_id, session), followed)
         if followed and recording.marks is not None:
-            recording.marks.append(_FOLLOWED)
+            recording.marks.append(FOLLOWED)
         return recording

@@ -2,6 +2,7 @@
 
 from runtree.formats.codex.content import content
 from runtree.formats.codex.incidentals import INCIDENTALS
+from runtree.formats.codex.originals import reassemble
 from runtree.formats.codex.reader import read
 from runtree.formats.codex.setup import setup_in
 from runtree.formats.format import Format, resumed_by
@@ -42,4 +43,6 @@ FORMAT = Format(
     incidentals=INCIDENTALS,
     location=_LOCATION,
     setup=setup_in,
+    version=2,
+    reassemble=reassemble,
 )

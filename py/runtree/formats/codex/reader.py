@@ -225,9 +225,8 @@ def _join_history(run: Run, run_id: str, turn: Turn, draft: TurnEvents, thread: 
 def _originals(compaction: Event, draft: TurnEvents, memory: Memory) -> list[str]:
     """What a compaction kept, with each copy of a prompt traded for the latest prompt that it equals."""
     prompts: dict[int, list[str]] = {}
-    for past in memory.branch:
-        for event_id, prompt in past.prompts.items():
-            prompts.setdefault(prompt, []).append(event_id)
+    for event_id, prompt in memory.prompts():
+        prompts.setdefault(prompt, []).append(event_id)
     kept = set(compaction.kept)
     copies = [event for event in reversed(draft.events) if event.id in kept]
     return [prompts[copy.digest].pop() if prompts.get(copy.digest) else copy.id for copy in copies][::-1]

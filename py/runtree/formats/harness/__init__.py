@@ -1,6 +1,7 @@
 """Rollout files of the tutorial harness `inspectable-agent-harness`. See docs/formats/harness.md."""
 
 from runtree.formats.format import Format
+from runtree.formats.harness.originals import reassemble
 from runtree.formats.harness.reader import READER, read
 from runtree.formats.harness.setup import setup_in
 from runtree.formats.location import Location
@@ -20,4 +21,14 @@ def recognises(source: Source) -> bool:
 
 _LOCATION = Location(hint="The rollouts in data/agent-sessions")
 
-FORMAT = Format("harness", "Harness", recognises, read, READER.content, location=_LOCATION, setup=setup_in)
+FORMAT = Format(
+    "harness",
+    "Harness",
+    recognises,
+    read,
+    READER.content,
+    location=_LOCATION,
+    setup=setup_in,
+    version=2,
+    reassemble=reassemble,
+)

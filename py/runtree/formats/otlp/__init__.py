@@ -15,5 +15,14 @@ __all__ = ["FORMAT", "write_batches", "write_json", "write_proto"]
 _LOCATION = Location(hint="OTLP traces, as JSON or protobuf")
 
 FORMAT = Format(
-    SOURCE, "OpenTelemetry", recognises, read, content, merge, location=_LOCATION, abridger=ABRIDGER, setup=setup_in
+    SOURCE,
+    "OpenTelemetry",
+    recognises,
+    read,
+    content,
+    merge,
+    location=_LOCATION,
+    abridger=ABRIDGER,
+    setup=setup_in,
+    version=2,
 )

@@ -1,0 +1,52 @@
+"""The released version, taken from git's history and run for real."""
+
+import io
+import os
+import shutil
+import subprocess
+import sys
+import tarfile
+
+import pytest
+
+from runtree.packaging import CHECKOUT
+from runtree.packaging.cache import cached
+
+COMMIT = "004032f"
+
+_BUILDING = "from pathlib import Path; from runtree.cli.extension import build; here = Path.cwd()\n"
+_TABLES = _BUILDING + "build.write_price_table(here); build.write_token_table(here)"
+_BUILD = _BUILDING + "build.build(here)"
+
+
+def checkout():
+    """Its files, with the tables that its build writes."""
+
+    def unpack(folder):
+        archive = subprocess.run(["git", "archive", COMMIT], cwd=CHECKOUT, capture_output=True, check=False)
+        if archive.returncode:
+            pytest.skip(f"this checkout's history lacks the release, {COMMIT}")
+        with tarfile.open(fileobj=io.BytesIO(archive.stdout)) as files:
+            files.extractall(folder, filter="data")
+        _run(folder, _TABLES)
+
+    return cached(f"released-{COMMIT}", unpack)
+
+
+def extension(browser):
+    def build(folder):
+        shutil.copytree(checkout(), folder, dirs_exist_ok=True)
+        _run(folder, _BUILD)
+
+    return cached(f"released-{COMMIT}-built", build) / "dist" / browser
+
+
+def run(script, *arguments):
+    """What a script prints when the released `runtree` and `tests` are the ones that it imports."""
+    return _run(checkout(), script, *arguments)
+
+
+def _run(folder, script, *arguments):
+    environment = os.environ | {"PYTHONPATH": str(folder / "py")}
+    command = [sys.executable, "-c", script, *map(str, arguments)]
+    return subprocess.run(command, cwd=folder, env=environment, stdout=subprocess.PIPE, check=True).stdout

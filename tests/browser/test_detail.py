@@ -23,7 +23,14 @@ def row(tab, words):
 
 def test_header_timeline_inspector_and_trajectory(tab, tmp_path):
     header = tab.import_runs(tmp_path, FAMILY).open_run("top").text("#header")
-    for words in ("Task top", "✓ Done", "2 + 1 delegated", "330 220 own", "$1.00 $0.50 own", "It is bought"):
+    for words in (
+        "Task top",
+        "✓ Done",
+        "2 steps + 1 delegated",
+        "330 tokens (220 own)",
+        "$1.00 ($0.50 own)",
+        "It is bought",
+    ):
         assert words in header
 
     assert row(tab, "Reading the").get_attribute("aria-level") == "2"

@@ -108,7 +108,7 @@ def test_a_total_is_partial_until_its_subagent_arrives_and_a_filter_loses_none(e
     main.result("call", toolUseResult={"agentId": "scout"}).answer(model="claude-opus-4-8")
     tab = Tab(extension).import_files(main.aside("cost-state", totalCostUSD=7.5).save(tmp_path))
     tab.open_run("turn").view("Statistics")
-    assert "1 subagent missing Stated for the session $7.50" in tab.text("#header .facts")
+    assert "1 subagent missing) $7.50 stated for the session" in tab.text("#header .facts")
     assert "at least 1 subagent is missing" in tab.text("#statistics")
 
     tab.import_files(Script(agent="scout", second=2).user("Look").answer().save(tmp_path)).open_run("turn")

@@ -13,6 +13,7 @@ SHORTEST_GAP_MS = 30_000
 LONG_GAP = 0.25
 SQUEEZED_GAP = 0.04
 NARROWEST_VIEW = 1e-6
+MARGIN = 0.02
 
 _SECOND, _MINUTE, _HOUR = 1000, 60_000, 3_600_000
 _TICK_STEPS = [
@@ -32,6 +33,12 @@ class View(NamedTuple):
 
     start: float = 0
     width: float = 1
+
+    @classmethod
+    def around(cls, first: float, last: float) -> Self:
+        """With a little room on either side."""
+        width = min(max((last - first) * (1 + 2 * MARGIN), NARROWEST_VIEW), 1)
+        return cls(0, width).moved_to(first - (last - first) * MARGIN)
 
     def zoomed(self, factor: float, around: float = 0.5) -> Self:
         width = min(max(self.width / factor, NARROWEST_VIEW), 1)
@@ -83,6 +90,9 @@ class Scale:
 
     def share(self, time: float) -> float:
         return _interpolate(time, self._times, self._places) / self._places[-1]
+
+    def time(self, share: float) -> float:
+        return _interpolate(share * self._places[-1], self._places, self._times)
 
     def ticks(self, view: View, most: int) -> list[float]:
         """Round times since the start, at least 1/`most` of the view apart, and none inside a gap."""

@@ -1,6 +1,7 @@
 """The detail pane: the header, the tabs, the current panel and the inspector."""
 
 import time
+from collections import ChainMap
 from typing import Any
 
 from runtree.analysis.family import Family
@@ -41,7 +42,8 @@ class Detail:
         self._family: Family | None = None
         self._findings: list[Finding] = []  # of that family; they take a pass over every event
         self._headed: object = None
-        self._page.handle({"copy-fact": self._copy_fact, "tabs-key": self._tabs_key})
+        self._opened: set[tuple[str, str]] = set()  # a run's key, and its task or answer that is shown in full
+        self._page.handle({"copy-fact": self._copy_fact, "tabs-key": self._tabs_key, "open-brief": self._open_brief})
 
     async def update(self) -> None:
         subject, page = self._selection.subject, self._page
@@ -60,6 +62,7 @@ class Detail:
         except StoreError as error:
             self.panel = self._shown = None
             page.paint("view", render("blank.html", text=error))
+            page.paint("view-tools", "")
             await self._inspector.show(None)
         if subject.run:
             pane.setAttribute("data-detail-run", subject.run.id or "")
@@ -74,7 +77,7 @@ class Detail:
         name = "compare" if is_comparing else address.view if address.view in offered else offered[0]
         panel, showing = self.panels[name], (name, self._state.selected)
 
-        self._draw_header(subject)
+        await self._draw_header(subject)
         page.paint_if_changed("tabs", render("tabs.html", views=offered, current=name, hrefs=subject.hrefs))
         if subject.run and subject.run.key not in subject.family.outlines:
             # Raises the reason why it could not be read.
@@ -85,10 +88,11 @@ class Detail:
         if is_new:
             self.panel = None
             page.replace("view", "")
+            page.paint("view-tools", "")
         await panel.show(subject, is_new=is_new)
         self.panel, self._shown = panel, showing
 
-    def _draw_header(self, subject: Subject) -> None:
+    async def _draw_header(self, subject: Subject) -> None:
         """Selecting an event changes nothing in it."""
         basis = subject.hrefs.address.but(event="", inside=""), self._state.generation
         if subject.family is self._family and basis == self._headed:
@@ -99,7 +103,14 @@ class Detail:
                 self._findings = findings(subject.family)
             catalog = self._state.catalog
             is_loaded = not catalog.stored_size(run.session)
-            html = header.run_header(subject, run, catalog.runs, self._findings, is_session_loaded=is_loaded, now=now)
+            # A parent in another session may not be loaded, and the header names it.
+            parent = subject.family.forest.nodes[run.key].parent
+            unloaded = await self._state.stored.get([parent]) if parent and parent not in catalog.runs else []
+            known = ChainMap(catalog.runs, {each.key: each for each in unloaded})
+            opened = [part for key, part in self._opened if key == run.key]
+            html = header.run_header(
+                subject, run, known, self._findings, is_session_loaded=is_loaded, now=now, opened=opened
+            )
         else:
             html = header.session_header(subject, now)
         self._page.paint("header", html)
@@ -115,6 +126,12 @@ class Detail:
         newest = next(iter(catalog.forest.groups.values()), None)
         statistics = newest and self._state.hrefs.session(newest).but(view="statistics", scope=Scope.FILTER)
         return render("unselected.html", statistics=statistics, is_filtered=bool(catalog.wanted))
+
+    async def _open_brief(self, button: Any, _: Any) -> None:
+        self._opened.add((self._state.selected, button.dataset.part))
+        self._headed = None
+        button.parentElement.focus(preventScroll=True)
+        await self._state.update()
 
     async def _copy_fact(self, button: Any, _: Any) -> None:
         if subject := self._selection.subject:

@@ -16,6 +16,7 @@ class Inspector:
         self._state, self._page = state, state.page
         self._inspected: Inspected | None = None
         self._opened: set[str] = set()
+        self._recalls = 0
         self._page.handle({"copy-block": self._copy, "open-part": self._open_part, "zoom": self._zoom})
 
     async def show(self, subject: Subject | None) -> None:
@@ -34,9 +35,12 @@ class Inspector:
             old = await self._read(subject, run, event)
         if is_other:
             self._opened &= {"raw"}
-            self._page["inspector"].scrollTop = 0
         self._inspected = old
         self._page.paint_if_changed("inspector", inspector.draw(subject, old, self._opened))
+        # Only now: while it is hidden, it cannot be scrolled.
+        if is_other or self._recalls != self._state.recalls:
+            self._page["inspector"].scrollTop = 0
+        self._recalls = self._state.recalls
 
     async def _locate(self, subject: Subject) -> Located | None:
         place = subject.selection

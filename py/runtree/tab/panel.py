@@ -21,7 +21,7 @@ class Panel(ABC):
 
     @abstractmethod
     async def show(self, subject: Subject, *, is_new: bool) -> None:
-        """Draw into `#view`. Called on every update, so it should do little where little has changed.
+        """Draw into `#view`, and any buttons into `#view-tools`. Called on every update, so it should often do little.
 
         `is_new` means that `#view` was just emptied, for another panel or subject. Otherwise scroll and focus are to
         be kept. An update is under way, so this may load into `state.catalog` but must not await another update.

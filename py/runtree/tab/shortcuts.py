@@ -21,7 +21,11 @@ class Shortcuts:
             "E": ("Previous error", lambda: self._page.attempt(finder.step_to_error(-1))),
             "t": ("Go to the tree", lambda: self._focus_within("tree")),
             "v": ("Go to the view", lambda: self._focus_within("view")),
-            "Escape": ("Close a menu or the inspector", self._escape),
+            "i": ("Go to the inspector", self._focus_inspector),
+            "Escape": (
+                "Close a menu; go back to the view from Find or the inspector; close the inspector",
+                self._escape,
+            ),
             "?": ("This list", self._show_keys),
         }
         self._page.handle({"shortcut": self._key, "show-keys": lambda *_: self._show_keys()})
@@ -47,6 +51,12 @@ class Shortcuts:
         if target := region.querySelector('[tabindex="0"]') or region.querySelector("a, button"):
             target.focus()
 
+    def _focus_inspector(self) -> None:
+        if self._page["inspector"].hidden:
+            self._page.tell("Select an event to inspect it.")
+        else:
+            self._page["inspector"].focus()
+
     def _escape(self) -> None:
         state = self._state
         if menu := self._page.document.querySelector(".menu[open]"):
@@ -55,6 +65,10 @@ class Shortcuts:
         elif state.picking:
             state.picking = None
             self._page.paint("message", "")
+        elif (focused := self._page.document.activeElement).closest("#find, #inspector"):
+            focused.blur()
+            self._focus_within("view")
+            state.go(state.address)
         else:
             state.go(state.address.but(event="", inside=""))
 

@@ -1,6 +1,6 @@
 """The top of the detail pane: what a run or a session was, and what it used."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 from markupsafe import Markup
 
@@ -9,6 +9,7 @@ from runtree.analysis.sessions import session_title, stated_cost, summarise
 from runtree.analysis.waiting import under_way
 from runtree.model import Lineage, Run, Totals
 from runtree.views import blocks, findings, names
+from runtree.views.history import passages
 from runtree.views.rendering import render
 from runtree.views.subject import Subject
 
@@ -23,12 +24,15 @@ def run_header(
     *,
     is_session_loaded: bool,
     now: float,
+    opened: Collection[str] = (),
 ) -> Markup:
+    """`opened` names those of "Task" and "Answer" that are to be shown in full."""
     family, node = subject.family, subject.family.forest.nodes[run.key]
     nodes = family.forest.nodes
     turns = [key for key in subject.group.keys if nodes[key].depth == 0 and not loaded[key].agent]
     twins = [each for each in nodes.values() if each.id == run.id] if node.state is Lineage.DUPLICATE_ID else []
     is_long = any(block.text.strip() != run.title for block in subject.brief.task)
+    brief = {"Task": subject.brief.task, "Answer": subject.brief.answer}
     return render(
         "header_run.html",
         subject=subject,
@@ -36,7 +40,7 @@ def run_header(
         run=run,
         node=node,
         is_under_way=run.key in under_way((loaded[key] for key in subject.group.keys), now),
-        session_title=session_title([loaded[key] for key in subject.group.keys]) or run.session,
+        session_title=session_title([loaded[key] for key in subject.group.keys]) or "Session",
         turn=turns.index(run.key) + 1 if is_session_loaded and run.key in turns and len(turns) > 1 else None,
         parent=loaded.get(node.parent or ""),
         children=family.children(run),
@@ -48,6 +52,9 @@ def run_header(
         task=subject.brief.task if is_long else (),
         answer=subject.brief.answer,
         blocks=blocks,
+        passages=passages,
+        opened=opened,
+        long=[name for name, content in brief.items() if any(map(blocks.is_long, content))],
         findings=findings.strip(found, run, subject.hrefs),
     )
 

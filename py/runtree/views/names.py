@@ -6,6 +6,7 @@ from runtree.formats import FORMATS
 from runtree.model import Event, Kind, Lineage, Run, Status
 from runtree.views import figures
 
+LONGEST_TELLING_ID = 24  # a longer one is a hash or a UUID
 STATUS_SIGNS = {
     Status.RUNNING: "●",
     Status.DONE: "✓",
@@ -25,9 +26,9 @@ _EXPLANATIONS = {
     Lineage.DUPLICATE_ID: "Another stored run has the same id, {id}. Each copy opens its own events.",
     Lineage.MISSING_PARENT: "It names its parent as {parent}, which is not stored. Import that run to attach it.",
     Lineage.AMBIGUOUS_PARENT: "Several stored runs have its parent's id, {parent}, so it sits under none of them.",
-    Lineage.CROSS_SESSION_PARENT: "It comes from {parent}, a run of another session.",
-    Lineage.PARENT_NOT_LOADED: "Its parent, {parent}, is stored but not loaded yet. Select it to load it.",
-    Lineage.CYCLE: "Following its parent, {parent}, leads back to this run, so it stands on its own.",
+    Lineage.CROSS_SESSION_PARENT: "It comes from {title}a run of another session.",
+    Lineage.PARENT_NOT_LOADED: "Its parent is stored but not loaded yet. Select it to load it.",
+    Lineage.CYCLE: "Following its parent leads back to this run, so it stands on its own.",
 }
 _KIND_NAMES = {Kind.PROMPT: "Prompt", Kind.COMPACTION: "History compacted", Kind.ERROR: "Error", Kind.IMAGE: "Image"}
 
@@ -39,7 +40,9 @@ def run_title(run: Run) -> str:
     if run.title:
         return run.title
     work = figures.counted(run.totals.steps, "step") if run.totals.steps else ""
-    return " · ".join(filter(None, (run.agent or run.model or "Run", work, run.id or figures.moment(run.started_at))))
+    is_id_telling = run.id and (len(run.id) <= LONGEST_TELLING_ID or not run.started_at)
+    which = run.id if is_id_telling else figures.moment(run.started_at)
+    return " · ".join(filter(None, (run.agent or run.model or "Run", work, which)))
 
 
 def event_name(event: Event) -> str:
@@ -62,8 +65,10 @@ def within_project(text: str, run: Run) -> str:
     return text.replace(run.project + "/", "").replace(run.project + "\\", "") if is_folder else text
 
 
-def explanation(state: Lineage, run: Run) -> str:
-    return _EXPLANATIONS.get(state, "").format(id=run.id, parent=run.parent_id)
+def explanation(state: Lineage, run: Run, parent: Run | None = None) -> str:
+    """A stored parent goes by its title. Only one that cannot be found needs its id."""
+    title = f"“{run_title(parent)}”, " if parent else ""
+    return _EXPLANATIONS.get(state, "").format(id=run.id, parent=run.parent_id, title=title)
 
 
 def resume_command(run: Run) -> str:

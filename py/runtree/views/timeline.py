@@ -1,5 +1,6 @@
 """The waterfall: its axis, and the rows that are in sight."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -18,6 +19,7 @@ from runtree.views.rendering import render
 ROW_HEIGHT = 26
 DEEPEST_INDENT = 10
 PIXELS_PER_TICK = 76
+PIXELS_PER_LABEL = 44
 
 
 class Bar(NamedTuple):
@@ -52,12 +54,29 @@ class Waterfall:
         self._branches: dict[str, Branch] = branches(family.forest, list(family.by_key), family.by_key)
 
     def draw_axis(self, track_pixels: int) -> Markup:
-        scale, ticks, gaps = self.scale, [], []
+        scale, view, ticks, gaps, ends = self.scale, self.view, [], [], []
         if scale:
-            times = scale.ticks(self.view, max(track_pixels // PIXELS_PER_TICK, 1))
-            ticks = [(self._place(time), _tick_label(time - scale.start, times)) for time in times]
+            times = scale.ticks(view, max(track_pixels // PIXELS_PER_TICK, 1))
+            last_labelled = 100 - 100 * PIXELS_PER_LABEL / max(track_pixels, 1)
+            placed = [(self._place(time), _tick_label(time - scale.start, times)) for time in times]
+            ticks = [(left, label if left < last_labelled else "") for left, label in placed]
             gaps = [(bar, gap.end - gap.start) for gap in scale.gaps for bar in self._bar(*gap, "gap")]
-        return render("timeline_axis.html", ticks=ticks, gaps=gaps, has_times=bool(scale))
+            if sum(bool(label) for _, label in ticks) < 2:
+                # One label tells no length.
+                edges = [scale.time(view.start), scale.time(view.start + view.width)]
+                ticks, ends = [], [_tick_label(time - scale.start, edges) for time in edges]
+        return render("timeline_axis.html", ticks=ticks, gaps=gaps, ends=ends, has_times=bool(scale))
+
+    def view_of(self, positions: Collection[int]) -> View:
+        """The stretch of time that these rows take. One with rows under it may go on far beyond them."""
+        times = []
+        for position in positions:
+            run, event, _ = self.tree.span(position)
+            timed = event or run
+            is_unfolded = self.tree.has_children(position) and position + 1 in positions
+            times += [timed.started_at] if is_unfolded else [timed.started_at, timed.ended_at]
+        shares = [self.scale.share(time) for time in times if time] if self.scale else []
+        return View.around(min(shares), max(shares)) if len(set(shares)) > 1 else View()
 
     def draw_rows(
         self, places: list[tuple[int, int]], folded: set[RowId], selected: int | None, focused: int, hrefs: Hrefs

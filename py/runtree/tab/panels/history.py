@@ -33,7 +33,8 @@ class History(Panel):
         self._explained: Place | None = None  # whose context it asks for
         self._cursor: int | None = None  # the row that the keys act on
         self._is_choosing = False  # a row was chosen here, and the address has yet to come back with it
-        self._generation = 0
+        self._generation = self._recalls = 0
+        self._selected = ""  # the run or session that was read last
         self._turn = asyncio.Lock()
         self.page.handle(
             {
@@ -67,16 +68,21 @@ class History(Panel):
         address, own_key = subject.hrefs.address, subject.run.key if subject.run else ""
         target = subject.target
         explained = Place(address.context_in or own_key, address.context) if address.context else None
-        moved = is_new or (target, explained) != (self._target, self._explained)
+        moved = is_new or (target, explained, self.state.recalls) != (self._target, self._explained, self._recalls)
+        self._recalls = self.state.recalls
         if is_new:
-            self._reading, self._cursor, self._is_choosing = Reading(subject), None, False
+            is_back = self._selected == self.state.selected
+            self._reading = (
+                self._reading.resumed() if is_back else Reading(subject, outlines=dict(subject.family.outlines))
+            )
+            self._selected, self._cursor, self._is_choosing = self.state.selected, None, False
             self._flow = Flow(self.page, "history", self._reading.draw)
         before = self._reading.subject
         is_other_context, self._target, self._explained = explained != self._explained, target, explained
         if await self._take(subject, is_new) or is_other_context:
             await self._lay_out()
         else:
-            self.page.paint("view", self._reading.frame())
+            self._draw_frame()
         changed = () if is_new else self._reading.changed_since(before, self._flow.drawn)
 
         # The keys may have gone further than the address has, and must not be called back.
@@ -98,9 +104,9 @@ class History(Panel):
         reading, forks = self._reading, self._reading.forks
         if is_new or self._generation != self.state.generation:
             forks = await self._store.forks(subject)
-        if is_other := is_new or subject.family is not reading.subject.family:
+        if is_other := subject.family is not reading.subject.family:
             reading.outlines = dict(subject.family.outlines)
-        is_other |= forks != reading.forks
+        is_other |= is_new or forks != reading.forks
         reading.subject, reading.forks, self._generation = subject, forks, self.state.generation
         return is_other
 
@@ -140,8 +146,12 @@ class History(Panel):
                 reading, filter(reading.lacks_body, range(len(reading.rows))[at:][:SCREENFUL])
             )
             old = Anchor(at, ABOVE_TARGET_PIXELS)
-        self.page.paint("view", reading.frame())
+        self._draw_frame()
         flow.lay_out(reading.guesses(), Anchor(at, old.below_top))
+
+    def _draw_frame(self) -> None:
+        self.page.paint("view-tools", self._reading.tools())
+        self.page.paint("view", self._reading.frame())
 
     def _point_at(self, at: int) -> None:
         """Bring a row into sight, and give it the focus if that is somewhere else in the conversation."""

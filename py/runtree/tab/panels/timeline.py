@@ -1,5 +1,6 @@
 """Timeline: folding, zooming and selecting in the waterfall."""
 
+import asyncio
 from bisect import bisect_left
 from collections.abc import Sequence
 from typing import Any
@@ -16,11 +17,12 @@ from runtree.views.subject import Subject, find_event
 from runtree.views.timeline import ROW_HEIGHT, Waterfall
 
 ZOOM_STEP = 2
+SETTLE_SECONDS = 0.12
 
 
 class Timeline(Panel):
     name = "timeline"
-    keys = (("+ - 0", "Timeline: zoom in, out, and to fit"),)
+    keys = (("+ - 0", "Timeline: zoom in, out, and to fit"), ("z", "Timeline: zoom to the rows in sight, or stop"))
 
     _subject: Subject
     _waterfall: Waterfall
@@ -34,9 +36,13 @@ class Timeline(Panel):
         self._selection: Place | None = None
         self._selected: int | None = None
         self._with_marks, self._squeeze = False, True
+        self._follows = True  # the axis shows the time of the rows in sight
+        self._settling: asyncio.TimerHandle | None = None
+        self._recalls = 0
         self.page.handle(
             {
-                "timeline-scroll": lambda *_: self._rows.scrolled(),
+                "timeline-scroll": self._scrolled,
+                "follow-rows": self._toggle_following,
                 "timeline-key": self._key,
                 "timeline-wheel": self._wheel,
                 "choose-span": lambda row, _: self._choose(int(row.dataset.at)),
@@ -53,8 +59,8 @@ class Timeline(Panel):
 
     async def show(self, subject: Subject, *, is_new: bool) -> None:
         self._subject = subject
-        moved = is_new or subject.selection != self._selection
-        self._selection = subject.selection
+        moved = is_new or (subject.selection, self.state.recalls) != (self._selection, self._recalls)
+        self._selection, self._recalls = subject.selection, self.state.recalls
         needs_marks = moved and not self._with_marks and self._selects_mark()
         if subject.family is not self._family or needs_marks:
             self._with_marks |= needs_marks
@@ -70,7 +76,9 @@ class Timeline(Panel):
         factors = {"+": ZOOM_STEP, "=": ZOOM_STEP, "-": 1 / ZOOM_STEP, "0": self._waterfall.view.width}
         if key in factors:
             self._zoom(factors[key])
-        return key in factors
+        elif key == "z":
+            self._toggle_following()
+        return key in factors or key == "z"
 
     def _selects_mark(self) -> bool:
         place = self._selection
@@ -81,7 +89,7 @@ class Timeline(Panel):
         family, old = self._subject.family, self._family
         is_same_run = old is not None and old.runs[0].key == family.runs[0].key
         if not is_same_run:
-            self._folded, self._rows.focused = set(), 0
+            self._folded, self._rows.focused, self._follows = set(), 0, True
         tree = SpanTree(family, with_marks=self._with_marks)
         scale = Scale.of(family, squeeze=self._squeeze, with_marks=self._with_marks)
         self._waterfall = Waterfall(
@@ -96,27 +104,51 @@ class Timeline(Panel):
     def _draw(self, *, reveal: bool = False) -> None:
         waterfall, page = self._waterfall, self.page
         self._visible = waterfall.tree.visible(self._folded)
-        frame = render(
-            "timeline.html",
-            view=waterfall.view,
-            row_count=len(self._visible),
-            any_folded=bool(self._folded),
-            squeeze=self._squeeze,
-            can_squeeze=not self._squeeze or bool(waterfall.scale and waterfall.scale.gaps),
-            with_marks=self._with_marks,
-            has_marks=self._with_marks or bool(waterfall.tree.hidden_marks),
-        )
-        page.paint("view", frame)
+        page.paint("view", render("timeline.html", row_count=len(self._visible)))
         self._rows.set_offsets(range(0, (len(self._visible) + 1) * ROW_HEIGHT, ROW_HEIGHT))
         if reveal and self._selected is not None:
             self._rows.focused = bisect_left(self._visible, self._selected)
             self._rows.reveal(self._rows.focused)
+        if self._follows:
+            waterfall.view = self._view_of_rows()
+        self._draw_tools()
         scroller = page["timeline-scroller"]
         page["timeline"].style.setProperty("--gutter", f"{scroller.offsetWidth - scroller.clientWidth}px")
         # Measured before either is drawn, which saves a layout.
         axis = waterfall.draw_axis(page["timeline-axis"].clientWidth)
         self._rows.redraw()
         page.replace("timeline-axis", axis)
+
+    def _draw_tools(self) -> None:
+        waterfall = self._waterfall
+        tools = render(
+            "timeline_tools.html",
+            view=waterfall.view,
+            follows=self._follows,
+            any_folded=bool(self._folded),
+            squeeze=self._squeeze,
+            can_squeeze=not self._squeeze or bool(waterfall.scale and waterfall.scale.gaps),
+            with_marks=self._with_marks,
+            has_marks=self._with_marks or bool(waterfall.tree.hidden_marks),
+        )
+        self.page.paint("view-tools", tools)
+
+    def _view_of_rows(self) -> View:
+        in_sight = self._rows.in_sight()
+        if len(in_sight) == len(self._visible):
+            return View()
+        return self._waterfall.view_of({self._visible[at] for at in in_sight})
+
+    def _scrolled(self, *_: Any) -> None:
+        self._rows.scrolled()
+        if self._settling:
+            self._settling.cancel()
+        self._settling = asyncio.get_event_loop().call_later(SETTLE_SECONDS, self._settled)
+
+    def _settled(self) -> None:
+        """The axis follows once scrolling has stopped, because every bar then moves."""
+        if self._follows and self.page["timeline-scroller"] and self._view_of_rows() != self._waterfall.view:
+            self._draw()
 
     def _draw_rows(self, wanted: list[int]) -> str:
         places = [(at, self._visible[at]) for at in wanted]
@@ -184,7 +216,11 @@ class Timeline(Panel):
             self._look_at(view.zoomed(factor, view.place(share)))
 
     def _look_at(self, view: View) -> None:
-        self._waterfall.view = view
+        self._waterfall.view, self._follows = view, False
+        self._draw()
+
+    def _toggle_following(self, *_: Any) -> None:
+        self._waterfall.view, self._follows = View(), not self._follows
         self._draw()
 
     def _toggle_squeeze(self, *_: Any) -> None:

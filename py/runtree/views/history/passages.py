@@ -51,6 +51,10 @@ def passage(block: Block, length: Length, *, whole: bool = False) -> Passage:
     return Passage(_drawn(part, text) if whole else _remembered(part, short), len(text) - len(short))
 
 
+def in_full(block: Block) -> Markup:
+    return _drawn(block.part, blocks.plain(block))
+
+
 def edit(block: Block, *, whole: bool = False) -> Passage:
     """An opened edit has its changed words marked, where there are two short texts to compare."""
     if block.part is Part.EDIT and block.before and max(len(block.before), len(block.text)) <= AMPLE.characters:

@@ -2,8 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, field
-from typing import NamedTuple
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple, Self
 
 from markupsafe import Markup
 
@@ -49,6 +49,10 @@ class Reading:
     parts: dict[Place, set[str]] = field(default_factory=lambda: defaultdict(set))  # opened within a row
     bodies: dict[Place, Body] = field(default_factory=dict)
     _launches: dict[str, dict[str | None, list[Run]]] = field(default_factory=dict)
+
+    def resumed(self) -> Self:
+        """After another view: what was open stays open, and the rows are yet to be worked out."""
+        return replace(self, rows=(), context=None, bodies={})
 
     def show(self, rows: Sequence[Row], context: Context | None = None, left_out: int = 0) -> None:
         self.rows, self.context, self.left_out, self._launches = rows, context, left_out, {}
@@ -111,12 +115,17 @@ class Reading:
         return [at for at in rows if old != new or self.place(at) in selected]
 
     def frame(self) -> Markup:
+        return render("history/frame.html", reading=self, subject=self.subject, hrefs=self.subject.hrefs)
+
+    def tools(self) -> Markup:
+        if self.context:
+            return Markup()
         subject, hrefs = self.subject, self.subject.hrefs
         whole = None
         if subject.run and subject.group.session is not None:
             key, event_id = subject.selection or Place(subject.run.key)
             whole = hrefs.session(subject.group).but(view="history", inside=key, event=event_id or "")
-        return render("history/frame.html", reading=self, subject=subject, hrefs=hrefs, whole=whole)
+        return render("history/tools.html", reading=self, whole=whole)
 
     def draw(self, at: int) -> Markup:
         turn, item = self.rows[at]

@@ -1,0 +1,81 @@
+"""The rows of the table of steps."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from markupsafe import Markup
+
+from runtree.analysis.family import Family, Place
+from runtree.analysis.trajectory import Step, events_by_step
+from runtree.model import Event, Kind, Run, Status
+from runtree.views.address import Hrefs
+from runtree.views.previews import telling
+from runtree.views.rendering import render
+
+ROW_HEIGHT = 50
+PIXELS_PER_CHIP = 130
+
+
+class Row(NamedTuple):
+    at: int
+    step: Step
+    headline: str
+    calls: Sequence[Event]  # those that there is room for
+    next_hidden: Event | None
+    hidden: int
+    failing: Sequence[Run]  # runs that it launched, at any depth, that had failures
+
+
+class Steps:
+    def __init__(self, family: Family) -> None:
+        self.family, self.run = family, family.runs[0]
+        self.outline = family.outlines.get(self.run.key, ())
+        self.groups = list(events_by_step(self.outline).items())
+        self._failing: dict[str | None, list[Run]] = defaultdict(list)
+        for run in family.runs[1:]:
+            if run.has_failures:
+                self._failing[self.own_event_id(Place(run.key))].append(run)
+
+    def own_event_id(self, place: Place) -> str | None:
+        """A place inside a descendant stands for the call that launched it."""
+        run, event_id = self.family.by_key[place.run], place.event
+        while run is not self.run and (parent := self.family.parent(run)):
+            run, event_id = parent, run.spawn_event
+        return event_id
+
+    def calls(self, at: int) -> list[Event]:
+        """A step's tool calls, and the commands that a script among them ran."""
+        events = self.groups[at][1]
+        tools = {event.id for event in events if event.is_tool_call}
+        return [each for each in events if each.id in tools or (each.kind is Kind.SPAN and each.span_parent in tools)]
+
+    def draw(self, wanted: list[int], hrefs: Hrefs, chosen: Event | None, focused: int, pixels: int) -> Markup:
+        """`pixels` is the width that a step's calls share."""
+        most = max(pixels // PIXELS_PER_CHIP, 1)
+        rows = [self._row(at, most, chosen) for at in wanted]
+        shown = {"run": self.run, "hrefs": hrefs, "chosen": chosen, "focused": focused}
+        return render("trajectory_rows.html", rows=rows, height=ROW_HEIGHT, **shown)
+
+    def _row(self, at: int, most: int, chosen: Event | None) -> Row:
+        step, calls = Step.of(*self.groups[at]), self.calls(at)
+        failing = [run for event in self.groups[at][1] for run in self._failing.get(event.id, ())]
+        most = max(most - bool(step.failures) - bool(failing), 1)
+        # The chips in sight include the selected call, or else the first that failed.
+        ids = [call.id for call in calls]
+        wanted = [chosen.id if chosen else None, *(call.id for call in calls if call.status is Status.FAILED)]
+        first = next((max(ids.index(each) - most + 1, 0) for each in wanted if each in ids), 0)
+        hidden = calls[first + most :] + calls[:first]
+        shown = calls[first : first + most]
+        return Row(at, step, self._headline(step, calls), shown, next(iter(hidden), None), len(hidden), failing)
+
+    def _headline(self, step: Step, calls: Sequence[Event]) -> str:
+        """What the model said. Where its preview only names the tools that it called, what they did."""
+        if step.number is None:
+            return "Outside any step"
+        names, said = {call.name for call in calls}, step.lead.preview
+        if calls and (not said or names.issuperset(said.split(", "))):
+            scripts = {call.span_parent for call in calls}
+            telling_calls = [call for call in calls if call.id not in scripts or call.command] or calls
+            return telling(telling_calls[0], self.run) or said or step.lead.name
+        return said or step.lead.name

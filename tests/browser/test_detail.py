@@ -1,5 +1,7 @@
 """The detail pane, the address, refreshing and searching."""
 
+from playwright.sync_api import expect
+
 from tests.browser.drivers import wait_until
 from tests.browser.tab import Tab
 from tests.generate.webbrain import START, call, event, long_run, run, screenshot, store, tool
@@ -71,6 +73,40 @@ def test_the_timeline_folds_zooms_and_finds_rows_that_are_not_drawn(tab, tmp_pat
     tab.press("0").fill("#find", "LAST needle")
     assert tab.text("#find-count") == "1 of 1"
     assert "the last needle" in tab.text("#view .row[aria-selected=true]")
+
+
+def test_the_keys_reach_every_call_and_the_inspector_and_nothing_is_left_out_of_sight(tab, tmp_path):
+    long_error = tool("pay", 1, {"note": "line\n" * 200}, ok=False)
+    steps = [each for step in range(2, 60) for each in call(step, f"Step text {step}")]
+    work = [*call(1), long_error, *(tool(f"look{at}", 1) for at in range(11)), *steps]
+    tab.import_runs(tmp_path, [run("top", events=work, userMessage="word " * 3000 + "finis")]).open_run("top")
+    page, chosen = tab.page, tab.page.locator("#view .row[aria-selected=true]")
+
+    def focused():
+        return page.evaluate("document.activeElement.id")
+
+    def scroll(name):
+        page.evaluate("name => { document.getElementById(name).scrollTop = 1500 }", name)
+
+    assert tab.press("e").page.locator("#view").bounding_box()["height"] >= 0.75 * page.evaluate("innerHeight")
+    scroll("timeline-scroller")
+    scroll("inspector")
+    tab.click(".findings > p a")
+    expect(chosen).to_be_in_viewport()
+    scroll("inspector")
+    tab.click("#inspector .close").press("e")
+    assert page.evaluate("document.getElementById('inspector').scrollTop") == 0
+
+    tab.view("Trajectory").press("i")
+    assert focused() == "inspector"
+    tab.press("Escape")
+    assert focused() == chosen.get_attribute("id")
+    expect(chosen.locator(".more")).to_be_in_viewport(ratio=1)
+    assert "look10" in tab.press(*["ArrowRight"] * 11).text("#view .call[aria-current]")
+    tab.press("f", "Escape")
+    assert focused() == chosen.get_attribute("id")
+
+    assert "finis" in tab.click("#header summary:has-text('Task')").press_button("Show all").text("#header .whole")
 
 
 def test_a_search_hit_opens_its_event(tab, tmp_path):

@@ -21,7 +21,7 @@ class Row(NamedTuple):
     at: int
     step: Step
     headline: str
-    calls: Sequence[Event]  # those that there is room for
+    calls: Sequence[tuple[Event, str]]  # those that there is room for, each with what it did
     next_hidden: Event | None
     hidden: int
     failing: Sequence[Run]  # runs that it launched, at any depth, that had failures
@@ -66,16 +66,17 @@ class Steps:
         wanted = [chosen.id if chosen else None, *(call.id for call in calls if call.status is Status.FAILED)]
         first = next((max(ids.index(each) - most + 1, 0) for each in wanted if each in ids), 0)
         hidden = calls[first + most :] + calls[:first]
-        shown = calls[first : first + most]
-        return Row(at, step, self._headline(step, calls), shown, next(iter(hidden), None), len(hidden), failing)
+        # A script is told by the calls that it made, unless it spells out a command.
+        scripts = {call.span_parent for call in calls}
+        did = {call.id: telling(call, self.run) if call.command or call.id not in scripts else "" for call in calls}
+        headline = _said(step, calls) or next(filter(None, did.values()), step.lead.preview or step.lead.name)
+        shown = [(call, did[call.id] if did[call.id] != headline else "") for call in calls[first : first + most]]
+        return Row(at, step, headline, shown, next(iter(hidden), None), len(hidden), failing)
 
-    def _headline(self, step: Step, calls: Sequence[Event]) -> str:
-        """What the model said. Where its preview only names the tools that it called, what they did."""
-        if step.number is None:
-            return "Outside any step"
-        names, said = {call.name for call in calls}, step.lead.preview
-        if calls and (not said or names.issuperset(said.split(", "))):
-            scripts = {call.span_parent for call in calls}
-            telling_calls = [call for call in calls if call.id not in scripts or call.command] or calls
-            return telling(telling_calls[0], self.run) or said or step.lead.name
-        return said or step.lead.name
+
+def _said(step: Step, calls: Sequence[Event]) -> str:
+    """Empty where the model's preview only names the tools that it called."""
+    if step.number is None:
+        return "Outside any step"
+    said = step.lead.preview
+    return "" if {call.name for call in calls}.issuperset(said.split(", ")) else said.replace("**", "")

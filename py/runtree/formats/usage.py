@@ -73,6 +73,8 @@ def anthropic_tier(usage: dict[str, Any]) -> str | None:
 
 
 def _at(fields: object, name: str) -> object:
+    if "." not in name:
+        return fields.get(name) if isinstance(fields, dict) else None
     for key in name.split("."):
         fields = fields.get(key) if isinstance(fields, dict) else None
     return fields

@@ -32,9 +32,9 @@ def place_of_cache_writes(extra: Data, prefix: str) -> str:
         for name in _CACHE_WRITES
         for spelled in (prefix + name, name)
         for path, fields in holders.items()
-        if as_count(fields.get(spelled)) is not None
+        if spelled in fields and as_count(fields.get(spelled)) is not None
     )
-    return next(places, "")
+    return next(places, "") if extra else ""
 
 
 def keeps_writes_apart(agent: str, extra: Data) -> bool:

@@ -72,17 +72,18 @@ def _recording(trajectory: Data, parent: _Parent | None, source: Source) -> tupl
             recording.records, recording.marks = records, marks
             return recording, _Parent(recording.run, extras.spawns_in(steps))
 
-    events, texts = _outline(header, steps, run)
+    recording = _outline(header, steps, run)
+    recording.records, recording.marks = records, marks
     references = [each for position, step in enumerate(steps, 1) for each in references_in(step, position)]
     if sequel := as_text(header.get("continued_trajectory_ref")):
         references.append(({"trajectory_path": sequel}, CONTINUATION))
-        ending = Event(CONTINUATION, Kind.NOTE, CONTINUATION, one_line(f"Continues in {sequel}"), records=(0,))
-        ending.history_parent = events[-1].id
-        events, texts = [*events, ending], [*texts, ""]
-    _state_totals(run, trajectory, events, has_relatives=bool(references or trajectory.get("subagent_trajectories")))
+        _add_continuation(recording, sequel)
+    _state_totals(
+        run, trajectory, recording.events, has_relatives=bool(references or trajectory.get("subagent_trajectories"))
+    )
     family = _Parent(run, {as_id(reference.get("trajectory_id")): event for reference, event in references})
     run.links = _links(family, trajectory, references, parent, source.path)
-    return Recording(run, events, records, texts, marks), family
+    return recording, family
 
 
 def _run(header: Data, steps: list[Data], records: list[bytes], parent: _Parent | None) -> Run:
@@ -121,8 +122,8 @@ def _agent_name(trajectory: Data) -> str:
     return one_line(as_text(as_dict(trajectory.get("agent")).get("name")))
 
 
-def _outline(header: Data, steps: list[Data], run: Run) -> tuple[list[Event], list[str]]:
-    """The events and their search texts. It also fills in the run's status, times, task and answer."""
+def _outline(header: Data, steps: list[Data], run: Run) -> Recording:
+    """All but the records, their marks and the links."""
     agent = _agent_name(header)
     notes = notes_content(header)
     entries = [Entry([Note(id=HEADER, name=HEADER, blocks=notes, kind=Kind.NOTE if notes else Kind.MARK)], id=HEADER)]
@@ -137,7 +138,16 @@ def _outline(header: Data, steps: list[Data], run: Run) -> tuple[list[Event], li
     History().join(draft, run)
     run.model, run.branch_point = declared or run.model, None
     recording.events[0].preview = agent
-    return recording.events, recording.texts
+    return recording
+
+
+def _add_continuation(recording: Recording, sequel: str) -> None:
+    """The header names it, but it comes last."""
+    ending = Event(CONTINUATION, Kind.NOTE, CONTINUATION, one_line(f"Continues in {sequel}"), records=(0,))
+    ending.history_parent = recording.events[-1].id
+    recording.events.append(ending)
+    recording.texts.append("")
+    recording.contents = [*(recording.contents or ()), []]
 
 
 def _state_totals(run: Run, trajectory: Data, events: list[Event], has_relatives: bool) -> None:

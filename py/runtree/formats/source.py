@@ -69,6 +69,7 @@ class Source:
     # Why `lines` ended before the file did. To a reader it is as if the rest had not been written yet.
     interruption: str = ""
     began_at_top: bool = False  # `lines` did
+    is_reassembled: bool = False  # from stored runs, so its placeholders are our own
 
     @cached_property
     def head(self) -> bytes:

@@ -154,7 +154,9 @@ def _read_original(known: Format, original: Original, side_files: dict[str, byte
     with SpooledTemporaryFile(SPOOLED_BYTES) as stream:
         for line in original.lines:
             stream.write(line + b"\n")
-        source = Source(original.path, stream, lambda name: side_files.get(name.rpartition("/")[2]))
+        source = Source(
+            original.path, stream, lambda name: side_files.get(name.rpartition("/")[2]), is_reassembled=True
+        )
         # An older reader may have claimed a file of a format that it did not know.
         reader = known if known.recognises(source) else formats.detect(source) or known
         yield from successions(original.runs, reader.read(source))

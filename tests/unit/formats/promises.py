@@ -32,8 +32,10 @@ def assert_matches_expected(samples, folder, *, is_thread=lambda run, wanted: ru
             # Null is what the files cannot tell: a count of calls may still be made, but no tokens may be made up.
             if wanted[name] is not None or name.endswith("_tokens"):
                 assert figure == wanted[name] or (not totals.model_calls and not wanted[name]), (wanted["file"], name)
-        if wanted["subagents"] is not None and (wanted["includes_subagents"] or below):
-            assert len({run.thread for run in below}) <= wanted["subagents"], wanted["file"]
+        if wanted["subagents"] is not None:
+            # A subagent with a file of its own may be missing from the samples.
+            absent = wanted["subagents"] - len({run.thread for run in below})
+            assert absent == 0 if wanted["includes_subagents"] else absent >= 0, wanted["file"]
         if parents := [run for run in runs if run.thread == wanted["parent_session_id"]]:
             assert set(map(id, own)) <= set(map(id, _descendants(parents, runs))), wanted["file"]
     return library

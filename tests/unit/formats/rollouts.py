@@ -6,7 +6,7 @@ from io import BytesIO
 from hypothesis import strategies as st
 
 from runtree import formats
-from runtree.formats.source import Checkpoint, Source
+from runtree.formats.source import Checkpoint, Source, StaleCheckpointError
 from runtree.model import Kind
 
 FIGURES = ("modelCalls", "toolCalls", "input", "output", "cacheRead", "cacheWrite")
@@ -67,7 +67,11 @@ def check_growth(data, cuts):
         if cut < data.index(b"\n"):
             continue
         source = Source("rollout.jsonl", BytesIO(data[:cut]), checkpoint=checkpoint)
-        for recording in read_source(source):
+        try:
+            recordings = read_source(source)
+        except StaleCheckpointError:
+            recordings = read_source(source := Source("rollout.jsonl", BytesIO(data[:cut])))
+        for recording in recordings:
             if before := stored.get(recording.run.identity):
                 assert set(before.marks) <= set(recording.marks)
                 assert set(before.marks) != set(recording.marks) or before == recording

@@ -1,6 +1,7 @@
 """The builder's own rules, on a format whose records spell their items."""
 
 import json
+from dataclasses import replace
 from io import BytesIO
 
 import pytest
@@ -11,9 +12,11 @@ from runtree import formats
 from runtree.formats import builder
 from runtree.formats.builder import Entry, Reader, Thread
 from runtree.formats.meanings import COMMON_TOOLS
-from runtree.formats.source import Source
+from runtree.formats.source import Source, StaleCheckpointError
 from runtree.formats.usage import OPENAI_CHAT, UsageRule
 from runtree.model import Flag, Kind, Part, Status, Totals, Usage
+from runtree.store import versions
+from tests.laws import clean, keep_up, state
 from tests.library import Library
 from tests.unit.formats.rollouts import check_growth, line_ends, of_kind, read, said, shown
 
@@ -167,10 +170,33 @@ def test_the_checkpoint_does_not_grow_with_the_session():
         source = Source("t.jsonl", BytesIO(lines(*records, *turn("last", parent="0001!"))))
         assert list(read_spelled(source))[-1].run.follows == "t:0001"
         # Even the turn that went back is read again from its own first line.
-        assert [each.run.follows for each in READER._read_on(source, Thread("t"))] == ["t:0001"]
+        assert [each.run.follows for each in read_spelled(source)] == ["t:0001"]
         return len(json.dumps(source.checkpoint.state))
 
     assert size(100) == size(900)
+
+
+@pytest.mark.parametrize("name", ["t.jsonl", "t.json"])
+@pytest.mark.parametrize("deleted", [[], [1], [2], [3, 4], [1, 3, 5], [1, 3, 4, 5]])
+def test_runs_are_rebuilt_as_they_were_whichever_were_deleted(name, deleted, monkeypatch):
+    spawn = [one("Prompt", "Go"), one("Response"), one("Call", id="c", name="task"), one("Prompt", "", {"agent": "c"})]
+    data = lines(*spawn, one("End", "", {"agent": "c"}), *turn("b"), one("Prompt", "Unanswered"), *turn("d"))
+
+    def without_deleted():
+        library = clean({name: data})
+        library.delete(*(run for run in library.runs() if run.position in deleted))
+        return library
+
+    with monkeypatch.context() as older:
+        older.setattr(versions, "DERIVATION", 0)
+        library = without_deleted()
+    assert keep_up(library)
+    for (run, events, *rest), (its_run, its_events, *its_rest) in zip(
+        state(library), state(without_deleted()), strict=True
+    ):
+        assert (run, events[1:], rest) == (its_run, its_events[1:], its_rest)
+        # Which event of a deleted run it follows is no longer known.
+        assert replace(events[0], history_parent=None) == replace(its_events[0], history_parent=None)
 
 
 IDS = st.sampled_from("abcdef")
@@ -192,7 +218,11 @@ def test_any_records_grow_into_a_clean_read_and_none_is_lost(records):
     stored, checkpoint = {}, None
     for cut in line_ends(data)[1:]:
         source = Source("t.jsonl", BytesIO(data[:cut]), checkpoint=checkpoint)
-        stored |= {each.run.identity: each for each in read_spelled(source)}
+        try:
+            recordings = list(read_spelled(source))
+        except StaleCheckpointError:
+            recordings = list(read_spelled(source := Source("t.jsonl", BytesIO(data[:cut]))))
+        stored |= {each.run.identity: each for each in recordings}
         checkpoint = source.checkpoint and source.checkpoint._replace(
             state=json.loads(json.dumps(source.checkpoint.state))
         )

@@ -7,7 +7,9 @@ import pytest
 
 from runtree.formats import FORMATS
 from runtree.model import Action, Change, Flag, Kind, Part, Replacement, Status, Totals, Usage
+from runtree.store import versions
 from tests.generate.pi import Session, specimen, usage
+from tests.laws import clean, keep_up
 from tests.library import Library
 from tests.unit.formats.promises import assert_matches_expected, assert_refuses_other_samples
 from tests.unit.formats.rollouts import blocks, check_growth, line_ends, of_kind, problems, read, said, shown
@@ -148,6 +150,26 @@ def test_openclaw_finds_a_subagent_through_its_index(tmp_path):
     assert (run.session, run.parent_id, run.spawn_event, run.agent) == (PARENT, f"{PARENT}:a", "c", "scout")
     assert (run.status, FORMATS["pi"].resume(run)) == (Status.DONE, None)
     assert b"token" not in library.full_runs([run])[0].records[0]
+
+
+@pytest.mark.parametrize("deleted", ["s:a", "s:b", "fork:a", "fork:c"])
+def test_a_tree_and_its_fork_are_rebuilt_without_a_deleted_run(deleted, monkeypatch):
+    origin = Session().turn("a").turn("b").back_to("a-answer").turn("c")
+    files = {"s.jsonl": origin.data, "fork.jsonl": origin.fork("fork").turn("d").data}
+
+    def without_deleted():
+        library = clean(files)
+        library.delete(library.run(deleted))
+        return library
+
+    def shape(library):
+        return [(run.id, run.follows, run.rewound, run.totals, run.project, run.not_rebuilt) for run in library.runs()]
+
+    with monkeypatch.context() as older:
+        older.setattr(versions, "DERIVATION", 0)
+        library = without_deleted()
+    assert keep_up(library)
+    assert shape(library) == shape(without_deleted())
 
 
 def test_growth(samples):

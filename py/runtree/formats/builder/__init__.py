@@ -2,6 +2,7 @@
 
 `items` is what a format speaks. `reader` is where it begins, `turns` deals records out to runs, `draft` gathers a run's
 items into events, `history` gives those their parents, `links` names relatives, and `content` says what an event holds.
+`originals` puts a thread together again from its stored runs.
 """
 
 from runtree.formats.builder.items import (

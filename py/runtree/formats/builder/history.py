@@ -7,11 +7,8 @@ from typing import Any, NamedTuple
 from runtree.formats.builder.draft import Draft, Row
 from runtree.formats.builder.items import ROOT, Compaction, Rewind, on_line
 from runtree.formats.outline import is_message
+from runtree.formats.source import StaleCheckpointError
 from runtree.model import Flag, Kind, Run
-
-
-class ForgottenError(Exception):
-    """A record refers to one from before the checkpoint, so the file must be read from its top."""
 
 
 class Place(NamedTuple):
@@ -109,7 +106,7 @@ class History:
 
     def _earlier_spot(self, record: str) -> _Spot | None:
         if self._is_partial and record not in self._spots:
-            raise ForgottenError
+            raise StaleCheckpointError
         return self._spots.get(record)
 
     def _set_kept(self, rows: list[Row], own: dict[str, _Spot]) -> None:
@@ -125,9 +122,9 @@ class History:
         while last != stop:
             if last is None or last in found:
                 return []
-            if last not in self._parents:
-                raise ForgottenError
-            found[last], last = None, self._parents[last]
+            if self._is_partial and last not in self._parents:
+                raise StaleCheckpointError
+            found[last], last = None, self._parents.get(last)
         return [event for event in reversed(found) if event not in self._compactions]
 
     def _recall(self, question: str, work_out: Callable[[], Any]) -> Any:

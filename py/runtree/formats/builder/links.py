@@ -27,6 +27,13 @@ def links_of(run: Run, draft: Draft, thread: Thread, home: str) -> Links:
     return links._replace(wants=wants, orphan_of=f"spawn of {thread.known_as or thread.id}")
 
 
+def relatives_in(links: Links, source: str) -> tuple[str | None, str | None, str | None]:
+    """A `Thread`'s parent, call and further name that give these wants again."""
+    wanted = dict(key.removeprefix(f"{source}:").split(":", 1) for key in links.wants)
+    parent = (wanted.get("task") or wanted.get("call") or "").rpartition(":")[0]
+    return parent or None, wanted.get("call", "").removeprefix(f"{parent}:") or None, wanted.get("agent")
+
+
 def _offers(source: str, draft: Draft, home: str) -> Iterator[Offer]:
     for row in draft.rows:
         event = row.event

@@ -4,15 +4,14 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from runtree.formats.builder import originals
 from runtree.formats.builder.content import blocks_of
-from runtree.formats.builder.history import ForgottenError
 from runtree.formats.builder.items import Call, Entry, Item, Result, Thread
-from runtree.formats.builder.reading import Reading, State
+from runtree.formats.builder.reading import Circumstances, Reading, State
 from runtree.formats.builder.runs import Rules
 from runtree.formats.builder.side_files import is_side_record, side_files
 from runtree.formats.format import Format
 from runtree.formats.meanings import Tools
-from runtree.formats.reassembly import Kept, Original, by_thread
 from runtree.formats.source import Line, Source
 from runtree.formats.values import as_dict, as_record
 from runtree.model import Block, Event, Recording
@@ -42,26 +41,30 @@ class Reader:
         **more: Any,
     ) -> Format:
         """`more` are further fields of `Format`, such as its location."""
-        more = {"side_files": side_files, "reassemble": _files_of_lines} | more
-        return Format(self.name, label, recognises, read, self.content, **more)
+
+        def recognises_any(source: Source) -> bool:
+            return originals.states_thread(source) or recognises(source)
+
+        def read_any(source: Source) -> Iterable[Recording]:
+            return self._read_stated(source) if originals.states_thread(source) else read(source)
+
+        more = {"side_files": side_files, "reassemble": originals.reassemble} | more
+        return Format(self.name, label, recognises_any, read_any, self.content, **more)
 
     def read_lines(self, source: Source, thread: Thread) -> Iterator[Recording]:
         """For a file that holds one thread, and only grows. Reading on from its checkpoint costs only the last turn."""
         if source.checkpoint and source.checkpoint.state.get("thread") != thread.id:
             source.checkpoint = None
-        given = source.checkpoint.state["runs"] if source.checkpoint else 0
-        try:
-            for recording in self._read_on(source, thread):
-                given = recording.run.position
-                yield recording
-        except ForgottenError:
-            source.checkpoint = None
-            yield from (each for each in self._read_on(source, thread) if each.run.position > given)
+        reading = self._reading(source, thread, source.checkpoint.state if source.checkpoint else None, Circumstances())
+        for recording in reading.runs(source.lines(), self._entry):
+            if reached := reading.checkpoint:
+                source.checkpoint = reached._replace(state=reached.state | {"format": self.name, "thread": thread.id})
+            yield recording
 
     def read_records(self, source: Source, thread: Thread, records: Iterable[dict[str, Any]]) -> Iterator[Recording]:
         """For a thread that is rewritten in place, in a document or a database. A later state replaces an earlier."""
         lines = (Line(number, 0, as_record(record), record) for number, record in enumerate(records, 1))
-        return self._reading(source, thread, None, is_rewritten=True).runs(lines, self._entry)
+        return self._reading(source, thread, None, Circumstances(is_rewritten=True)).runs(lines, self._entry)
 
     def content(self, event: Event, records: Sequence[Any]) -> list[Block]:
         if not event.items:
@@ -78,24 +81,15 @@ class Reader:
             return [item for item in items if item.id == event.id.partition("+")[0]]
         return [item for item in items if not isinstance(item, Call | Result)]
 
-    def _read_on(self, source: Source, thread: Thread) -> Iterator[Recording]:
-        reading = self._reading(source, thread, source.checkpoint.state if source.checkpoint else None)
-        for recording in reading.runs(source.lines(), self._entry):
-            if reached := reading.checkpoint:
-                source.checkpoint = reached._replace(state=reached.state | {"format": self.name, "thread": thread.id})
-            yield recording
+    def _read_stated(self, source: Source) -> Iterator[Recording]:
+        lines = (line._replace(number=0) if is_side_record(line.raw) else line for line in source.lines())
+        thread, told = originals.stated(next(lines).record)
+        return self._reading(source, thread, None, told).runs(lines, self._entry)
 
-    def _reading(self, source: Source, thread: Thread, saved: State | None, is_rewritten: bool = False) -> Reading:
-        return Reading(self.name, self.rules, thread, source.problems, saved, is_rewritten)
+    def _reading(self, source: Source, thread: Thread, saved: State | None, told: Circumstances) -> Reading:
+        return Reading(self.name, self.rules, thread, source.problems, saved, told)
 
     def _entry(self, line: Line, state: State) -> Entry:
         entry = self.decode(line.record)
         self.revise(entry, line.record, state)
         return entry
-
-
-def _files_of_lines(session: Sequence[Kept]) -> Iterator[Original]:
-    """For `read_lines`. Only a thread's first run has its header, so without that run it cannot be read again."""
-    for original in by_thread(session):
-        if original.runs[0].run.position == 1:
-            yield original._replace(lines=(line for line in original.lines if not is_side_record(line)))

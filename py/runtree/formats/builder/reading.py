@@ -1,12 +1,12 @@
 """One pass over a thread's records."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from copy import copy
 from itertools import chain
-from typing import Any
+from typing import Any, NamedTuple
 
 from runtree.formats.builder.draft import Draft, Written
-from runtree.formats.builder.history import History
+from runtree.formats.builder.history import History, Place
 from runtree.formats.builder.items import About, Entry, Start, Thread
 from runtree.formats.builder.links import links_of
 from runtree.formats.builder.runs import Rules, record, revision_of
@@ -25,17 +25,25 @@ def timed(line: Line, entry: Entry, problems: list[str]) -> Written:
     return Written(line, entry, time)
 
 
+class Circumstances(NamedTuple):
+    is_rewritten: bool = False  # its source rewrites it in place
+    # Of a thread that is put together from stored runs, some of which may have been deleted.
+    numbers: Sequence[int] = ()  # of the runs that are there
+    after_deleted: Mapping[str, str | None] = {}  # by the number of a run, the deleted one that it follows
+    is_followed: bool = False  # by a deleted run
+
+
 class Reading:
     def __init__(
-        self, name: str, rules: Rules, thread: Thread, problems: list[str], saved: State | None, is_rewritten: bool
+        self, name: str, rules: Rules, thread: Thread, problems: list[str], saved: State | None, told: Circumstances
     ) -> None:
         """`saved` is the state of the checkpoint from which the records will come."""
         self.checkpoint: Checkpoint | None = None  # at the last record before which all runs are final
         self._name, self._rules, self._thread, self._problems = name, rules, thread, problems
-        self._is_rewritten = is_rewritten
+        self._told = told
         self._side_lines = () if saved else thread.side_lines
         self._history = History(saved["history"] if saved else None)
-        self._turns = Turns(saved["runs"] if saved else 0)
+        self._turns = Turns(saved["runs"] if saved else 0, told.numbers)
         self._model = saved["model"] if saved else thread.model
         self._state: State = dict(saved["revising"]) if saved else {}
 
@@ -51,7 +59,7 @@ class Reading:
                 saved = {"history": self._history.save(), "runs": self._turns.count, "model": self._model}
                 self.checkpoint = Checkpoint(line.number, line.offset, saved | {"revising": state})
             self._turns.add(written)
-        yield from self._recordings(self._turns.release())
+        yield from self._recordings(self._turns.release(self._told.is_followed))
 
     def _recordings(self, turns: list[Turn]) -> Iterator[Recording]:
         subagents: dict[str, History] = {}
@@ -70,6 +78,8 @@ class Reading:
         run.started_at = start.started
 
         recording = record(run, draft, thread, self._rules, turn.followed, self._problems)
+        if deleted := self._told.after_deleted.get(str(turn.number)):
+            history.tip = Place(deleted, event=deleted)  # which of its events is no longer known
         history.join(draft, run)
         if turn.agent:
             run.branch_point = None  # its earlier runs may have been released
@@ -78,7 +88,7 @@ class Reading:
         run.links = links_of(run, draft, thread, home.id)
         if opening.is_copy:
             _spread_copy(recording)
-        if self._is_rewritten:
+        if self._told.is_rewritten:
             run.revision = revision_of(recording, draft)
         return recording
 

@@ -1,5 +1,6 @@
 """Deals a thread's records out to runs: its own turns, and those of the subagents that are written among them."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from runtree.formats.builder.draft import Written
@@ -42,7 +43,9 @@ class Turn:
 class Turns:
     """Holds runs back until no later record can belong to them."""
 
-    def __init__(self, count: int = 0) -> None:
+    def __init__(self, count: int = 0, numbers: Iterable[int] = ()) -> None:
+        """`count` runs came before. `numbers` are for the next ones, if they do not simply count on."""
+        self._numbers = iter(numbers)
         self.count = count
         self._held: list[Turn] = []
         self._open: dict[str | None, Turn] = {}
@@ -61,9 +64,7 @@ class Turns:
         # A subagent may outlive the turn that launched it. One that is silent for a whole turn has died.
         if any(agent and not self._open[agent].has_ended for agent in heard):
             return []
-        for turn in self._open.values():
-            turn.followed = True
-        return self.release()
+        return self.release(followed=True)
 
     def add(self, written: Written) -> None:
         agent = written.entry.agent
@@ -77,10 +78,12 @@ class Turns:
         # Whatever names a subagent opens its run, or its records could be in none.
         turn.opening = turn.opening or (written if agent else None)
         if turn.opening and not turn.number:
-            self.count = turn.number = self.count + 1
+            self.count = turn.number = next(self._numbers, self.count + 1)
             self._held.append(turn)
 
-    def release(self) -> list[Turn]:
+    def release(self, followed: bool) -> list[Turn]:
+        for turn in self._open.values():
+            turn.followed = followed
         held, self._held, self._open = self._held, [], {}
         return held
 

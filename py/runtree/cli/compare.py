@@ -16,7 +16,7 @@ from runtree.analysis.compare.setups import Likeness
 from runtree.analysis.compare.steps import Call, Outcome, Step
 from runtree.analysis.compare.words import Piece, diff
 from runtree.analysis.family import Family
-from runtree.cli.inputs import CommandError, imported, printable
+from runtree.cli.inputs import CommandError, imported, named_run, path_and_run, printable, with_subagents
 from runtree.model import Run, Setup
 from runtree.store.bodies import Bodies
 from runtree.store.reading import everything, family_of
@@ -88,10 +88,8 @@ async def _run(name_a: str, name_b: str, wants_json: bool) -> int:
 
 
 async def _open(name: str, stores: AsyncExitStack) -> _Side:
-    path, run_id = _split(name)
-    # Subagents are often kept in a folder that is named after the file.
-    beside = path.with_suffix("") if path.is_file() else None
-    database = await stores.enter_async_context(imported([path, beside] if beside and beside.is_dir() else [path]))
+    path, run_id = path_and_run(name)
+    database = await stores.enter_async_context(imported(with_subagents(path)))
     among = await everything(database)
     run, bodies = _choose(among, path, run_id), Bodies(database)
     family = await family_of(database, among, run)
@@ -99,22 +97,9 @@ async def _open(name: str, stores: AsyncExitStack) -> _Side:
     return _Side(family, await setup_of(bodies, run, family.outlines[run.key], session), bodies)
 
 
-def _split(name: str) -> tuple[Path, str | None]:
-    """Both a file's name and a run's id may hold a `#`."""
-    cuts = [at for at, letter in enumerate(name) if letter == "#"]
-    if not cuts or Path(name).exists():
-        return Path(name), None
-    cut = next((at for at in cuts if Path(name[:at]).exists()), cuts[-1])
-    return Path(name[:cut]), name[cut + 1 :]
-
-
 def _choose(among: Family, path: Path, run_id: str | None) -> Run:
     if run_id is not None:
-        named = [run for run in among.runs if run.id == run_id]
-        if len(named) != 1:
-            holders = f"{len(named)} runs have" if named else "no run has"
-            raise CommandError(f"{path}: {holders} the id {run_id}; `runtree tree` lists the runs")
-        return named[0]
+        return named_run(among, path, run_id)
     roots = [run for run in among.runs if among.parent(run) is None]
     roots = [run for run in roots if run.path == path.as_posix()] or roots
     chosen = next((run for run in roots if run.totals.steps), roots[0])

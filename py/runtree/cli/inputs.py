@@ -8,8 +8,9 @@ from functools import partial
 from io import FileIO
 from pathlib import Path
 
+from runtree.analysis.family import Family
 from runtree.formats.files import File
-from runtree.model import Report
+from runtree.model import Report, Run
 from runtree.store.database import Database
 from runtree.store.importer import Importer
 from runtree.store.sqlite import ScratchDatabase
@@ -27,6 +28,28 @@ def take_paths(arguments: argparse.Namespace, rest: list[str]) -> list[str]:
     return []
 
 
+def path_and_run(name: str) -> tuple[Path, str | None]:
+    """Of `PATH#RUN_ID`. Both a file's name and a run's id may hold a `#`."""
+    cuts = [at for at, letter in enumerate(name) if letter == "#"]
+    if not cuts or Path(name).exists():
+        return Path(name), None
+    cut = next((at for at in cuts if Path(name[:at]).exists()), cuts[-1])
+    return Path(name[:cut]), name[cut + 1 :]
+
+
+def with_subagents(path: Path) -> list[Path]:
+    """Subagents are often kept in a folder that is named after the file."""
+    return [path, path.with_suffix("")] if path.is_file() and path.with_suffix("").is_dir() else [path]
+
+
+def named_run(among: Family, path: Path, run_id: str) -> Run:
+    named = [run for run in among.runs if run.id == run_id]
+    if len(named) != 1:
+        holders = f"{len(named)} runs have" if named else "no run has"
+        raise CommandError(f"{path}: {holders} the id {run_id}; `runtree tree` lists the runs")
+    return named[0]
+
+
 def files_at(paths: Iterable[Path]) -> Iterator[File]:
     for path in paths:
         if not path.exists():
@@ -35,7 +58,7 @@ def files_at(paths: Iterable[Path]) -> Iterator[File]:
             raise CommandError(f"{path}: not a regular file; save it to one first")
         for each in sorted(path.rglob("*")) if path.is_dir() else [path]:
             if each.is_symlink() and not each.is_file():
-                _warn(f"{each}: a link to a folder, or to nothing, was not followed")
+                warn(f"{each}: a link to a folder, or to nothing, was not followed")
             elif each.is_file():
                 stat = each.stat()
                 yield File(each.as_posix(), stat.st_size, stat.st_mtime * 1000, partial(FileIO, each))
@@ -58,11 +81,11 @@ async def imported(paths: list[Path]) -> AsyncIterator[Database]:
             first = warnings[0] if warnings else f"{paths[0]}: holds no runs"
             raise CommandError(first + (f" (and {len(warnings) - 1} more)" if len(warnings) > 1 else ""))
         for warning in warnings:
-            _warn(warning)
+            warn(warning)
         yield database
 
 
-def _warn(warning: str) -> None:
+def warn(warning: str) -> None:
     print(f"runtree: warning: {printable(warning)}", file=sys.stderr)
 
 

@@ -6,11 +6,11 @@ import sys
 from collections.abc import Sequence
 from importlib.metadata import version
 
-from runtree.cli import compare, export, record, send, serve, stats, tree
+from runtree.cli import changes, compare, export, record, send, serve, stats, tree
 from runtree.cli import open as open_command
 from runtree.cli.inputs import CommandError, printable, take_paths
 
-COMMANDS = [open_command, serve, record, tree, stats, compare, export, send]
+COMMANDS = [open_command, serve, record, tree, stats, changes, compare, export, send]
 
 
 def main(words: Sequence[str] | None = None) -> int:

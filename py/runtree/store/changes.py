@@ -1,0 +1,39 @@
+"""Reading what a run or a session changed."""
+
+import asyncio
+from collections.abc import Callable, Mapping, Sequence
+
+from runtree.analysis.changes.calls import Call, in_order, is_own_call
+from runtree.analysis.changes.files import Changes, changes_in
+from runtree.analysis.family import Family
+from runtree.model import Action, Event, Run
+from runtree.store.bodies import Bodies
+from runtree.store.database import Database
+from runtree.store.reading import RUNS_AT_ONCE
+
+
+async def changes_of(database: Database, family: Family) -> Changes:
+    """What these runs changed, relative to the project of the first. Outlines that the family lacks are read."""
+    calls = await calls_of(Bodies(database), family.runs, family.outlines)
+    return changes_in(in_order(family, calls), family.runs[0].project)
+
+
+async def calls_of(
+    bodies: Bodies,
+    runs: Sequence[Run],
+    outlines: Mapping[str, Sequence[Event]],
+    wants_output: Callable[[Event], bool] = lambda _: False,
+) -> list[list[Call]]:
+    """For each run, its calls that change files or run commands. Of the commands, only those wanted are read."""
+
+    async def of_run(run: Run) -> list[Call]:
+        outline = outlines[run.key] if run.key in outlines else await bodies.outline(run)
+        events = list(filter(is_own_call, outline))
+        read = [event for event in events if event.action is Action.CHANGE or wants_output(event)]
+        contents = dict(zip((event.id for event in read), await bodies.contents(run, read), strict=True))
+        return [Call.of(run, event, contents.get(event.id, ())) for event in events]
+
+    found: list[list[Call]] = []
+    for start in range(0, len(runs), RUNS_AT_ONCE):
+        found += await asyncio.gather(*map(of_run, runs[start : start + RUNS_AT_ONCE]))
+    return found

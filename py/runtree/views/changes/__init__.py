@@ -1,0 +1,1 @@
+"""The Changes view: the files that a run or a session changed, and the commands that it ran."""

@@ -79,7 +79,7 @@ def test_the_keys_reach_every_call_and_the_inspector_and_nothing_is_left_out_of_
     long_error = tool("pay", 1, {"note": "line\n" * 200}, ok=False)
     steps = [each for step in range(2, 60) for each in call(step, f"Step text {step}")]
     work = [*call(1), long_error, *(tool(f"look{at}", 1) for at in range(11)), *steps]
-    tab.import_runs(tmp_path, [run("top", events=work, userMessage="word " * 3000 + "finis")]).open_run("top")
+    tab.import_runs(tmp_path, [run("top", events=work, userMessage="word " * 3000 + "finis")]).open_run("top").reload()
     page, chosen = tab.page, tab.page.locator("#view .row[aria-selected=true]")
 
     def focused():

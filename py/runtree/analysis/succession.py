@@ -1,7 +1,7 @@
 """Each model call of a family with the one before it in its conversation, across turns and along branches."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from itertools import count
 from typing import NamedTuple
 
 from runtree.analysis.cache import CacheBreak, ModelCall, cache_break, lost_tokens
@@ -11,12 +11,20 @@ from runtree.model import Event, Flag, Kind, Run, Usage
 _OUTSIDE = Flag.SIDE_CALL | Flag.UNCOUNTED
 
 
-@dataclass(slots=True, eq=False)
-class Link:
+class Earlier(NamedTuple):
+    """Not a `Link`, because freeing a long chain of objects overflows WebAssembly's stack."""
+
+    position: int  # among the links
     run: Run
     event: Event
     usage: Usage
-    before: "Link | None"
+
+
+class Link(NamedTuple):
+    run: Run
+    event: Event
+    usage: Usage
+    before: Earlier | None
     between: Sequence[tuple[Run, Event]]  # all since the call before, or since the conversation began
     is_counted: bool  # it is the family's own work: not inherited, and not of an earlier turn
 
@@ -39,15 +47,15 @@ def is_conversation_call(event: Event) -> bool:
 def links(family: Family) -> Iterator[Link]:
     """A call comes after the one that it follows. A turn whose outline was not read cuts its conversation in two."""
     read = [*family.behind, *((run, family.outlines[run.key]) for run in family.runs if run.key in family.outlines)]
-    ends: dict[tuple[str | None, ...], tuple[Link | None, list[tuple[Run, Event]]]] = {}
+    ends: dict[tuple[str | None, ...], tuple[Earlier | None, list[tuple[Run, Event]]]] = {}
+    positions = count()
     for run, outline in sorted(read, key=lambda each: each[0].position):
         last, left = ends.get((run.session, run.thread, run.follows), (None, []))
         between, is_member = list(left), run.key in family.by_key
         for event in outline:
             if event.usage and is_conversation_call(event):
-                last = Link(run, event, event.usage, last, between, is_member and not event.flags & Flag.INHERITED)
-                between = []
-                yield last
+                yield Link(run, event, event.usage, last, between, is_member and not event.flags & Flag.INHERITED)
+                last, between = Earlier(next(positions), run, event, event.usage), []
             else:
                 between.append((run, event))
         if run.recorded_id is not None:

@@ -54,15 +54,21 @@ def test_each_mark_is_a_link_that_the_keyboard_reaches_too(tab, axe_path):
     card(tab, "By model").get_by_role("link").first.focus()
     refresh_in_place(tab, "#statistics")
 
-    tab.click(card(tab, "By run and subagent").locator("tbody .track a").first)
+    runs = card(tab, "By run and subagent")
+    tab.click(runs.get_by_role("button", name="Tokens"))
+    assert runs.locator("tbody th").all_inner_texts()[-1] == "Subagent Check out"
+    tab.press("Enter")
+    assert runs.locator("[aria-sort=descending]").inner_text() == "Tokens"
+
+    tab.click(runs.locator("tbody .track a").first)
     assert (tab.shown_run, tile(tab, "Tokens")) == ("checkout", "18k")
 
-    tab.click(card(tab, "Context size").locator("a.column").nth(2))
+    tab.click(card(tab, "What filled the context").locator("a.column").nth(2))
     assert tab.text("[role=tab][aria-selected=true]") == "Timeline"
     assert "Step 3" in tab.text("#inspector")
 
-    tab.open_run("checkout").view("Statistics").click(card(tab, "Context size").locator("summary"))
-    assert "Step 2 6,000 tokens Step 3 9,000 tokens" in tab.text('table[aria-label="Context size"]')
+    tab.open_run("checkout").view("Statistics").click(card(tab, "What filled the context").locator("summary"))
+    assert "Step 2 6,000 tokens Start" in tab.text('table[aria-label="What filled the context"]')
     tab.press("Tab", "Enter")
     assert "Step 1" in tab.text("#inspector")
 
@@ -87,7 +93,7 @@ def test_a_session_opens_on_its_statistics_and_follows_an_import(tab, tmp_path):
     assert (tile(tab, "Model calls")[0], tab.page.locator("#scope-run").count()) == ("7", 0)
     tab.import_runs(tmp_path, [run("later", started=START + 70_000, events=call())])
     assert tile(tab.go("#session=s"), "Model calls")[0] == "8"
-    assert card(tab, "Context size").locator("a.column").count() == 8
+    assert card(tab, "What filled the context").locator("a.column").count() == 8
 
     damage(tab, "runs")
     tab.go("#session=s&scope=filter").reload()

@@ -6,14 +6,17 @@ from runtree.model import Event, Flag, Kind, Totals
 from runtree.views import statistics
 from runtree.views.address import Address, Hrefs
 from runtree.views.subject import Subject
+from runtree.views.table import Order
 from tests.unit.families import family, model, run, tool
 
 
-def drawn(*members, **options):
+def drawn(*members, orders=None, **options):
     whole = family(*members, **options)
     spending = spending_of(whole, "a")
     hrefs = Hrefs(Address(run="a", view="statistics"), whole.forest, "a", whole.by_key)
-    return statistics.overview(spending, hrefs) + statistics.charts(measure(whole), spending, hrefs)
+    shown = spending, hrefs, orders or {}
+    totals = statistics.tiles(spending) + statistics.overview(*shown)
+    return totals + statistics.filling(measure(whole), *shown) + statistics.charts(measure(whole), *shown)
 
 
 def text(*members, **options):
@@ -69,9 +72,29 @@ def test_each_mark_leads_out_of_statistics_to_its_event():
 
 def test_the_page_stays_small_and_says_what_it_reduced():
     html = drawn(busy("a", 800), *(busy(f"child{at}", 1, parent="a", agent=f"kind{at % 20}") for at in range(40)))
-    assert len(re.findall("<[a-z]", html)) < 2100
-    for admission in ("largest of 14 calls", "792 other models", "792 other tools", "33 other runs", "13 other agents"):
+    assert len(re.findall("<[a-z]", html)) < 3200
+    for admission in ("largest of 9 calls", "792 other models", "792 other tools", "33 other runs", "13 other agents"):
         assert admission in html
+
+
+def test_a_table_is_sorted_before_it_is_cut():
+    quick = [run(f"r{at}", model("m", usage=(100, 1)), parent="a", started_at=1, ended_at=2) for at in range(12)]
+    slow = run("slow", model("m", usage=(1, 1)), parent="a", started_at=0, ended_at=90_000)
+    assert "Subagent slow" not in text(run("a"), *quick, slow)
+    by_time = text(run("a"), *quick, slow, orders={"By run and subagent": Order("Time")})
+    assert "Cost Subagent slow 1 1m 30s 2 –" in by_time
+    assert "6 other runs 5 5 ms 505 –" in by_time
+
+
+def test_the_chart_and_the_rankings_say_what_filled_the_context_and_broke_the_cache():
+    def call(step, at, *usage):
+        return model(f"m{step}", at, at, name="claude-sonnet-4-5", usage=usage, step=step)
+
+    log = tool("t", size=9000, command="cd /srv && cat log")
+    said = text(run("a", call(1, 1, 0, 100, 0, 20_000), log, call(2, 600_001, 0, 1, 0, 50_100)))
+    assert "Start 20,000 · Tool results 30,000 · Model output 100" in said
+    assert "cache break: 10m 00s idle, ~$0.069 more" in said
+    assert "Bash cat log · in srv 30k 1 30k ~$0.11" in said
 
 
 def test_trace_text_stays_text():

@@ -84,7 +84,7 @@ def _walk(event: Event, branch: Sequence[Run], outlines: Mapping[str, Sequence[E
                 kept, unfound = _kept(earlier, branch[at:], outlines, {message.event.id for message in found})
                 messages = [*kept, compaction, *reversed(found)]
                 return Context(of, messages, compaction, unfound, True, bool(flags & Flag.HISTORY_PARENT_INFERRED))
-            if _is_sent(earlier):
+            if is_sent(earlier):
                 # A reply is sent with the calls that it made, even those that the branch goes around.
                 made = reversed(calls.get(earlier.id, ()))
                 found += [Message(run, call) for call in made if unvisited.pop(call.id, None)]
@@ -109,7 +109,7 @@ def _calls_by_reply(outline: Sequence[Event]) -> dict[str | None, list[Event]]:
     return calls
 
 
-def _is_sent(event: Event) -> bool:
+def is_sent(event: Event) -> bool:
     if event.kind is Kind.MODEL:
         return event.status is not Status.FAILED and not event.flags & (Flag.SIDE_CALL | Flag.UNCOUNTED)
     return event.kind not in _NEVER_SENT and not (event.kind is Kind.NOTE and event.flags & Flag.RETRY)
@@ -131,6 +131,6 @@ def _kept(
         for event in reversed(outlines.get(run.key, ())):
             if event.id in wanted:
                 wanted.remove(event.id)
-                if _is_sent(event) or _is_copy_in(compaction, event):
+                if is_sent(event) or _is_copy_in(compaction, event):
                     found[event.id] = Message(run, event)
     return [found[each] for each in dict.fromkeys(compaction.kept) if each in found], len(wanted)

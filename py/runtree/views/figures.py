@@ -51,10 +51,12 @@ def money(dollars: float | None) -> str:
 
 
 def cost(totals: Totals) -> str:
+    return marked_money(totals.dollars, totals.estimate is not None, totals.is_cost_short)
+
+
+def marked_money(dollars: float | None, is_estimate: bool, is_short: bool) -> str:
     """A tilde marks an estimate, and a plus sign a total that is known to fall short."""
-    if totals.dollars is None:
-        return UNKNOWN
-    return "~" * (totals.estimate is not None) + money(totals.dollars) + "+" * totals.is_cost_short
+    return UNKNOWN if dollars is None else "~" * is_estimate + money(dollars) + "+" * is_short
 
 
 def percent(share: float | None) -> str:

@@ -1,6 +1,7 @@
 """Filling templates. Every value is escaped, so trace text stays text."""
 
 import re
+from collections.abc import Callable
 from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
@@ -46,6 +47,12 @@ def render(template: str, /, **values: object) -> Markup:
     """`template` is a path under views/."""
     html = _templates.get_template(template).render(values)
     return Markup(_TAG_OR_OVERRIDE.sub(_spelled_out, html) if _HAS_OVERRIDE.search(html) else html)
+
+
+def macro(template: str, name: str) -> Callable[..., Markup]:
+    """For a cell that is drawn many times. Its result must go into a template, which spells out any override."""
+    found: Callable[..., Markup] = getattr(_templates.get_template(template).module, name)
+    return found
 
 
 def preload() -> None:

@@ -49,6 +49,8 @@ def time_use(family: Family, calls: Calls) -> TimeUse | None:
     for layer, stretches in layers.items():
         for start, end, call in _merged(stretches):
             edges += (start, layer, True, call), (end, layer, False, call)
+    if not edges:  # every call ended at the moment at which it began
+        return None
     edges.sort(key=itemgetter(0))
 
     idle, in_models, in_tools, in_both, between = Spent(), Spent(), Spent(), Spent(), Spent()

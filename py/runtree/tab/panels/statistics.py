@@ -1,6 +1,6 @@
 """Statistics: where the tokens and the time went, in a run, its session or all that the filter admits."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from runtree.analysis.family import Family
@@ -10,7 +10,7 @@ from runtree.analysis.statistics.spending import Spending, spending_of
 from runtree.model import Run
 from runtree.store.reading import lineage_of
 from runtree.tab.panel import Panel
-from runtree.tab.selection import session_family
+from runtree.tab.selection import session_family, turns_behind
 from runtree.tab.state import State
 from runtree.views import statistics
 from runtree.views.statistics import Scope
@@ -43,23 +43,28 @@ class Statistics(Panel):
         self.page.handle({"count-more": self._count_more})
 
     async def show(self, subject: Subject, *, is_new: bool) -> None:
-        hrefs, scope = subject.hrefs, statistics.scope_of(subject)
+        hrefs, scope, orders = subject.hrefs, statistics.scope_of(subject), self.state.orders
         if is_new:
             self.page.replace("view", statistics.frame())
         elif scope is not self._scope:
+            self.page.paint("statistics-filling", "")
             self.page.paint("statistics-charts", "")
         self._scope = scope
 
         counted = await self._count(subject, scope)
-        if not is_new and self._drawn == (counted.basis, hrefs.address):
+        if not is_new and self._drawn == (counted.basis, hrefs.address, orders):
             return
         self.page.paint("statistics-scope", statistics.switch(subject, counted.spending, is_whole=counted.is_whole))
-        self.page.paint("statistics-overview", statistics.overview(counted.spending, hrefs))
+        self.page.paint("statistics-tiles", statistics.tiles(counted.spending))
+        self.page.paint("statistics-overview", statistics.overview(counted.spending, hrefs, orders))
         # The browser draws the totals while the outlines are read.
         if counted.measures is None:
-            counted.measures = measure(await self.state.outlines.family(counted.family.runs, counted.family.forest))
-        self.page.paint("statistics-charts", statistics.charts(counted.measures, counted.spending, hrefs))
-        self._drawn = counted.basis, hrefs.address
+            family = await self.state.outlines.family(counted.family.runs, counted.family.forest)
+            behind = await turns_behind(self.state, family.runs[0]) if scope is Scope.RUN else ()
+            counted.measures = measure(replace(family, behind=behind))
+        self.page.paint("statistics-filling", statistics.filling(counted.measures, counted.spending, hrefs, orders))
+        self.page.paint("statistics-charts", statistics.charts(counted.measures, counted.spending, hrefs, orders))
+        self._drawn = counted.basis, hrefs.address, orders
 
     async def _count(self, subject: Subject, scope: Scope) -> Counted:
         """Counts again only when the store, the scope or what it covers has changed."""

@@ -8,10 +8,11 @@ from runtree.analysis.statistics.measures import Measures
 from runtree.analysis.statistics.spending import Spending
 from runtree.views.address import Hrefs
 from runtree.views.rendering import render
-from runtree.views.statistics import rankings
+from runtree.views.statistics import burdens, rankings
 from runtree.views.statistics.bars import token_bar
 from runtree.views.statistics.context_chart import context_chart
 from runtree.views.subject import Subject
+from runtree.views.table import Orders
 
 
 class Scope(StrEnum):
@@ -41,31 +42,44 @@ def switch(subject: Subject, spending: Spending, *, is_whole: bool) -> Markup:
     )
 
 
-def overview(spending: Spending, hrefs: Hrefs) -> Markup:
+def tiles(spending: Spending) -> Markup:
+    return render("statistics/tiles.html", spending=spending) if spending.runs else Markup()
+
+
+def overview(spending: Spending, hrefs: Hrefs, orders: Orders) -> Markup:
     if not spending.runs:
         return Markup()
     tables = rankings.by_run(spending, hrefs), rankings.by_agent(spending, hrefs)
     mix = token_bar(spending.total.usage)
-    return render("statistics/overview.html", spending=spending, mix=mix, rankings=filter(None, tables))
+    return render("statistics/overview.html", spending=spending, mix=mix, rankings=filter(None, tables), orders=orders)
 
 
-def charts(measures: Measures, spending: Spending, hrefs: Hrefs) -> Markup:
+def filling(measures: Measures, spending: Spending, hrefs: Hrefs, orders: Orders) -> Markup:
+    """What filled the context, and what it cost to carry."""
+    tables = burdens.costliest(measures.load, hrefs), burdens.by_origin(measures.load)
+    return render(
+        "statistics/filling.html",
+        runs=len(spending.runs),
+        runs_read=measures.runs_read,
+        context=context_chart(measures, spending, hrefs),
+        origins=burdens.ORIGINS.values(),
+        rankings=filter(None, tables),
+        orders=orders,
+    )
+
+
+def charts(measures: Measures, spending: Spending, hrefs: Hrefs, orders: Orders) -> Markup:
     # In the order in which they pair up: tokens and time, tools, then single calls.
     tables = (
         rankings.by_model(measures, hrefs),
         rankings.time(measures, hrefs),
         rankings.by_tool(measures, hrefs),
         rankings.largest_results(measures, hrefs),
+        burdens.cache_breaks(measures.load, hrefs),
         rankings.cache_misses(measures, spending, hrefs),
         rankings.slowest(measures, hrefs),
     )
-    return render(
-        "statistics/charts.html",
-        runs=len(spending.runs),
-        runs_read=measures.runs_read,
-        context=context_chart(measures.context, spending, hrefs),
-        rankings=filter(None, tables),
-    )
+    return render("statistics/charts.html", runs=len(spending.runs), rankings=filter(None, tables), orders=orders)
 
 
 def _offered(subject: Subject) -> list[Scope]:

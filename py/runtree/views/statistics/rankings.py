@@ -1,19 +1,19 @@
-"""What each ranking of the Statistics view says. Each is None where it would say nothing."""
+"""The rankings of runs, models, tools and calls. Each is None where it would say nothing."""
 
-import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
-from runtree.analysis.statistics.breakdowns import ToolShare, missed
+from runtree.analysis.statistics.breakdowns import missed
 from runtree.analysis.statistics.calls import Call
-from runtree.analysis.statistics.measures import MOST_ROWS, Measures
+from runtree.analysis.statistics.measures import Measures
 from runtree.analysis.statistics.spending import Spending
 from runtree.analysis.statistics.time_use import Activity
-from runtree.model import Kind, Status, Totals, Usage
+from runtree.model import Event, Kind, Run, Status, Totals, Usage
 from runtree.model.totals import sum_known
 from runtree.views.address import Address, Hrefs
 from runtree.views.figures import compact, counted, duration, number, percent
 from runtree.views.names import event_name, run_title
-from runtree.views.statistics.bars import Ranking, Row, Segment, token_bar
+from runtree.views.previews import telling
+from runtree.views.statistics.bars import Amount, Figure, Ranking, Row, Segment, token_bar
 
 _ACTIVITIES = {
     Activity.MODELS: ("In models", "model"),
@@ -21,21 +21,20 @@ _ACTIVITIES = {
     Activity.BOTH: ("In both at once", "input"),
     Activity.IDLE: ("Idle", "idle"),
 }
-_SPENDING = ("Calls", "Tokens", "Cost")
-# Rows are cut at their end, which is where paths differ.
-_LONG_PATH = re.compile(r"^/\S{12,}(/[^/\s]+/[^/\s]+)$")
+_CALLS, _TOKENS = Figure("Calls", number), Figure("Tokens", compact)
+_OF_RUNS = (_CALLS, Figure("Time", duration, "From start to end, with any waiting for subagents"), _TOKENS)
+_SUMMED_TIME = Figure("Time", duration, "The lengths of its calls, added up")
 
 
 def by_run(spending: Spending, hrefs: Hrefs) -> Ranking | None:
     if len(spending.runs) < 2:
         return None
     rows = []
-    for run in spending.runs[:MOST_ROWS]:
+    for run in spending.runs:
         delegated = run.key in spending.delegated_keys
         name, detail = (run.agent or "Subagent", run_title(run)) if delegated else (run_title(run), "")
-        rows.append(_spending(name, detail, hrefs.run(run, view="statistics"), run.totals))
-    rows += _others([run.totals for run in spending.runs[MOST_ROWS:]], "run")
-    return Ranking("By run and subagent", "each one’s own tokens", _SPENDING, rows)
+        rows.append(_spending(name, detail, _statistics_of(run, hrefs), run.totals, run.duration))
+    return Ranking("By run and subagent", "each one’s own tokens", "Run", _OF_RUNS, rows, "Tokens", rest="run")
 
 
 def by_agent(spending: Spending, hrefs: Hrefs) -> Ranking | None:
@@ -43,43 +42,51 @@ def by_agent(spending: Spending, hrefs: Hrefs) -> Ranking | None:
     if len(shares) in (1, len(spending.runs)) or not any(share.agent for share in shares):
         return None
     rows = []
-    for agent, delegated, runs, totals in shares[:MOST_ROWS]:
+    for agent, delegated, runs, totals in shares:
         name = agent or ("Unnamed subagents" if delegated else "Main agent")
-        rows.append(_spending(name, counted(len(runs), "run"), hrefs.run(runs[0], view="statistics"), totals))
-    rows += _others([share.totals for share in shares[MOST_ROWS:]], "agent")
-    return Ranking("By kind of agent", "each leads to its largest run", _SPENDING, rows)
+        spent = sum_known(run.duration for run in runs)
+        rows.append(_spending(name, counted(len(runs), "run"), _statistics_of(runs[0], hrefs), totals, spent))
+    return Ranking("By kind of agent", "each leads to its largest run", "Agent", _OF_RUNS, rows, "Tokens", rest="agent")
 
 
 def by_model(measures: Measures, hrefs: Hrefs) -> Ranking | None:
-    shares, loose, unfinished = measures.by_model, measures.loose_tokens, measures.unfinished_counts
+    loose, unfinished = measures.loose_tokens, measures.unfinished_counts
     rows = [
-        _spending(share.model or "Unnamed model", "", hrefs.place(share.largest.place), share.totals)
-        for share in shares[:MOST_ROWS]
+        _spending(model or "Unnamed model", "", hrefs.place(largest.place), totals, totals.model_ms)
+        for model, totals, largest in measures.by_model
     ]
-    rows += _others([share.totals for share in shares[MOST_ROWS:]], "model")
     notes = {
         f"The source states {counted(loose, 'more token')} for whole runs, not for any call.": loose,
         f"Output is a lower bound: {counted(unfinished, 'call')} recorded no final count.": unfinished,
     }
-    return Ranking("By model", "each leads to its largest call", _SPENDING, rows, _due(notes)) if rows else None
+    figures, lead = (_CALLS, _SUMMED_TIME, _TOKENS), "each leads to its largest call"
+    return Ranking("By model", lead, "Model", figures, rows, "Tokens", _due(notes), rest="model") if rows else None
 
 
 def by_tool(measures: Measures, hrefs: Hrefs) -> Ranking | None:
-    shares = measures.by_tool
-    sized = any(share.size for share in shares)
+    """Where no call's context is known, characters stand in for tokens, and failing those, calls."""
+    shares, burdens = measures.by_tool, measures.load.by_tool
+    if not shares:
+        return None
+    rows = []
+    for share in shares:
+        burden = burdens.get(share.tool)
+        size = (burden.tokens if burden else None) if burdens else share.size
+        cost = Amount(burden.dollars, is_short=burden.is_cost_short) if burden else Amount(None)
+        detail = f"{number(share.failed)} failed" if share.failed else ""
+        href, values = hrefs.place(share.largest.place), (share.calls, share.duration, size)
+        bar = [Segment("tool", size or 0)]
+        rows.append(Row(share.tool or "Unnamed tool", detail, href, bar, values, cost if burdens else None))
 
-    def row(name: str, href: Address | None, group: Sequence[ToolShare]) -> Row:
-        calls, failed = sum(share.calls for share in group), sum(share.failed for share in group)
-        size, spent = sum_known(share.size for share in group), sum_known(share.duration for share in group)
-        bar = [Segment("tool", (size or 0) if sized else calls)]
-        detail = f"{number(failed)} failed" if failed else ""
-        return Row(name, detail, href, bar, (compact(size), number(calls), duration(spent)))
-
-    rows = [row(each.tool or "Unnamed tool", hrefs.place(each.largest.place), [each]) for each in shares[:MOST_ROWS]]
-    if rest := shares[MOST_ROWS:]:
-        rows.append(row(counted(len(rest), "other tool"), None, rest))
-    lead = "characters returned to the model" if sized else "number of calls"
-    return Ranking("By tool", lead, ("Size", "Calls", "Time"), rows) if rows else None
+    lead, last = "estimated tokens of its results", _TOKENS
+    if not burdens:
+        lead, last = "characters returned to the model", Figure("Size", compact)
+    by = last.heading
+    if not any(row.values[-1] for row in rows):
+        lead, by = "number of calls", "Calls"
+        rows = [row._replace(bar=[Segment("tool", row.values[0] or 0)]) for row in rows]
+    figures, hint = (_CALLS, _SUMMED_TIME, last), "Of carrying its results through the later calls"
+    return Ranking("By tool", lead, "Tool", figures, rows, by, rest="tool", cost_hint=hint)
 
 
 def time(measures: Measures, hrefs: Hrefs) -> Ranking | None:
@@ -90,24 +97,26 @@ def time(measures: Measures, hrefs: Hrefs) -> Ranking | None:
     for activity, spent in use.spent.items():
         name, colour = _ACTIVITIES[activity]
         href = hrefs.place(spent.call.place) if spent.call else None
-        cells = duration(spent.total), percent(spent.total / use.total), duration(spent.longest)
+        values = spent.total, spent.total / use.total, spent.longest
         if spent.total:
-            rows.append(Row(name, "", href, [Segment(colour, spent.total)], cells))
+            rows.append(Row(name, "", href, [Segment(colour, spent.total)], values))
     notes = {
         "Calls that overlap count once. Each row leads to its longest stretch.": True,
         f"{duration(use.between_runs)} between runs is left out.": use.between_runs,
         f"The times of {counted(use.inferred_calls, 'call')} are inferred.": use.inferred_calls,
         f"Idle time includes {counted(use.untimed_calls, 'call')} of unknown length.": use.untimed_calls,
     }
-    return Ranking("Time", f"{duration(use.total)} in all", ("Total", "Share", "Longest"), rows, _due(notes))
+    figures = Figure("Total", duration), Figure("Share", percent), Figure("Longest", duration)
+    return Ranking("Time", f"{duration(use.total)} in all", "Spent", figures, rows, "Total", _due(notes))
 
 
 def largest_results(measures: Measures, hrefs: Hrefs) -> Ranking | None:
     rows = [
-        _call(call, hrefs, [Segment(_colour(call), call.event.size or 0)], compact(call.event.size))
+        _call(call, hrefs, [Segment(_colour(call), call.event.size or 0)], call.event.size)
         for call in measures.largest_results
     ]
-    return Ranking("Largest results", "in characters", ("Size",), rows) if rows else None
+    figures = [Figure("Size", compact)]
+    return Ranking("Largest results", "in characters", "Call", figures, rows, "Size") if rows else None
 
 
 def cache_misses(measures: Measures, spending: Spending, hrefs: Hrefs) -> Ranking | None:
@@ -115,35 +124,39 @@ def cache_misses(measures: Measures, spending: Spending, hrefs: Hrefs) -> Rankin
     for call in measures.cache_misses:
         usage = call.event.usage or Usage()
         bar = token_bar(Usage(input=usage.input, cache_write=usage.cache_write))
-        hit_rate = (usage.cache_read or 0) / (usage.context or 1)
-        rows.append(_call(call, hrefs, bar, compact(missed(usage)), percent(hit_rate)))
+        rows.append(_call(call, hrefs, bar, missed(usage), (usage.cache_read or 0) / (usage.context or 1)))
     lead = f"the cache served {percent(spending.cache_hit_rate)} of all input"
-    return Ranking("Largest cache misses", lead, ("Missed", "Hit rate"), rows) if rows else None
+    figures = Figure("Missed", compact), Figure("Hit rate", percent)
+    return Ranking("Largest cache misses", lead, "Call", figures, rows, "Missed") if rows else None
 
 
 def slowest(measures: Measures, hrefs: Hrefs) -> Ranking | None:
     rows = [
-        _call(call, hrefs, [Segment(_colour(call), call.event.duration or 0)], duration(call.event.duration))
+        _call(call, hrefs, [Segment(_colour(call), call.event.duration or 0)], call.event.duration)
         for call in measures.slowest
     ]
-    return Ranking("Slowest calls", "of models and tools", ("Time",), rows) if rows else None
+    figures = [Figure("Time", duration)]
+    return Ranking("Slowest calls", "of models and tools", "Call", figures, rows, "Time") if rows else None
 
 
-def _call(call: Call, hrefs: Hrefs, bar: list[Segment], *cells: str) -> Row:
-    # A step's number means little without its run.
-    elsewhere = call.event.kind is Kind.MODEL and call.run.key != hrefs.selected
-    detail = f"of {run_title(call.run)}" if elsewhere else _LONG_PATH.sub(r"…\1", call.event.preview)
-    failed = "failed" if call.event.status is Status.FAILED else ""
-    return Row(event_name(call.event), " · ".join(filter(None, (failed, detail))), hrefs.place(call.place), bar, cells)
+def detail_of(event: Event, run: Run, hrefs: Hrefs) -> str:
+    """A step's number means little without its run."""
+    is_elsewhere = event.kind is Kind.MODEL and run.key != hrefs.selected
+    return f"of {run_title(run)}" if is_elsewhere else telling(event, run)
 
 
-def _spending(name: str, detail: str, href: Address | None, totals: Totals) -> Row:
-    cells = number(totals.model_calls), compact(totals.tokens)
-    return Row(name, detail, href, token_bar(totals.usage), cells, totals)
+def _call(call: Call, hrefs: Hrefs, bar: list[Segment], *values: float | None) -> Row:
+    details = "failed" if call.event.status is Status.FAILED else "", detail_of(call.event, call.run, hrefs)
+    return Row(event_name(call.event), " · ".join(filter(None, details)), hrefs.place(call.place), bar, values)
 
 
-def _others(rest: list[Totals], noun: str) -> list[Row]:
-    return [_spending(counted(len(rest), f"other {noun}"), "", None, Totals.sum(rest))] if rest else []
+def _statistics_of(run: Run, hrefs: Hrefs) -> Address:
+    return hrefs.run(run, view="statistics")
+
+
+def _spending(name: str, detail: str, href: Address, totals: Totals, spent: float | None) -> Row:
+    cost = Amount(totals.dollars, totals.estimate is not None, totals.is_cost_short)
+    return Row(name, detail, href, token_bar(totals.usage), (totals.model_calls, spent, totals.tokens), cost)
 
 
 def _due(notes: Mapping[str, float]) -> str:
@@ -151,4 +164,6 @@ def _due(notes: Mapping[str, float]) -> str:
 
 
 def _colour(call: Call) -> str:
-    return "failure" if call.event.status is Status.FAILED else "model" if call.event.kind is Kind.MODEL else "tool"
+    if call.event.status is Status.FAILED:
+        return "failure"
+    return "model" if call.event.kind is Kind.MODEL else "tool"

@@ -17,6 +17,13 @@ def pytest_configure(config):
     write_price_table(Path(__file__).parents[1])
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if "samples" in item.fixturenames:
+            item.add_marker("slow")
+
+
 @pytest.fixture(scope="session")
 def samples():
     """Real files that other people published. They lie beside the project and are no part of it."""

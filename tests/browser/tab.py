@@ -76,6 +76,13 @@ class Tab:
                 + (run ?? session) + (["root", "attached", undefined].includes(lineage) ? "" : ` [${lineage}]`))""",
         )
 
+    def back_up(self):
+        """The path of the file that is saved."""
+        self.click("#top-menu summary").press_button("Back up…")
+        path = self.extension.download(self.page, self.page.get_by_role("button", name="Back up", exact=True).click)
+        self.ready()
+        return path
+
     def text(self, selector):
         return " ".join(self.page.inner_text(selector).split())
 

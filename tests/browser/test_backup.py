@@ -18,13 +18,6 @@ def from_menu(tab, name):
     return tab.click("#top-menu summary").press_button(name)
 
 
-def back_up(tab):
-    from_menu(tab, "Back up…")
-    path = tab.extension.download(tab.page, tab.page.get_by_role("button", name="Back up", exact=True).click)
-    tab.ready()
-    return path
-
-
 def restore(tab, path):
     from_menu(tab, "Restore…")
     # The system's file dialog is out of a test's reach.
@@ -39,7 +32,7 @@ def test_a_backup_restores_everything_in_the_other_browser(playwright, extension
     noise = screenshot("data:image/png;base64," + b64encode(Random(0).randbytes(PIECE_BYTES + 2**20)).decode())
     runs = [odd, run("twin"), run("twin"), run("large", parent="gone", events=[noise])]
     tab = Tab(extension).load_example().import_runs(tmp_path, runs)
-    path = back_up(tab)
+    path = tab.back_up()
     sessions = Tab(extension).rows()
     count = tab.text("#report").removeprefix("Backup finished. ").split()[0]
     assert path.name.startswith("runtree-backup-") and path.name in tab.text("#report")
@@ -49,8 +42,8 @@ def test_a_backup_restores_everything_in_the_other_browser(playwright, extension
         there = restore(Tab(elsewhere), path)
         assert f"{count} added, 0 updated, 0 unchanged." in there.text("#report")
         assert there.rows() == sessions
-        assert f"0 added, 0 updated, {count} unchanged." in there.import_files(back_up(there)).text("#report")
-        assert zstd.decompress(back_up(there).read_bytes()) == zstd.decompress(path.read_bytes())
+        assert f"0 added, 0 updated, {count} unchanged." in there.import_files(there.back_up()).text("#report")
+        assert zstd.decompress(there.back_up().read_bytes()) == zstd.decompress(path.read_bytes())
         assert there.open_run("odd").fill("#search", "在庫").page.locator(".hit").count() == 1
         assert not elsewhere.take_errors()
 
@@ -70,5 +63,5 @@ def test_a_cancelled_backup_frees_the_store_and_a_cut_one_is_named(extension, tm
     assert tab.ready().text("#report").startswith("Backup cancelled. No file was saved.")
 
     cut = tmp_path / "cut.jsonl"
-    cut.write_bytes(zstd.decompress(back_up(tab).read_bytes())[:-40])
+    cut.write_bytes(zstd.decompress(tab.back_up().read_bytes())[:-40])
     assert "cut.jsonl: the backup is damaged or incomplete: it ends too soon" in tab.import_files(cut).text("#report")

@@ -1,8 +1,16 @@
 """Following a folder of the real disk while an agent writes to it."""
 
+import threading
+from contextlib import contextmanager
+
+import pytest
+
 from tests.browser.drivers import wait_until
 from tests.browser.dropping import drop
 from tests.browser.tab import Tab
+from tests.generate import claude_code
+from tests.laws import assert_same, clean, files_in
+from tests.library import Library, aside
 from tests.unit.formats.claude_code.script import Script
 
 _NOTE_DISTURBANCES = """() => {
@@ -75,6 +83,77 @@ def test_a_dropped_folder_is_followed_without_disturbing_the_user(extension, tmp
     Script("v", second=150).turn("unseen").save(project)
     tab.page.wait_for_timeout(2000)
     assert (tab.page.is_hidden("#following"), tab.press_button("Refresh").rows()[0]) == (True, "u")
+
+
+@contextmanager
+def appending(path, lines, seconds):
+    """An agent that writes a line at each interval. It gives a function that waits until all are written."""
+    stop = threading.Event()
+
+    def write():
+        while lines and not stop.wait(seconds):
+            append(path, lines.pop(0))
+
+    writer = threading.Thread(target=write)
+    writer.start()
+    try:
+        yield writer.join
+    finally:
+        stop.set()
+        writer.join()
+
+
+def ends_as_a_clean_import(tab, folder):
+    """Last files show that following has seen all that came before them. It may see the first a round too early."""
+    for number in (1, 2):
+        name = Script(f"last{number}", second=10**8 * number).turn(f"end{number}").save(folder).stem
+        wait_until(lambda name=name: tab.rows()[:1] == [name], "the last session", 120)
+    backup = tab.back_up()
+    aside(lambda: assert_same(Library(backup), clean(files_in(folder))))
+
+
+def test_a_real_sample_is_followed_from_its_first_line(tab, samples, tmp_path):
+    sample = min(samples.glob("claude-code/**/5c0375b4-*.jsonl"))
+    lines, path = sample.read_bytes().splitlines(keepends=True), tmp_path / "projects" / sample.name
+    path.parent.mkdir()
+    path.write_bytes(lines.pop(0))
+    drop(tab.extension, tab.page, path.parent)
+    tab.ready().press_button("Follow projects")
+    with appending(path, lines, 0.2) as until_written:
+        until_written()
+    ends_as_a_clean_import(tab, path.parent)
+
+
+@pytest.mark.timeout(600)
+def test_a_large_session_is_imported_and_followed_while_it_grows(tab, tmp_path):
+    path = claude_code.write_session(tmp_path / "projects", 50_000_000, subagents=False).path
+    lines = path.read_bytes().splitlines(keepends=True)
+    path.write_bytes(b"".join(lines[:-200]))
+    later = lines[-200:]
+    with appending(path, later, 1):
+        drop(tab.extension, tab.page, tmp_path / "projects")
+        assert "skipped" not in tab.ready(300).text("#report")
+        tab.press_button("Follow projects")
+    append(path, b"".join(later))
+    ends_as_a_clean_import(tab, tmp_path / "projects")
+
+
+def test_a_deletion_takes_late_turns_and_holds_against_following(tab, tmp_path):
+    folder, gone, kept = tmp_path / "projects", Script("gone").turn("one"), Script("kept", second=9).turn("other")
+    gone.save(folder), kept.save(folder)
+    drop(tab.extension, tab.page, folder)
+    tab.ready().press_button("Follow projects").open_run("one")
+    tab.click("#more-menu summary").press_button("Delete session…")
+    assert "Turns that arrive before you confirm go too" in tab.text("#dialog")
+    gone.turn("two").save(folder)
+    shows(tab, "kept", "gone", "  one", "  two")
+    assert tab.press_button("Delete").rows() == ["kept"]
+
+    tab.click("#top-menu summary").press_button("Clear all…").press_button("Delete")
+    gone.turn("three").save(folder), kept.turn("more").save(folder)
+    Script("new", second=50).turn("fresh").save(folder)
+    shows(tab, "new")
+    assert "5 added" in tab.import_folder(folder).text("#report")
 
 
 def test_a_restart_keeps_the_folder_where_the_browser_can(extension, tmp_path):

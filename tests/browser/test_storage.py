@@ -3,10 +3,15 @@
 import pytest
 
 from runtree.store.indexeddb import NAME, UPGRADES
-from tests import stored
+from tests import released, stored
 from tests.browser.drivers import wait_until
+from tests.browser.extension import launch
 from tests.browser.tab import Tab
 from tests.generate.webbrain import START, call, run
+from tests.laws import assert_same, clean
+from tests.library import Library, aside
+from tests.unit.test_laws import claude_family, codex_family
+from tests.unit.test_upgrades import saved
 
 WITH_DATABASE = """async ([name, version, argument]) => {
     const result = request => new Promise((resolve, reject) =>
@@ -39,6 +44,25 @@ def test_a_store_of_each_version_opens_whole(extension, version):
         tab.open_run(each["id"])
         assert (tab.shown_run, tab.page.locator("#view .row").count() > 0) == (each["id"], True)
     assert "Do it" in tab.fill("#search", "do it").text("#hits")
+
+
+def test_a_profile_that_the_release_filled_heals_and_equals_a_clean_import(playwright, browser_name, tmp_path):
+    files = claude_family(0) | {f"p/{path}": data for path, data in codex_family(0).items()}
+    first_lines = {path: data.splitlines(keepends=True)[0] for path, data in files.items()}
+    options = {"playwright": playwright, "profile": tmp_path / "profile"}
+    with launch(browser_name, folder=released.extension(browser_name), **options) as old:
+        tab = Tab(old).import_folder(saved(tmp_path / "early", first_lines))
+        tab.import_folder(saved(tmp_path / "late", files)).open_run("t0")
+        assert "  t0 [duplicate-id]" in tab.rows()
+        address = tab.address
+
+    with launch(browser_name, **options) as new:
+        tab = Tab(new, new.new_tab(address))
+        wait_until(lambda: tab.page.is_hidden("#upkeep"), "the stored runs to be up to date")
+        assert (tab.ready().shown_run, "  t0" in tab.rows()) == ("t0", True)
+        backup = tab.back_up()
+        aside(lambda: assert_same(Library(backup), clean(files)))
+        assert new.take_errors() == []
 
 
 def test_damage_spoils_only_its_own_row_and_importing_mends_it(tab, tmp_path):

@@ -1,6 +1,7 @@
 """A file that is being written: what one more turn costs, and reading on when the file changes under a read."""
 
 import asyncio
+import json
 from dataclasses import replace
 from io import BytesIO
 
@@ -9,7 +10,7 @@ import pytest
 from runtree.formats import FORMATS, files
 from runtree.formats.source import Source
 from runtree.store.importer import Importer
-from tests.generate import codex
+from tests.generate import codex, otlp
 from tests.laws import as_file, assert_same, clean
 from tests.library import Library
 from tests.unit.formats.claude_code.script import Script
@@ -117,6 +118,12 @@ def test_without_a_handle_what_was_read_is_kept_and_the_next_import_reads_on(lon
     ]
     assert library.add_files([changing.file(has_handle=False)]).problems == []
     assert_same(library, clean({MAIN: long_file}))
+
+
+def test_spans_are_read_on_too(long_file):
+    data = b"".join(json.dumps(otlp.request([otlp.agent(1, trace=n)])).encode() + b"\n" for n in range(1, 600))
+    changing, library = Changing(data, len(data) * 2 // 3), Library()
+    assert (library.add_files([changing.file(has_handle=True)]).added, changing.renewals > 0) == (599, True)
 
 
 def test_a_file_that_can_never_be_read_is_given_up_with_its_cause(long_file):

@@ -150,7 +150,6 @@ def test_side_files_are_rebuilt_with_their_runs(monkeypatch):
     assert_rebuilds({MAIN: turns("a").data, AGENT: agent(grown=True), **SIDES}, monkeypatch)
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("name", FORMATS)
 def test_the_real_samples_keep_both_laws(samples, name, monkeypatch):
     if not (samples / name).is_dir():

@@ -96,7 +96,7 @@ def test_a_filter_keeps_the_ancestors_of_a_match():
 def test_a_branch_sums_known_tokens_and_tells_of_failures_below():
     runs = [run("a"), run("b", "a", totals=Totals(input=5)), run("c", "b", status=Status.FAILED)]
     found = branches(build_lineage(runs), ["a", "b", "c"], {each.key: each for each in runs})
-    assert found == {"a": (5, True), "b": (5, True), "c": (None, False)}
+    assert found == {"a": (5, True, 0), "b": (5, True, 0), "c": (None, False, 0)}
 
 
 ids = st.none() | st.sampled_from("abcdefgh")

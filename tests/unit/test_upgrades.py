@@ -114,7 +114,6 @@ def test_a_first_line_that_the_release_stored_is_updated_by_its_file_before_any_
     assert_same(library, clean({MAIN: data}))
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("name", ["claude-code", "codex", "harness", "atif", "otlp", "webbrain"])
 def test_the_real_samples_as_the_release_stored_them_become_a_clean_import(samples, name):
     library, backup = filled_by_the_release(samples / name)

@@ -1,4 +1,4 @@
-"""The commands of build.py, which runs this module inside .venv. Each builds first."""
+"""The commands of build.py, which runs this module inside .venv. All but the quick test build first."""
 
 import argparse
 import shlex
@@ -16,11 +16,14 @@ def main() -> int:
     commands = parser.add_subparsers(dest="command", metavar="COMMAND")
     open_command.add_command(commands)
     test = commands.add_parser("test", help="run lint, types, unit tests and both browser suites")
+    test.add_argument("--quick", action="store_true", help="only lint, types and the quicker unit tests")
     test.add_argument("--backend", action="store_true", help="instead, test sending to a real tracing backend")
     commands.add_parser("bench", add_help=False, help="run the benchmarks; further arguments go to them")
     arguments, rest = parser.parse_known_args()
     if arguments.command != "bench" and take_paths(arguments, rest):
         parser.error(f"unrecognized arguments: {shlex.join(rest)}")
+    if arguments.command == "test" and arguments.quick:
+        return checks.run_all(checks.quick())
     try:
         build(CHECKOUT)
         pack(CHECKOUT)

@@ -67,7 +67,7 @@ class Source:
     # Records that were left out or repaired, each with its cause.
     problems: list[str] = field(default_factory=list)
     # Why `lines` ended before the file did. To a reader it is as if the rest had not been written yet.
-    interruption: str = ""
+    interruptions: list[str] = field(default_factory=list)
     began_at_top: bool = False  # `lines` did
     is_reassembled: bool = False  # from stored runs, so its placeholders are our own
 
@@ -133,8 +133,10 @@ class Source:
         if not offset and self._shape.fault:
             raise InputError(self._shape.fault)
         self.began_at_top = (first, offset) == (1, 0)
-        if offset or self._shape.document is None or self._shape.is_one_line:
+        if offset or self._shape.document is None:
             return self._lines(first, offset, containing)
+        if self._shape.is_one_line:
+            return self._only_line()
         numbered = islice(enumerate(self._shape.records, 1), first - 1, None)
         return (Line(number, 0, as_record(record), record) for number, record in numbered)
 
@@ -158,11 +160,19 @@ class Source:
         if broken > LISTED_LINES:
             self.problems.append(f"{broken - LISTED_LINES} more lines could not be read")
 
+    def _only_line(self) -> Iterator[Line]:
+        """With its own bytes, or the same line would be another record once the file has grown."""
+        offset = 0
+        for number, line in enumerate(self._raw_lines(0), 1):
+            if raw := line.removeprefix(BOM_UTF8).strip():
+                yield Line(number, offset, raw, self._shape.document)
+            offset += len(line)
+
     def _readable(self, offset: int) -> Iterator[bytes]:
         try:
             yield from self._raw_lines(offset)
         except ReadError as error:
-            self.interruption = f"only its beginning is stored, for the rest {error}"
+            self.interruptions.append(f"only its beginning is stored, for the rest {error}")
 
     def _past(self, number: int, offset: int) -> Checkpoint:
         """Just after this line, or at its beginning if it has not ended yet."""
@@ -199,6 +209,7 @@ class Source:
             return _Shape([], fault=str(error))
         if _are_json_lines(lines) and (records := _objects_among(lines)):
             return _Shape(records)
+        # A line beyond the limit has been cut to the size of a head.
         is_one_line = len(lines) == 1 and lines[0].endswith(b"}") and len(lines[0]) != HEAD_BYTES
         del lines  # a document on one line is large, and is about to be read again
         try:

@@ -35,18 +35,40 @@ class _Outcome:
 
 def everything() -> dict[str, Command]:
     """Longest first: a core that comes free takes the next, so all finish at about the same time."""
-    pytest: Command = [_tool("pytest"), "--quiet"]
     return {
-        "Firefox tests": [*pytest, "tests/browser", "-k", "firefox"],
+        "Firefox tests": _pytest("tests/browser", "-k", "firefox"),
         # Not `-k chrome`: a test that names neither browser must run too.
-        "Chrome tests": [*pytest, "tests/browser", "-k", "not firefox"],
-        "unit tests": [*pytest, "tests/unit"],
-        "mypy": [_tool("mypy")],
+        "Chrome tests": _pytest("tests/browser", "-k", "not firefox"),
+        **_unit_tests(),
         "addons-linter": [node_tool("node"), _addons_linter(), store_zip(CHECKOUT, "firefox")],
+        **_static_checks(),
+    }
+
+
+def quick() -> dict[str, Command]:
+    """For the inner loop: no browser, no real samples, and no generated cases."""
+    return _unit_tests("-m", "not slow and not hypothesis") | _static_checks()
+
+
+def _unit_tests(*options: str) -> dict[str, Command]:
+    """In two halves, for two cores."""
+    return {
+        "unit tests": _pytest("tests/unit", "--ignore=tests/unit/formats", *options),
+        "unit tests of formats": _pytest("tests/unit/formats", *options),
+    }
+
+
+def _static_checks() -> dict[str, Command]:
+    return {
+        "mypy": [_tool("mypy")],
         "import-linter": [_tool("lint-imports"), "--no-logo"],
         "ruff check": [_tool("ruff"), "check"],
         "ruff format": [_tool("ruff"), "format", "--check"],
     }
+
+
+def _pytest(*arguments: str) -> Command:
+    return [_tool("pytest"), "--quiet", *arguments]
 
 
 def run_all(checks: dict[str, Command]) -> int:

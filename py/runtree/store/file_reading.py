@@ -162,11 +162,11 @@ class FileReading:
             ends_digest=ends_digest,
             scopes=sorted(receipt.scopes),
             withheld=sorted(receipt.withheld),
-            interruption=source.interruption,
+            interruption=next(iter(source.interruptions), ""),
         )
         if earlier is None:
             return bookmark
-        if source.began_at_top and not source.interruption:
+        if source.began_at_top and not source.interruptions:
             # A longer file may turn out to be another session's than its beginning seemed to be.
             await self._intake.retract(file.path, set(earlier.scopes) - receipt.scopes)
             return bookmark

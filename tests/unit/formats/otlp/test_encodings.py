@@ -14,6 +14,7 @@ from hypothesis import strategies as st
 from runtree.formats.files import zstd
 from runtree.formats.otlp import write_json
 from runtree.formats.otlp.fields import value_of
+from runtree.store.faults import OwnBug
 from tests.generate.otlp import ID, agent, any_value, chat, message, point, request, tool, write
 from tests.library import Library
 
@@ -127,8 +128,8 @@ def test_an_unloaded_library_is_a_module_not_found_error(tmp_path, monkeypatch):
     """The worker loads the library on this error, and tries again."""
     data = message(SPANS).SerializeToString()
     monkeypatch.setitem(sys.modules, "runtree.formats.otlp.messages", None)
-    (problem,) = imported(tmp_path, data).report.problems
-    assert "ModuleNotFoundError" in problem.cause
+    with pytest.warns(OwnBug, match="ModuleNotFoundError"):
+        imported(tmp_path, data)
     with pytest.raises(ModuleNotFoundError):
         write_json([])
 

@@ -175,8 +175,8 @@ class Source:
             self.interruptions.append(f"only its beginning is stored, for the rest {error}")
 
     def _past(self, number: int, offset: int) -> Checkpoint:
-        """Just after this line, or at its beginning if it has not ended yet."""
-        line = next(self._raw_lines(offset))
+        """Just after this line, or at its beginning if it has not ended yet or can no longer be read."""
+        line = b"" if self.interruptions else next(self._raw_lines(offset))
         return (
             Checkpoint(number + 1, offset + len(line), {}) if line.endswith(b"\n") else Checkpoint(number, offset, {})
         )

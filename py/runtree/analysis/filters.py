@@ -13,6 +13,7 @@ FACETS: dict[str, Callable[[Run], str]] = {
     "project": lambda run: run.project[:300],
     "model": lambda run: run.model[:200],
     "status": lambda run: run.status,
+    "score": lambda run: run.score[:200],
 }
 # These have fields of their own, which programs and stores rely on. Any other goes by name into `more`.
 _FIELDS = ("source", "project", "model", "status")

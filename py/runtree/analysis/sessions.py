@@ -38,6 +38,11 @@ def stated_cost(runs: Sequence[Run]) -> StatedCost | None:
     return StatedCost(last.session_cost or 0, last.session_cost_is_low, later)
 
 
+def session_score(runs: Sequence[Run]) -> str:
+    """An evaluation grades a whole conversation, and one of its runs holds the grade."""
+    return next((run.score for run in runs if run.score), "")
+
+
 def session_title(runs: Sequence[Run]) -> str:
     """The last title that the source gave the session, or else its first task. The runs are in display order."""
     if titled := [run for run in runs if run.session_title]:

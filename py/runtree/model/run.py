@@ -107,6 +107,9 @@ class Run:
     former_names: Sequence[str] = ()  # ids, keys, identities and sessions under which its records were once stored
     met_want: str | None = None  # the key by which its spawn was found
 
+    score_value: float | None = None  # where the score is a number, or stands for one
+    task_key: str = ""  # equal on every attempt at one task of an evaluation, whatever the model or the trial
+
     @property
     def duration(self) -> float | None:
         if self.started_at is None or self.ended_at is None:

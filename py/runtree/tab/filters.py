@@ -27,6 +27,8 @@ class FilterBar:
         combinations = [each.by_name() for each in self._facets]
         for name in FACETS:
             values = {state.address.value_of(name), *(each.get(name, "") for each in combinations)} - {""}
+            if not values:
+                continue
             label = LABELS.get(name, str)
             choices[name] = sorted(((value, label(value)) for value in values), key=lambda each: each[1].casefold())
         controls = render("filters.html", choices=choices, address=state.address)

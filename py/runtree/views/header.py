@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 from markupsafe import Markup
 
 from runtree.analysis.findings import Finding
-from runtree.analysis.sessions import session_title, stated_cost, summarise
+from runtree.analysis.sessions import session_score, session_title, stated_cost, summarise
 from runtree.analysis.waiting import under_way
 from runtree.model import Lineage, Run, Totals
 from runtree.views import blocks, findings, names
@@ -41,6 +41,7 @@ def run_header(
         node=node,
         is_under_way=run.key in under_way((loaded[key] for key in subject.group.keys), now),
         session_title=session_title([loaded[key] for key in subject.group.keys]) or "Session",
+        session_score=session_score([loaded[key] for key in subject.group.keys]),
         turn=turns.index(run.key) + 1 if is_session_loaded and run.key in turns and len(turns) > 1 else None,
         parent=loaded.get(node.parent or ""),
         children=family.children(run),
@@ -68,6 +69,7 @@ def session_header(subject: Subject, now: float) -> Markup:
         first=runs[0],
         is_running=bool(under_way(runs, now)),
         title=session_title(runs) or names.run_title(runs[0]),
+        score=session_score(runs),
         summary=summarise(runs),
         stated=stated_cost(runs),
         started_at=min(times, default=None),

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from markupsafe import Markup
 
 from runtree.analysis.lineage import Forest, Group, count_states
-from runtree.analysis.sessions import Summary, session_title, summarise
+from runtree.analysis.sessions import Summary, session_score, session_title, summarise
 from runtree.analysis.tree import Branch, branches, visible_nodes
 from runtree.analysis.waiting import under_way
 from runtree.model import Lineage, Node, Run
@@ -42,6 +42,7 @@ class Heading(NamedTuple):
     is_fork: bool
     has_failures: bool
     waiting: Collection[str]  # the keys of its runs whose trace is still arriving
+    score: str
 
 
 def row_id(row: Row) -> str:
@@ -98,6 +99,7 @@ class Tree:
                 is_fork=bool(markers.pop(Lineage.CROSS_SESSION_PARENT, 0)),
                 has_failures=any(run.has_failures for run in runs),
                 waiting=waiting,
+                score=session_score(runs),
             )
         return self._headings[group.id]
 

@@ -121,6 +121,9 @@ class About(Item):
     session_title: str = ""
     agent: str = ""
     score: str = ""
+    score_value: float | None = None
+    task_key: str = ""
+    session_cost: float | None = None
     spawned_by: str | None = None  # of a subagent inside its parent's file: the id of the call
 
 

@@ -61,10 +61,12 @@ class Reader:
                 source.checkpoint = reached._replace(state=reached.state | {"format": self.name, "thread": thread.id})
             yield recording
 
-    def read_records(self, source: Source, thread: Thread, records: Iterable[dict[str, Any]]) -> Iterator[Recording]:
-        """For a thread that is rewritten in place, in a document or a database. A later state replaces an earlier."""
+    def read_records(
+        self, source: Source, thread: Thread, records: Iterable[dict[str, Any]], *, is_rewritten: bool = True
+    ) -> Iterator[Recording]:
+        """For a thread in a document or a database. Where it `is_rewritten`, a later state replaces an earlier."""
         lines = (Line(number, 0, as_record(record), record) for number, record in enumerate(records, 1))
-        return self._reading(source, thread, None, Circumstances(is_rewritten=True)).runs(lines, self._entry)
+        return self._reading(source, thread, None, Circumstances(is_rewritten)).runs(lines, self._entry)
 
     def content(self, event: Event, records: Sequence[Any]) -> list[Block]:
         if not event.items:

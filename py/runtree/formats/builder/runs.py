@@ -1,6 +1,7 @@
 """Makes a recording of one run's records."""
 
 import zlib
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from runtree.formats.builder.draft import Draft, Row
@@ -9,11 +10,13 @@ from runtree.formats.builder.rows import describe
 from runtree.formats.endings import FOLLOWED_MARK, open_run_status
 from runtree.formats.meanings import Tools
 from runtree.formats.outline import one_line, searchable, text_of, unanswered_status
+from runtree.formats.source import Line
 from runtree.model import Block, Event, Flag, Kind, Part, Recording, Run, Status
 from runtree.model.recording import SIDE_MARK
 
 _WORK = (Kind.PROMPT, Kind.MODEL, Kind.TOOL, Kind.SPAWN, Kind.ERROR)
-_FACTS = ("title", "session_title", "agent", "score")
+_FACTS = ("title", "session_title", "agent", "score", "task_key")
+_FIGURES = ("score_value", "session_cost")
 
 
 class Rules(NamedTuple):
@@ -42,7 +45,7 @@ def record(run: Run, draft: Draft, thread: Thread, rules: Rules, followed: bool,
     _set_task_and_answer(run, draft, contents)
     _set_facts(run, draft, thread)
     lines = [written.line for written in draft.written]
-    marks = [zlib.crc32(line.raw) + (0 if line.number else SIDE_MARK) for line in lines]
+    marks = list(_marks(lines))
     marks += [FOLLOWED_MARK] if followed and not end else []
     return Recording(run, events, [line.raw for line in lines], list(map(searchable, contents)), marks, contents)
 
@@ -52,6 +55,15 @@ def revision_of(recording: Recording, draft: Draft) -> list[float]:
     times = [written.time for written in draft.written] + [event.ended_at for event in recording.events]
     items = sum(len(row.items) for row in draft.rows) + len(draft.facts) + (FOLLOWED_MARK in (recording.marks or ()))
     return [max(filter(None, times), default=0), items, sum(map(len, recording.texts))]
+
+
+def _marks(lines: list[Line]) -> Iterator[int]:
+    """Marks are compared as sets, so a record that repeats an earlier one word for word needs a mark of its own."""
+    latest: dict[int, int] = {}
+    for line in lines:
+        checksum = zlib.crc32(line.raw)
+        latest[checksum] = zlib.crc32(b"again", latest[checksum]) if checksum in latest else checksum
+        yield latest[checksum] + (0 if line.number else SIDE_MARK)
 
 
 class _Ending(NamedTuple):
@@ -115,3 +127,6 @@ def _set_facts(run: Run, draft: Draft, thread: Thread) -> None:
             run.project = item.project or run.project
             for name in _FACTS:
                 setattr(run, name, one_line(getattr(item, name)) or getattr(run, name))
+            for name in _FIGURES:
+                if (figure := getattr(item, name)) is not None:
+                    setattr(run, name, figure)

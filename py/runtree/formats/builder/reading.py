@@ -72,7 +72,9 @@ class Reading:
         draft = Draft(turn.written, str(turn.number), self._model)
         thread = _subagent(home, turn.agent, draft) if turn.agent else home
         start = next((item for item in opening.items if isinstance(item, Start)), Start())
-        own_name = start.run or opening.id or str(turn.number)
+        # Runs with no time are put in order by their ids, as text.
+        digits = 1 if start.started or turn.opening.time or home.started_at else 4
+        own_name = start.run or opening.id or f"{turn.number:0{digits}}"
         run = Run(self._name, f"{self._name}:{thread.id}:{own_name}", start.run or f"{thread.id}:{own_name}")
         run.session, run.thread, run.position = home.session or home.parent or home.id, thread.id, turn.number
         run.started_at = start.started

@@ -18,7 +18,7 @@ HOSTILE = (
 # Fields whose value tells a reader what a record is.
 STRUCTURAL = {"type", "kind", "role", "source", "schema", "schema_version", "key", "subtype", "boundary", "intValue"}
 STRUCTURAL |= {"timestamp", "startedAt", "endedAt", "startTimeUnixNano", "endTimeUnixNano", "timeUnixNano"}
-STRUCTURAL |= {"traceId", "spanId", "parentSpanId"}
+STRUCTURAL |= {"traceId", "spanId", "parentSpanId", "event"}
 
 LIVE = """() => [...document.querySelectorAll(`[data-live], [href^="javascript" i], img:not([src^="data:image/png"])`)]
     .map(element => element.outerHTML).concat(document.body.innerText.match(/.{0,40}\u202e/g) ?? [])"""

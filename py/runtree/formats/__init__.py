@@ -3,7 +3,19 @@
 from collections.abc import Sequence
 from typing import Any
 
-from runtree.formats import atif, backup, claude_code, codex, harness, likeness, otlp, pi, webbrain
+from runtree.formats import (
+    atif,
+    backup,
+    chat_messages,
+    claude_code,
+    codex,
+    harness,
+    inspect_ai,
+    likeness,
+    otlp,
+    pi,
+    webbrain,
+)
 from runtree.formats.format import Format
 from runtree.formats.source import InputError, Source
 from runtree.model import Block, Event, Recording, Run
@@ -16,6 +28,8 @@ _KNOWN: list[Format] = [
     pi.FORMAT,
     atif.FORMAT,
     otlp.FORMAT,
+    inspect_ai.FORMAT,
+    chat_messages.FORMAT,  # last, because many formats hold such a list
 ]
 FORMATS = {known.name: known for known in _KNOWN}
 _ANY_INCIDENTALS = likeness.Incidentals.of_all([known.incidentals for known in _KNOWN if known.incidentals])

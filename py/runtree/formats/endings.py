@@ -6,11 +6,12 @@ from runtree.model import Event, Flag, Status
 FOLLOWED_MARK = 2**32
 
 _CUT_OFF = "The answer was cut off at the output limit", Flag.LIMIT_REACHED
+_FULL = "The answer was cut off by a full context window", Flag.LIMIT_REACHED
 _REFUSED = "The model refused to answer", 0
 # By each provider's word for why a model stopped.
 _BAD_STOPS = {
     **dict.fromkeys(("max_tokens", "length", "max_output_tokens"), _CUT_OFF),
-    "model_context_window_exceeded": ("The answer was cut off by a full context window", Flag.LIMIT_REACHED),
+    **dict.fromkeys(("model_context_window_exceeded", "model_length"), _FULL),
     **dict.fromkeys(("refusal", "content_filter"), _REFUSED),
 }
 

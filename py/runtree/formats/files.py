@@ -5,8 +5,10 @@ import io
 import sys
 import weakref
 import zipfile
+import zlib
 from collections.abc import Awaitable, Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
+from copy import copy
 from dataclasses import dataclass
 from functools import partial
 from typing import IO, Any, cast
@@ -22,6 +24,7 @@ else:
 
 GZIP_MAGIC = b"\x1f\x8b"
 ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
+ZIP_ZSTD = 93
 # Transcripts pack about tenfold. What unpacks far beyond that is measured before any more of it is parsed.
 SUSPECT_RATIO = 100
 
@@ -87,6 +90,30 @@ def read_whole(file: File) -> bytes:
     return read_range(file, 0, file.size)
 
 
+def open_zip(stream: IO[bytes]) -> zipfile.ZipFile:
+    with _failing_to_be("unpacked"):
+        return zipfile.ZipFile(stream)
+
+
+def read_member(archive: zipfile.ZipFile, name: str) -> bytes:
+    """One document out of a zip."""
+    member = archive.getinfo(name)
+    if member.file_size > limits.DOCUMENT_BYTES:
+        raise too_large("one document", limits.DOCUMENT_BYTES)
+    with _failing_to_be("unpacked"):
+        if member.compress_type != ZIP_ZSTD:
+            return archive.read(member)
+        # zipfile reads zstd only from Python 3.14, and then only the first frame. So it hands over the packed bytes.
+        stored = copy(member)
+        stored.compress_type, stored.file_size = zipfile.ZIP_STORED, member.compress_size
+        del stored.CRC
+        with archive.open(stored) as packed, zstd.ZstdFile(packed) as unpacked:
+            data = unpacked.read(member.file_size)
+        if zlib.crc32(data) != member.CRC:
+            raise zipfile.BadZipFile("its checksum is wrong")
+        return data
+
+
 def read_range(file: File, offset: int, size: int) -> bytes:
     with _failing_to_be("read"), file.open() as stream:
         stream.seek(offset)
@@ -107,8 +134,7 @@ def _is_zip(file: File) -> bool:
 def _members(file: File) -> list[File]:
     stream = _open(file)
     try:
-        with _failing_to_be("unpacked"):
-            archive = zipfile.ZipFile(stream)
+        archive = open_zip(stream)
     except InputError:
         stream.close()
         raise

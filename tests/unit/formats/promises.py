@@ -49,7 +49,7 @@ def assert_refuses_other_samples(samples, name, *own_folders):
     for file in expand(files_at(others), lambda *_: None):
         with open_source(file, lambda _: None, None) as source:
             claimed += [file.path] if known.recognises(source) else []
-    assert claimed == []
+    assert claimed == [], claimed
 
 
 def _descendants(ancestors, runs):

@@ -4,8 +4,8 @@ import json
 
 from runtree.formats import atif, example, otlp
 from runtree.formats.webbrain import write as write_webbrain
+from tests.generate import chat_messages, inspect_ai, pi, webbrain
 from tests.generate import otlp as spans
-from tests.generate import pi, webbrain
 from tests.library import Library
 
 
@@ -20,6 +20,8 @@ def specimens():
         "codex": _codex(),
         "harness": _harness(),
         "pi": pi.specimen(),
+        "chat-messages": [chat_messages.specimen()],
+        "inspect-ai": [inspect_ai.specimen()],
         "otlp": [_otlp()],
         "otlp-export": [json.loads(b"".join(otlp.write_json(family, content=True, call_spans=True)))],
         "webbrain-export": [json.loads(b"".join(write_webbrain(family)))],

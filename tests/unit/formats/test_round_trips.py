@@ -20,7 +20,7 @@ WRITERS = {
 FIRST_RELEASE = Path(__file__).parents[2] / "fixtures" / "exports-1"
 # Where a run came from and how it is stored. All other fields must survive, whenever they were added.
 OF_THE_FILE = {"source", "identity", "path", "links", "pool", "key", "records_digest", "totals_stated", "follows"}
-OF_THE_FILE |= {"versions", "met_want"}
+OF_THE_FILE |= {"versions", "met_want", "revision"}
 OF_THE_STORE = {"inheritance_digest", "had_original", "event_count", "reader_version"}
 RUN_FIELDS = [each.name for each in fields(Run) if each.name not in OF_THE_FILE | OF_THE_STORE]
 OF_THE_RECORDS = {"records", "items", "call_key", "result_digest"}

@@ -20,11 +20,14 @@ def links_of(run: Run, draft: Draft, thread: Thread, home: str) -> Links:
     if not (thread.parent or thread.known_as):
         return links
     wants = [_key(run.source, "call", thread.parent, thread.call)] if thread.call else []
-    wants.append(_key(run.source, "agent", thread.known_as or thread.id))
+    name = thread.known_as or thread.id
     task = next((row.items[0] for row in draft.rows if row.event.id == run.task_event), None)
+    if isinstance(task, Prompt):  # several calls may each give one subagent a turn
+        wants.append(_turn_key(run.source, name, task.title or task.text))
+    wants.append(_key(run.source, "agent", name))
     if thread.parent and isinstance(task, Prompt):
         wants.append(_task_key(run.source, thread.parent, task.title or task.text))
-    return links._replace(wants=wants, orphan_of=f"spawn of {thread.known_as or thread.id}")
+    return links._replace(wants=wants, orphan_of=f"spawn of {name}")
 
 
 def relatives_in(links: Links, source: str) -> tuple[str | None, str | None, str | None]:
@@ -42,14 +45,21 @@ def _offers(source: str, draft: Draft, home: str) -> Iterator[Offer]:
         if call := row.items[0].id:
             yield Offer(_key(source, "call", home, call), event.id)
         arguments = as_dict(arguments_of(row.items))
+        task = next(filter(None, (as_text(arguments.get(name)) for name in _TASK_NAMES)), None)
         if child := child_of(row):
             yield Offer(_key(source, "agent", child), event.id)
-        elif task := next(filter(None, (as_text(arguments.get(name)) for name in _TASK_NAMES)), None):
+            if task:
+                yield Offer(_turn_key(source, child, task), event.id)
+        elif task:
             yield Offer(_task_key(source, home, task), event.id, once=True)
 
 
 def _task_key(source: str, parent: str, task: str) -> str:
     return _key(source, "task", parent, f"{digest(task.strip()):x}")
+
+
+def _turn_key(source: str, child: str, task: str) -> str:
+    return _key(source, "turn", child, f"{digest(task.strip()):x}")
 
 
 def _key(*parts: str | None) -> str:

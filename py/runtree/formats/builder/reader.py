@@ -12,7 +12,7 @@ from runtree.formats.builder.runs import Rules
 from runtree.formats.builder.side_files import is_side_record, side_files
 from runtree.formats.format import Format
 from runtree.formats.meanings import Tools
-from runtree.formats.source import Line, Source
+from runtree.formats.source import Checkpoint, Line, Source
 from runtree.formats.values import as_dict, as_record
 from runtree.model import Block, Event, Recording
 
@@ -28,6 +28,8 @@ class Reader:
     # from what `decode` put in each place. The dict is its own and is kept in checkpoints: it must stay small and fit
     # for JSON, and its values are to be replaced, never changed.
     revise: Callable[[Entry, dict[str, Any], State], None] = lambda entry, record, state: None
+    # Alters a finished run, by nothing but what it holds, because it is also called when the run is rebuilt.
+    finish: Callable[[Recording], None] = lambda recording: None
 
     @property
     def rules(self) -> Rules:
@@ -56,7 +58,7 @@ class Reader:
         if source.checkpoint and source.checkpoint.state.get("thread") != thread.id:
             source.checkpoint = None
         reading = self._reading(source, thread, source.checkpoint.state if source.checkpoint else None, Circumstances())
-        for recording in reading.runs(source.lines(), self._entry):
+        for recording in self._runs(reading, source.lines()):
             if reached := reading.checkpoint:
                 source.checkpoint = reached._replace(state=reached.state | {"format": self.name, "thread": thread.id})
             yield recording
@@ -65,8 +67,17 @@ class Reader:
         self, source: Source, thread: Thread, records: Iterable[dict[str, Any]], *, is_rewritten: bool = True
     ) -> Iterator[Recording]:
         """For a thread in a document or a database. Where it `is_rewritten`, a later state replaces an earlier."""
-        lines = (Line(number, 0, as_record(record), record) for number, record in enumerate(records, 1))
-        return self._reading(source, thread, None, Circumstances(is_rewritten)).runs(lines, self._entry)
+        return self._runs(self._reading(source, thread, None, Circumstances(is_rewritten)), _numbered(records))
+
+    def resume_records(
+        self, source: Source, thread: Thread, records: Iterable[dict[str, Any]], saved: State | None
+    ) -> tuple[list[Recording], Checkpoint | None]:
+        """As `read_records`, for a caller that can leave out the runs before a checkpoint, whose state is `saved`.
+
+        Also returns the next checkpoint, whose number counts these records.
+        """
+        reading = self._reading(source, thread, saved, Circumstances(is_rewritten=True))
+        return list(self._runs(reading, _numbered(records))), reading.checkpoint
 
     def content(self, event: Event, records: Sequence[Any]) -> list[Block]:
         if not event.items:
@@ -86,7 +97,12 @@ class Reader:
     def _read_stated(self, source: Source) -> Iterator[Recording]:
         lines = (line._replace(number=0) if is_side_record(line.raw) else line for line in source.lines())
         thread, told = originals.stated(next(lines).record)
-        return self._reading(source, thread, None, told).runs(lines, self._entry)
+        return self._runs(self._reading(source, thread, None, told), lines)
+
+    def _runs(self, reading: Reading, lines: Iterable[Line]) -> Iterator[Recording]:
+        for recording in reading.runs(lines, self._entry):
+            self.finish(recording)
+            yield recording
 
     def _reading(self, source: Source, thread: Thread, saved: State | None, told: Circumstances) -> Reading:
         return Reading(self.name, self.rules, thread, source.problems, saved, told)
@@ -95,3 +111,7 @@ class Reader:
         entry = self.decode(line.record)
         self.revise(entry, line.record, state)
         return entry
+
+
+def _numbered(records: Iterable[dict[str, Any]]) -> Iterator[Line]:
+    return (Line(number, 0, as_record(record), record) for number, record in enumerate(records, 1))

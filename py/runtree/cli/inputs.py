@@ -61,7 +61,7 @@ def files_at(paths: Iterable[Path]) -> Iterator[File]:
                 warn(f"{each}: a link to a folder, or to nothing, was not followed")
             elif each.is_file():
                 stat = each.stat()
-                yield File(each.as_posix(), stat.st_size, stat.st_mtime * 1000, partial(FileIO, each))
+                yield File(each.as_posix(), stat.st_size, stat.st_mtime * 1000, partial(FileIO, each), local=str(each))
 
 
 def printable(text: str) -> str:

@@ -6,6 +6,7 @@ import sys
 import weakref
 import zipfile
 import zlib
+from collections import defaultdict
 from collections.abc import Awaitable, Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from copy import copy
@@ -39,6 +40,7 @@ class File:
     renew: "Callable[[], Awaitable[File]] | None" = None
     # Is told the offset from which the file is about to be read to its end, so that it can fetch that ahead.
     expect: Callable[[int], None] = lambda _: None
+    local: str = ""  # its path on this computer, if it has one
 
 
 def expand(files: Iterable[File], on_error: Callable[[str, str], None]) -> list[File]:
@@ -56,6 +58,17 @@ def expand(files: Iterable[File], on_error: Callable[[str, str], None]) -> list[
     return expanded
 
 
+def folders_of(paths: Iterable[str]) -> Iterator[File]:
+    """Each folder as a file of its files' names, so that a reader can depend on it as on any side file."""
+    folders = defaultdict(list)
+    for path in paths:
+        folder, _, name = path.rpartition("/")
+        folders[folder].append(name)
+    for folder, names in folders.items():
+        listing = "/".join(sorted(names)).encode(errors="replace")
+        yield File(folder, len(listing), zlib.crc32(listing), partial(io.BytesIO, listing))
+
+
 @contextmanager
 def open_source(
     file: File, sibling: Callable[[str], bytes | None] = lambda _: None, checkpoint: Checkpoint | None = None
@@ -70,7 +83,8 @@ def open_source(
             unpacked = gzip.GzipFile(fileobj=stream) if magic.startswith(GZIP_MAGIC) else zstd.ZstdFile(stream)
             stream = opened.enter_context(io.BufferedReader(_Guard(unpacked, "unpacked", packed=stream), MIB))
         problems: list[str] = []
-        yield Source(file.path, stream, partial(_read_sibling, sibling, problems), checkpoint, problems)
+        local = "" if magic.startswith((GZIP_MAGIC, ZSTD_MAGIC)) else file.local
+        yield Source(file.path, stream, partial(_read_sibling, sibling, problems), checkpoint, problems, local=local)
 
 
 def _read_sibling(sibling: Callable[[str], bytes | None], problems: list[str], name: str) -> bytes | None:

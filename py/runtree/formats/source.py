@@ -70,6 +70,13 @@ class Source:
     interruptions: list[str] = field(default_factory=list)
     began_at_top: bool = False  # `lines` did
     is_reassembled: bool = False  # from stored runs, so its placeholders are our own
+    local: str = ""  # its path on this computer, where a library can open it in place
+    # Set by a reader that used more than it got from here, so that the file is never taken for unchanged.
+    is_volatile: bool = False
+
+    def names_in(self, folder: str) -> list[str]:
+        """The files directly in a folder of the same import, which is named as a sibling is."""
+        return [name for name in (self.sibling(folder) or b"").decode(errors="replace").split("/") if name]
 
     @cached_property
     def head(self) -> bytes:

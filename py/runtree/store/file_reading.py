@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Callable, Iterable
 from dataclasses import dataclass, field
 
 from runtree import formats
-from runtree.formats.files import File, expand, open_source, read_whole
+from runtree.formats.files import File, expand, folders_of, open_source, read_whole
 from runtree.formats.limits import InputError, ReadError
 from runtree.formats.source import StaleCheckpointError
 from runtree.model import Problem
@@ -52,6 +52,7 @@ class FileReading:
         self._given = expand(given, lambda path, cause: self._report.problems.append(Problem(path, cause)))
         self._unchanged = list(beside)
         self._files = {file.path: file for file in (*self._unchanged, *self._given)}
+        self._files = {folder.path: folder for folder in folders_of(self._files)} | self._files
         self._side_files: set[str] = set()
 
     async def read_all(self) -> None:
@@ -153,7 +154,7 @@ class FileReading:
 
         bookmark = Bookmark(
             size=file.size,
-            modified=file.modified,
+            modified=-1 if source.is_volatile else file.modified,
             is_trace=known is not None,
             runs=receipt.outcomes.total(),
             problems=list(dict.fromkeys(source.problems)),

@@ -7,6 +7,7 @@ from contextlib import suppress
 from itertools import takewhile
 from typing import NamedTuple
 
+from runtree.formats import databases
 from runtree.model.companion import Listed, Role
 
 # A pipe that has taken a file's place must not block. Each flag exists on only some systems.
@@ -17,6 +18,7 @@ class Entry(NamedTuple):
     listed: Listed
     inode: int = 0
     change: int = 0
+    copy: str = ""  # where its bytes are, if not at its path
 
 
 class Index:
@@ -76,9 +78,11 @@ class Index:
         entry = self.entries.get(path)
         if entry is None or entry.listed.role not in (Role.TRACE, Role.SIDE):
             raise PermissionError("it is not a trace in a folder that was added")
-        with os.fdopen(os.open(path, _READING), "rb") as file:
+        with os.fdopen(os.open(entry.copy or path, _READING), "rb") as file:
             # Asked of the open file, so that nothing can be put in its place between the check and the reading.
             if os.fstat(file.fileno()).st_ino != entry.inode:
                 raise PermissionError("it was replaced while it was being read")
+            if file.read(len(databases.MAGIC)) == databases.MAGIC:
+                raise PermissionError("a database is never handed out whole")
             file.seek(start)
             return file.read(max(min(size, entry.listed.size - start), 0))

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from runtree.companion import private, spool
 from runtree.companion.index import Entry, Index
+from runtree.companion.mirrors import Mirrors
 from runtree.companion.places import Found, Place, agents_places, look_at
 from runtree.formats.location import Location
 from runtree.model.companion import RECEIVED, Listed, Origin, Role
@@ -26,6 +27,7 @@ class _Stamp(NamedTuple):
 class Origins:
     def __init__(self, data: Path, received: Path, named: Iterable[Path]) -> None:
         self.index = Index()
+        self._mirrors = Mirrors(self.index, data / "companion" / "rows")
         self._file = data / "companion" / "agents.json"
         self._own = {str(path): [Place(path, str(path))] for path in map(Path.resolve, named)}
         self._asked = set(self._own)  # the origins whose next listing the user asked for
@@ -100,6 +102,9 @@ class Origins:
                 portion = {path: found[path] for path in due[start : start + PORTION]}
                 for entry in await asyncio.to_thread(self._judge, portion, asked):
                     self.index.put(entry)
+                    if entry.listed.role is Role.DATABASE:
+                        self._mirrors.note(entry.listed)
+            await self._mirrors.refresh()
             if asked:
                 self.index.announce()
 
@@ -109,7 +114,8 @@ class Origins:
         if beginnings := tuple(f"{folder.as_posix()}/" for folder in folders):
             there = {path.as_posix() for path in found}
             inside = (file for file in self.index.present() if file.path.startswith(beginnings))
-            self._forget(file for file in inside if file.path not in there)
+            # A database's threads lie inside it.
+            self._forget(file for file in inside if there.isdisjoint((file.path, file.path.rpartition("/")[0])))
 
     def _judge(self, files: Found, asked: set[str]) -> list[Entry]:
         """Those that are news."""
@@ -174,6 +180,6 @@ def _size_of(places: list[Place]) -> tuple[int, int]:
         path: _stamp(found).size
         for place in places
         for path, found in look_at(place.root).items()
-        if place.judge(path, found)[0] is Role.TRACE
+        if place.judge(path, found)[0] in (Role.TRACE, Role.DATABASE)
     }
     return len(sizes), sum(sizes.values())

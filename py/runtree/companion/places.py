@@ -12,6 +12,7 @@ from io import FileIO
 from pathlib import Path
 
 from runtree import formats
+from runtree.formats.databases import is_database
 from runtree.formats.files import File, expand, open_source
 from runtree.formats.limits import InputError
 from runtree.formats.location import Location
@@ -19,6 +20,7 @@ from runtree.model.companion import Role
 
 Found = dict[Path, os.stat_result | OSError]
 
+_PACKED_DATABASE = "it holds a database, which may hold sign-in secrets; unpack it first"
 _LINK = "a link is not followed; name its target on the command line"
 
 
@@ -47,9 +49,11 @@ class Place:
         is_named = path == self.root
         if not is_named and any(known.location.holds_side_file(path.as_posix()) for known in formats.FORMATS.values()):
             return Role.SIDE, ""
+        if _is_named_as_database(path.as_posix()):
+            return Role.DATABASE, ""
         try:
-            if _holds_trace(File(path.as_posix(), found.st_size, 0, partial(FileIO, path))):
-                return Role.TRACE, ""
+            if verdict := _role_of(File(path.as_posix(), found.st_size, 0, partial(FileIO, path), local=str(path))):
+                return verdict
         except InputError:
             # The cause may quote the file, which is not known to be a trace.
             return Role.SKIPPED, "empty, damaged or unreadable; `runtree tree` on it says which"
@@ -58,16 +62,24 @@ class Place:
 
 def _by_name(location: Location, path: str) -> Role:
     if location.holds_trace(path):
-        return Role.TRACE
+        return Role.DATABASE if _is_named_as_database(path) else Role.TRACE
     return Role.SIDE if location.holds_side_file(path) else Role.GONE
 
 
-def _holds_trace(file: File) -> bool:
+def _is_named_as_database(path: str) -> bool:
+    return any(known.tables.is_named_so(path) for known in formats.FORMATS.values() if known.tables)
+
+
+def _role_of(file: File) -> tuple[Role, str] | None:
+    """None for what holds no trace."""
+    holds_trace = holds_database = False
     for each in expand([file], on_error=lambda *_: None):  # a zip that cannot be opened is no trace
         with open_source(each) as source:
-            if formats.detect(source):
-                return True
-    return False
+            holds_database |= is_database(source)
+            holds_trace = holds_trace or formats.detect(source) is not None
+            if holds_trace and holds_database:
+                return (Role.DATABASE, "") if source.local else (Role.SKIPPED, _PACKED_DATABASE)
+    return (Role.TRACE, "") if holds_trace else None
 
 
 def agents_places() -> dict[str, list[Place]]:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from runtree.formats.abridgement import Abridger
+from runtree.formats.databases import Tables
 from runtree.formats.likeness import Incidentals
 from runtree.formats.location import Location
 from runtree.formats.reassembly import Kept, Original, by_thread
@@ -43,6 +44,8 @@ class Format:
     version: int = 1
     # The files that one session's stored runs came from. Pooled runs are rebuilt by `merge` instead.
     reassemble: Callable[[Sequence[Kept]], Iterable[Original]] = by_thread
+    # Where it keeps its conversations in SQLite. The companion hands out those rows, and never the file.
+    tables: Tables | None = None
 
 
 def resumed_by(*command: str) -> Callable[[Run], list[str] | None]:

@@ -7,6 +7,7 @@ from typing import Any
 
 MIB = 2**20
 DOCUMENT_BYTES = 256 * MIB
+DATABASE_BYTES = 256 * MIB  # of one that must be copied to be read, as in the tab
 LINE_BYTES = 64 * MIB
 FILE_BYTES = 8192 * MIB
 NESTING = 500

@@ -34,6 +34,7 @@ class Key(NamedTuple):
 class Role(StrEnum):
     TRACE = "trace"
     SIDE = "side"  # read only when a trace's reader asks for it
+    DATABASE = "database"  # never handed out; each of its threads is listed as a trace inside it
     SKIPPED = "skipped"  # not handed out, for a cause that the user is told
     GONE = "gone"
 

@@ -4,7 +4,7 @@ import json
 
 from runtree.formats import atif, example, otlp
 from runtree.formats.webbrain import write as write_webbrain
-from tests.generate import chat_messages, inspect_ai, pi, webbrain
+from tests.generate import chat_messages, cursor, inspect_ai, opencode, pi, webbrain
 from tests.generate import otlp as spans
 from tests.library import Library
 
@@ -22,6 +22,8 @@ def specimens():
         "pi": pi.specimen(),
         "chat-messages": [chat_messages.specimen()],
         "inspect-ai": [inspect_ai.specimen()],
+        "opencode": opencode.specimen(),
+        "cursor": cursor.specimen(),
         "otlp": [_otlp()],
         "otlp-export": [json.loads(b"".join(otlp.write_json(family, content=True, call_spans=True)))],
         "webbrain-export": [json.loads(b"".join(write_webbrain(family)))],

@@ -74,7 +74,10 @@ def imported(data):
 def test_the_specimens_are_sound_and_cover_every_format():
     libraries = [imported(as_lines(records)) for records in SPECIMENS.values()]
     assert [library.report.problems for library in libraries] == [[]] * len(libraries)
-    assert all(library.stats()["total"]["input"] and library.stats()["total"]["toolCalls"] for library in libraries)
+    for name, library in zip(SPECIMENS, libraries, strict=True):
+        total = library.stats()["total"]
+        assert total["toolCalls"]
+        assert total["input"] or name == "cursor"  # it records no tokens
     assert {run.source for library in libraries for run in library.runs()} == set(FORMATS)
 
 

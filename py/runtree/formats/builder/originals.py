@@ -4,7 +4,8 @@ A whole file of lines is given back to the format's own reader. A thread that la
 a database, opens with a line that says whose it is, and is read by the builder alone.
 """
 
-from collections.abc import Iterator, Sequence
+import heapq
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from runtree.formats.builder.items import Thread
@@ -16,8 +17,10 @@ from runtree.formats.reassembly import Kept, Original, files_of, is_placeholder,
 from runtree.formats.source import Source
 from runtree.model import Run, Status
 
+TimeOf = Callable[[bytes], float | None]  # of a record
 
-def reassemble(session: Sequence[Kept]) -> Iterator[Original]:
+
+def reassemble(time_of: TimeOf, session: Sequence[Kept]) -> Iterator[Original]:
     homes = {kept.run.thread or "" for kept in session if not _is_inline(kept.run)}
 
     def home_of(run: Run) -> str:
@@ -29,7 +32,7 @@ def reassemble(session: Sequence[Kept]) -> Iterator[Original]:
         )
 
     for runs in files_of(session, home_of):
-        yield Original(runs, _lines(runs, home_of(runs[0].run)))
+        yield Original(runs, _lines(runs, home_of(runs[0].run), time_of))
 
 
 def states_thread(source: Source) -> bool:
@@ -45,7 +48,7 @@ def _is_inline(run: Run) -> bool:
     return run.branch_point is None
 
 
-def _lines(runs: Sequence[Kept], home: str) -> Iterator[bytes]:
+def _lines(runs: Sequence[Kept], home: str, time_of: TimeOf) -> Iterator[bytes]:
     turns = [kept for kept in runs if not _is_inline(kept.run)] or runs
     present = {None, *(kept.run.recorded_id for kept in runs)}
     told = Circumstances(
@@ -58,8 +61,26 @@ def _lines(runs: Sequence[Kept], home: str) -> Iterator[bytes]:
     if is_stated:
         thread = _thread([kept.run for kept in turns], home)
         yield placeholder({"thread": thread._asdict(), "circumstances": told._asdict()})
-    for kept in runs:
-        yield from (record for record in kept.records() if is_stated or not is_side_record(record))
+    in_order = (record for kept in runs for record in kept.records())
+    records = in_order if len(turns) == len(runs) else _interleaved(runs, time_of)
+    yield from (record for record in records if is_stated or not is_side_record(record))
+
+
+def _interleaved(runs: Sequence[Kept], time_of: TimeOf) -> Iterator[bytes]:
+    """Puts subagents' records back among their parent's, by time. Whatever the times, the runs begin in their order."""
+    waiting: list[tuple[float, int, int, bytes]] = []
+    latest: dict[str | None, float] = {}  # by thread
+    begun = 0.0
+    for number, kept in enumerate(runs):
+        time = max(begun, latest.get(kept.run.thread, 0))
+        for place, record in enumerate(kept.records()):
+            latest[kept.run.thread] = time = max(time, time_of(record) or 0)
+            if place == 0:
+                begun = time
+            heapq.heappush(waiting, (time, number, place, record))
+        while waiting and waiting[0][0] <= begun:
+            yield heapq.heappop(waiting)[-1]
+    yield from (each[-1] for each in sorted(waiting))
 
 
 def _thread(runs: list[Run], home: str) -> Thread:

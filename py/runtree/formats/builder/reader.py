@@ -1,7 +1,9 @@
 """A format's reader, made from its way of decoding one record."""
 
+import json
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from runtree.formats.builder import originals
@@ -13,7 +15,7 @@ from runtree.formats.builder.side_files import is_side_record, side_files
 from runtree.formats.format import Format
 from runtree.formats.meanings import Tools
 from runtree.formats.source import Checkpoint, Line, Source
-from runtree.formats.values import as_dict, as_record
+from runtree.formats.values import as_dict, as_record, as_time
 from runtree.model import Block, Event, Recording
 
 
@@ -50,14 +52,19 @@ class Reader:
         def read_any(source: Source) -> Iterable[Recording]:
             return self._read_stated(source) if originals.states_thread(source) else read(source)
 
-        more = {"side_files": side_files, "reassemble": originals.reassemble} | more
+        more.setdefault("side_files", side_files)
+        more.setdefault("reassemble", partial(originals.reassemble, self._time_of))
         return Format(self.name, label, recognises_any, read_any, self.content, **more)
 
-    def read_lines(self, source: Source, thread: Thread) -> Iterator[Recording]:
-        """For a file that holds one thread, and only grows. Reading on from its checkpoint costs only the last turn."""
+    def read_lines(self, source: Source, thread: Thread, is_rewritten: bool = False) -> Iterator[Recording]:
+        """For a file that holds one thread, and only grows. Reading on from its checkpoint costs only the last turn.
+
+        `is_rewritten` says that `read_records` may have given the same runs, in a state that these should replace.
+        """
         if source.checkpoint and source.checkpoint.state.get("thread") != thread.id:
             source.checkpoint = None
-        reading = self._reading(source, thread, source.checkpoint.state if source.checkpoint else None, Circumstances())
+        saved = source.checkpoint.state if source.checkpoint else None
+        reading = self._reading(source, thread, saved, Circumstances(is_rewritten))
         for recording in self._runs(reading, source.lines()):
             if reached := reading.checkpoint:
                 source.checkpoint = reached._replace(state=reached.state | {"format": self.name, "thread": thread.id})
@@ -106,6 +113,9 @@ class Reader:
 
     def _reading(self, source: Source, thread: Thread, saved: State | None, told: Circumstances) -> Reading:
         return Reading(self.name, self.rules, thread, source.problems, saved, told)
+
+    def _time_of(self, record: bytes) -> float | None:
+        return as_time(self.decode(json.loads(record)).time)
 
     def _entry(self, line: Line, state: State) -> Entry:
         entry = self.decode(line.record)

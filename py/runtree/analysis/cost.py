@@ -34,13 +34,16 @@ class Quote(NamedTuple):
 
 def add_estimates(run: Run, events: Sequence[Event]) -> None:
     """Price, in place, whatever has tokens and no recorded cost."""
+    has_sum = any(event.flags & Flag.SUMMED for event in events)
     for event in events:
         if (usage := event.usage) and usage.cost is None and usage.estimate is None:
-            model = event.name if event.kind is Kind.MODEL and event.name else run.model
+            is_sum = bool(event.flags & Flag.SUMMED)
+            model = event.name if (event.kind is Kind.MODEL or is_sum) and event.name else run.model
             event.flags &= ~(Flag.ESTIMATE_LOW | Flag.ESTIMATE_HIGH)  # an export carries those of its own table
-            if quoted := quote(model, usage, event.started_at or run.started_at):
+            if quoted := quote(model, usage, event.started_at or run.started_at, is_sum):
                 event.usage, run.prices_date = usage._replace(estimate=quoted.dollars), PRICES_DATE
-                event.flags |= Flag.ESTIMATE_LOW * quoted.is_low | Flag.ESTIMATE_HIGH * quoted.is_high
+                is_low = quoted.is_low or (usage.context is None and not has_sum)  # only its output is priced
+                event.flags |= Flag.ESTIMATE_LOW * is_low | Flag.ESTIMATE_HIGH * quoted.is_high
     if run.totals_stated and run.totals.estimate is None and (run.totals.cost is None or run.totals.unpriced_calls):
         _estimate_stated(run, Totals.of(event for event in events if not event.flags & Flag.COPIED))
 
@@ -51,15 +54,18 @@ def estimate(model: str, usage: Usage, at: float | None) -> float | None:
     return quoted.dollars if quoted else None
 
 
-def quote(model: str, usage: Usage, at: float | None) -> Quote | None:
-    """The estimate, and how it errs. The standard rate stands in for one that the table lacks."""
+def quote(model: str, usage: Usage, at: float | None, is_sum: bool = False) -> Quote | None:
+    """The estimate, and how it errs. The standard rate stands in for one that the table lacks.
+
+    The sum of several calls is no long prompt, so it is not priced as one.
+    """
     listing, named_tier = look_up(model)
     if listing is None or usage.tokens is None:
         return None
     tier = (usage.tier or "").lower()
     if tier in STANDARD_TIERS:
         tier = named_tier or ""
-    rates = rates_at(listing.tiers.get(tier, listing.standard), at, usage.context or 0)
+    rates = rates_at(listing.tiers.get(tier, listing.standard), at, 0 if is_sum else usage.context or 0)
     if rates is None:
         return None
 

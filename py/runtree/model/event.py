@@ -51,6 +51,7 @@ class Flag:
     ESTIMATE_LOW: Final = 1 << 15  # a dearer rate that applies to it is unknown; set by pricing, never by a reader
     LAUNCHED_NOTHING: Final = 1 << 16  # a spawn that was refused, or that only resumed an earlier child
     ESTIMATE_HIGH: Final = 1 << 17  # a discount that applies to it is unknown; set by pricing
+    SUMMED: Final = 1 << 18  # its usage is that of several calls together, and its name is their model
 
 
 # What providers call the tier that has the ordinary price.

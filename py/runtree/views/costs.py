@@ -28,7 +28,8 @@ def caveats(totals: Totals, stated: StatedCost | None = None) -> list[str]:
     found = []
     if totals.low_estimates:
         calls = counted(totals.low_estimates, "call")
-        found.append(f"The estimate is low for {calls} whose speed, tier or cache lifetime has no known rate.")
+        cause = "whose speed, tier or cache lifetime has no known rate, or whose input is not recorded"
+        found.append(f"The estimate is low for {calls} {cause}.")
     if totals.missing_subagents:  # one call may have launched several, and they their own
         subagents = counted(totals.missing_subagents, "subagent is", "subagents are")
         found.append(f"The totals are partial: at least {subagents} missing.")

@@ -16,7 +16,7 @@ REMARKS = {
     Flag.INHERITED: "It is copied from other history, and is not counted here.",
     Flag.USAGE_REPEATED: "Its usage is left out, because another span reports the same tokens.",
     Flag.OUTPUT_LOWER_BOUND: "Its final output count was never written, so the output is a lower bound.",
-    Flag.ESTIMATE_LOW: "Its estimate is low: no rate is known for its speed, tier or cache lifetime.",
+    Flag.ESTIMATE_LOW: "Its estimate is low: its input, or the rate for its speed, tier or cache lifetime, is unknown.",
     Flag.ESTIMATE_HIGH: "Its estimate is high: no rate is known for its discounted tier.",
     Flag.TRUNCATED: "The source cut its content short.",
     Flag.REPAIRED: "It was written afterwards, to close a run that had died.",

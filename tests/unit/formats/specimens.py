@@ -4,7 +4,7 @@ import json
 
 from runtree.formats import atif, example, otlp
 from runtree.formats.webbrain import write as write_webbrain
-from tests.generate import chat_messages, cursor, inspect_ai, opencode, pi, webbrain
+from tests.generate import chat_messages, copilot, cursor, gemini, inspect_ai, opencode, pi, qwen, webbrain
 from tests.generate import otlp as spans
 from tests.library import Library
 
@@ -24,6 +24,10 @@ def specimens():
         "inspect-ai": [inspect_ai.specimen()],
         "opencode": opencode.specimen(),
         "cursor": cursor.specimen(),
+        "copilot-cli": copilot.specimen(),
+        "gemini-cli": gemini.specimen(),
+        "gemini-cli-document": [gemini.Chat().turn("a").user("Go").call("c").document],
+        "qwen-code": qwen.specimen(),
         "otlp": [_otlp()],
         "otlp-export": [json.loads(b"".join(otlp.write_json(family, content=True, call_spans=True)))],
         "webbrain-export": [json.loads(b"".join(write_webbrain(family)))],

@@ -66,7 +66,7 @@ def test_a_break_is_found_across_turns_along_the_branch():
     [finding] = findings(alone)
     assert finding.kind == "cache-break"
     assert sentence(finding, late[0]) == (
-        "1 cache break, ~$0.28 more. In step 1: 82k tokens missed the cache after 1h 07m idle. It had held 80k of them."
+        "1 cache break, ~$0.28 more. In step 1: 82k tokens missed the cache after 67 min idle. It had held 80k of them."
     )
 
 

@@ -93,7 +93,7 @@ def test_the_chart_and_the_rankings_say_what_filled_the_context_and_broke_the_ca
     log = tool("t", size=9000, command="cd /srv && cat log")
     said = text(run("a", call(1, 1, 0, 100, 0, 20_000), log, call(2, 600_001, 0, 1, 0, 50_100)))
     assert "Start 20,000 · Tool results 30,000 · Model output 100" in said
-    assert "cache break: 10m 00s idle, ~$0.069 more" in said
+    assert "cache break: 10 min idle, ~$0.069 more" in said
     assert "Bash cat log · in srv 30k 1 30k ~$0.11" in said
 
 

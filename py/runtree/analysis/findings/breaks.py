@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from runtree.analysis.cache import CacheBreak, Cause
+from runtree.analysis.cache import LONG_LIFE_MS, CacheBreak, Cause
 from runtree.analysis.findings.rule import Evidence, Fact, Figures, Rule, Words
 from runtree.analysis.succession import cache_breaks
 from runtree.model.totals import sum_known
@@ -12,10 +12,15 @@ def cause_of(how: CacheBreak, figures: Figures) -> str:
     causes = {
         Cause.COMPACTION: "a compaction",
         Cause.MODEL: "a change of model",
-        Cause.IDLE: f"{figures.duration(how.idle_ms)} idle",
+        Cause.IDLE: f"{_pause(how.idle_ms or 0, figures)} idle",
         Cause.UNKNOWN: "no recorded cause",
     }
     return causes[how.cause]
+
+
+def _pause(ms: float, figures: Figures) -> str:
+    """In minutes, as the life of a cache is told, unless it is far longer than any."""
+    return f"{figures.number(ms / 60_000)} min" if ms < 2 * LONG_LIFE_MS else figures.duration(ms)
 
 
 def price_of(breaks: Sequence[CacheBreak], figures: Figures) -> str:

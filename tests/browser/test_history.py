@@ -61,6 +61,8 @@ def test_a_subagent_a_compaction_and_a_rewind_can_be_followed(example, axe_path)
     assert "general-purpose" in asked
     assert given.endswith("Reproduce the early reminder across a clock change.")
     assert "has failed since commit 7c1e90b" in back
+    assert tab.view("Statistics").view("History").page.locator(".hand-off").count() == 1
+    tab.press("v")
     tab.press("ArrowDown", "ArrowRight", "ArrowDown", "ArrowDown")
     assert "I'll run the schedule tests in every zone." in selected_in_sight(tab)
     assert violations(tab) == []

@@ -54,7 +54,7 @@ def cache_breaks(load: Load, hrefs: Hrefs) -> Ranking | None:
     rows = []
     for broken in load.breaks:
         run, event, how = broken
-        detail = event_name(event) + (f" of {run_title(run)}" if run.key != hrefs.selected else "")
+        detail = event_name(event) + (f" of “{run_title(run)}”" if run.key != hrefs.selected else "")
         cause, bar = cause_of(how, figures), [Segment("written", how.lost)]
         name = cause[0].upper() + cause[1:]
         rows.append(Row(name, detail, hrefs.place(broken.place), bar, (how.missed, how.lost), Amount(how.extra)))
@@ -75,7 +75,10 @@ def _by(rows: list[Row], otherwise: str = "Read") -> str:
 def _named(item: Item, hrefs: Hrefs) -> tuple[str, str]:
     origin, run, event, _ = item
     if origin is Origin.START:
-        return "Starting prompt and tools", f"of {run_title(run)}" if run.parent_id or not hrefs.address.session else ""
+        return (
+            "Starting prompt and tools",
+            f"of “{run_title(run)}”" if run.parent_id or not hrefs.address.session else "",
+        )
     if event.kind is Kind.COMPACTION:
         return "Summary", "and what else a compaction kept"
     patterns = {Origin.INJECTED: "Injected: {}", Origin.MODEL_OUTPUT: "Output of {}"}

@@ -68,7 +68,7 @@ def context_chart(measures: Measures, spending: Spending, hrefs: Hrefs) -> Conte
     lines = ceil(peak / step)
 
     def label(run: Run, event: Event) -> str:
-        return event_name(event) + (f" of {run_title(run)}" if run.key != hrefs.selected else "")
+        return event_name(event) + (f" of “{run_title(run)}”" if run.key != hrefs.selected else "")
 
     marks = []
     for position, (call, _) in enumerate(series.columns):

@@ -142,7 +142,7 @@ def slowest(measures: Measures, hrefs: Hrefs) -> Ranking | None:
 def detail_of(event: Event, run: Run, hrefs: Hrefs) -> str:
     """A step's number means little without its run."""
     is_elsewhere = event.kind is Kind.MODEL and run.key != hrefs.selected
-    return f"of {run_title(run)}" if is_elsewhere else telling(event, run)
+    return f"of “{run_title(run)}”" if is_elsewhere else telling(event, run)
 
 
 def _call(call: Call, hrefs: Hrefs, bar: list[Segment], *values: float | None) -> Row:

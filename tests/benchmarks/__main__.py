@@ -10,7 +10,7 @@ from playwright.sync_api import sync_playwright
 
 from runtree.packaging import BROWSERS, CHECKOUT
 from runtree.packaging.build import build
-from tests.benchmarks import agentsview, data, growing, importing, table, viewing
+from tests.benchmarks import agentsview, companion, data, growing, importing, table, viewing
 from tests.benchmarks.bench import Bench, instrumented
 
 CASES = {
@@ -31,6 +31,9 @@ CASES = {
     "append-span-one-run": growing.span_in_one_run,
     "append-span-many-runs": growing.span_among_runs,
     "delete": growing.delete_session,
+    "follow": companion.follow,
+    "arrive": companion.arrive,
+    "receive": companion.receive,
     "search": importing.search,
     "search-large": importing.search_large,
     "backup": importing.backup,

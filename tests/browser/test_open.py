@@ -6,6 +6,8 @@ import os
 import re
 import shlex
 import shutil
+import socket
+import stat
 import subprocess
 from contextlib import contextmanager, suppress
 
@@ -18,17 +20,19 @@ from runtree.packaging.files import unzipped
 from runtree.packaging.identity import tab_address
 from tests.browser.extension import launch
 from tests.browser.tab import Tab
-from tests.companion import FREE_PORTS, RUNTREE, environment
+from tests.companion import FREE_PORTS, RUNTREE, environment, eventually
+from tests.generate import otlp
+from tests.unit.formats.claude_code.script import Script
 
 
 @contextmanager
-def runtree_open(browser, data, program):
-    command = [*RUNTREE, "open", browser, "--headless", *FREE_PORTS, "--data", data, "--path", program]
+def runtree_open(browser, data, program, *words):
+    command = [*RUNTREE, "open", browser, "--headless", *FREE_PORTS, "--data", data, "--path", program, *words]
     # It builds, and the scratch HOME has none of the downloads.
     variables = environment(data) | {
         "RUNTREE_CACHE": os.environ.get("RUNTREE_CACHE") or str(user_cache_path("runtree"))
     }
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=variables) as process:
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, env=variables) as process:
         try:
             yield process
         finally:
@@ -70,17 +74,41 @@ def test_open_leaves_no_port_open_and_runs_outlive_a_rebuild_and_a_move(playwrig
     shutil.rmtree(folder)
 
     program = like_branded_chrome(browsers.require(browser_name), tmp_path)
-    with runtree_open(browser_name, tmp_path, program) as process:
+    with runtree_open(browser_name, tmp_path, program, "--no-companion") as process:
         assert process.stdout.readline() == tab_address(browser_name) + "\n"
         family = psutil.Process(process.pid).children(recursive=True)
         assert str(profile) in " ".join(family[0].cmdline())
-        assert listening(family) == []
+        assert listening([psutil.Process(process.pid), *family]) == []
     assert process.returncode == 0
     assert not family[0].is_running()
 
     with launch(browser_name, playwright=playwright, profile=profile) as extension:
         sessions = Tab(extension).rows()
     assert sessions == [row for row in rows if not row.startswith(" ")]
+
+
+def test_open_pairs_and_follows_a_path_though_its_port_is_taken(playwright, browser_name, tmp_path):
+    named = Script("named").turn("one").save(tmp_path / "traces").parent
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        port = str(taken.getsockname()[1])
+        with runtree_open(browser_name, tmp_path, browsers.require(browser_name), "--port", port, named) as process:
+            assert process.stdout.readline() == tab_address(browser_name) + "\n"
+            assert process.stderr.readline().startswith(f"runtree: port {port} cannot be used: Address already in use.")
+            # The tab marks a received file once it has imported it. This one is the oldest, so its turn comes last.
+            received = otlp.write(tmp_path / "otlp-1.json", [otlp.agent(1, None, {"session.id": "received"})])
+            os.utime(received, (1, 1))
+            received = received.rename(tmp_path / "received" / received.name)
+            eventually(lambda: not received.stat().st_mode & stat.S_IWUSR)
+            family = psutil.Process(process.pid).children(recursive=True)
+            public = str([each.as_dict(["cmdline"]) for each in family if each.is_running()]).encode()
+    assert process.returncode == 0
+
+    logs_and_history = [*tmp_path.glob("*.log"), *tmp_path.rglob("History*"), *tmp_path.rglob("places.sqlite*")]
+    public += b"".join(path.read_bytes() for path in logs_and_history if path.is_file())
+    secrets = json.loads((tmp_path / "companion/pairing.json").read_bytes())
+    assert [name for name in ("token", "code") if secrets[name].encode() in public] == []
+    with launch(browser_name, playwright=playwright, profile=tmp_path / browser_name) as extension:
+        assert sorted(Tab(extension).rows()) == ["named", "received"]
 
 
 def test_the_zips_stay_under_15_mb():

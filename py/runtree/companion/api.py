@@ -36,7 +36,7 @@ class Api:
         self._origins, self._index = origins, origins.index
 
     def mount(self) -> Mount:
-        calls: list[_Call] = [self.news, self.read, self.add, self.remove, self.imported]
+        calls: list[_Call] = [self.news, self.read, self.read_several, self.add, self.remove, self.imported]
         routes = [Route(f"/{call.__name__}", partial(self._answer, call), methods=["POST"]) for call in calls]
         routes += [Route("/pair", self._pair, methods=["POST"]), Route("/hello", self._hello, methods=["POST"])]
         cors = Middleware(
@@ -55,12 +55,14 @@ class Api:
         finally:
             self._index.close()
 
-    async def news(self, cursor: str) -> object:
-        """Answers as soon as there is any."""
+    async def news(self, cursor: str, wait: bool = False) -> object:
+        """With `wait`, it answers as soon as there is any."""
         if not cursor:
             await self._origins.measure()
-        await self._index.wait(cursor, WAIT_SECONDS)
-        news = News(self._index.cursor, self._origins.describe(), self._index.since(cursor), self._notices.current())
+        if wait:
+            await self._index.wait(cursor, WAIT_SECONDS)
+        origins, index = self._origins, self._index
+        news = News(index.cursor, origins.describe(), index.since(cursor), self._notices.current(), bool(origins.asked))
         return vars(news) | {"origins": list(map(vars, news.origins))}
 
     async def read(self, path: str, start: int, size: int) -> bytes:
@@ -68,15 +70,25 @@ class Api:
             raise ValueError("the range is out of bounds")
         return await asyncio.to_thread(self._index.read, path, start, size)
 
+    async def read_several(self, files: list[tuple[str, int]]) -> bytes:
+        """The first bytes of each path, end to end. It is refused unless every file has as many as are asked for."""
+        if any(size < 0 for _, size in files) or sum(size for _, size in files) > READ_BYTES:
+            raise ValueError("the sizes are out of bounds")
+        data = await asyncio.to_thread(lambda: b"".join(self._index.read(path, 0, size) for path, size in files))
+        if len(data) < sum(size for _, size in files):
+            raise PermissionError("one of the files has become shorter")
+        return data
+
     async def add(self, origins: list[str]) -> None:
         await self._origins.add(origins)
 
-    async def remove(self, origin: str) -> None:
-        await self._origins.remove(origin)
+    async def remove(self, origins: list[str]) -> None:
+        for origin in origins:
+            await self._origins.remove(origin)
 
-    async def imported(self, paths: list[str]) -> None:
+    async def imported(self, paths: list[str], cursor: str) -> None:
         for path in self._index.entries.keys() & paths:
-            self._index.settle(path)
+            self._index.settle(path, cursor)
             if self._index.entries[path].listed.origin == RECEIVED:
                 self._spool.mark_imported(Path(path))
 

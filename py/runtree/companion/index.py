@@ -42,10 +42,11 @@ class Index:
         self.entries.pop(entry.listed.path, None)
         self.entries[entry.listed.path] = entry._replace(change=self._changes)
 
-    def settle(self, path: str) -> None:
-        """What the user asked for has been imported. That is no news to anyone."""
+    def settle(self, path: str, cursor: str) -> None:
+        """What the user had asked for by this cursor has been imported. That is no news to anyone."""
         entry = self.entries[path]
-        self.entries[path] = entry._replace(listed=entry.listed._replace(is_asked=False))
+        if entry.change <= (self._seen_by(cursor) or 0):
+            self.entries[path] = entry._replace(listed=entry.listed._replace(is_asked=False))
 
     def announce(self) -> None:
         """Wake those who wait for news."""
@@ -67,10 +68,9 @@ class Index:
         return [entry.listed for entry in self.entries.values() if entry.listed.role is not Role.GONE]
 
     def since(self, cursor: str) -> list[Listed]:
-        life, _, seen = cursor.partition(":")
-        if life != self._life or not seen.isdecimal():
+        if (seen := self._seen_by(cursor)) is None:
             return self.present()
-        newer = takewhile(lambda entry: entry.change > int(seen), reversed(self.entries.values()))
+        newer = takewhile(lambda entry: entry.change > seen, reversed(self.entries.values()))
         return [entry.listed for entry in newer]
 
     def read(self, path: str, start: int, size: int) -> bytes:
@@ -86,3 +86,7 @@ class Index:
                 raise PermissionError("a database is never handed out whole")
             file.seek(start)
             return file.read(max(min(size, entry.listed.size - start), 0))
+
+    def _seen_by(self, cursor: str) -> int | None:
+        life, _, seen = cursor.partition(":")
+        return int(seen) if life == self._life and seen.isdecimal() else None

@@ -15,13 +15,13 @@ from runtree.companion.places import Found, Place, agents_places, look_at
 from runtree.formats.location import Location
 from runtree.model.companion import RECEIVED, Listed, Origin, Role
 
-PORTION = 100  # files judged at a time, newest first, so that the tab need not wait for the last
+PORTION = 100  # files judged by their content at a time, newest first, so that the tab need not wait for the last
 
 
 class _Stamp(NamedTuple):
     size: int = 0
     modified: float = 0
-    inode: int = 0  # or, below zero, the error in asking for it
+    inode: int = 0
 
 
 class Origins:
@@ -30,7 +30,7 @@ class Origins:
         self._mirrors = Mirrors(self.index, data / "companion" / "rows")
         self._file = data / "companion" / "agents.json"
         self._own = {str(path): [Place(path, str(path))] for path in map(Path.resolve, named)}
-        self._asked = set(self._own)  # the origins whose next listing the user asked for
+        self.asked = set(self._own)  # the origins that the user asked for, until they are listed
         self._own[RECEIVED] = [Place(received, RECEIVED, Location(traces=(spool.PATTERN,)))]
         self._agents = agents_places()
         self._added = self._remembered() | set(self._own)
@@ -75,7 +75,8 @@ class Origins:
         """Adding one again asks for all its files again."""
         known = self._all().keys() & origins
         self._added |= known
-        self._asked |= known
+        self.asked |= known
+        self.index.announce()
         self._remember(self._remembered() | (known & self._agents.keys()))
         await self.look([place.root for origin in known for place in self._all()[origin]])
 
@@ -83,6 +84,7 @@ class Origins:
         if origin != RECEIVED:
             async with self._turn:
                 self._added.discard(origin)
+                self.asked.discard(origin)
                 self._own.pop(origin, None)
                 self._remember(self._remembered() - {origin})
                 await self.measure()
@@ -93,19 +95,21 @@ class Origins:
     async def look(self, paths: Collection[Path]) -> None:
         """Bring the index up to date with what is at and under these paths."""
         async with self._turn:
-            asked = {place.origin for place in self.places() if place.root in paths} & self._asked
-            self._asked -= asked
+            asked = {place.origin for place in self.places() if place.root in paths} & self.asked
             found = await asyncio.to_thread(_look_at_all, paths)
             self._drop_missing(paths, found)
             due = sorted(found, key=lambda path: _stamp(found[path]).modified, reverse=True)
-            for start in range(0, len(due), PORTION):
-                portion = {path: found[path] for path in due[start : start + PORTION]}
+            # Judging by name is quick, and the tab does best to hear of traces and their side files at once.
+            size = PORTION if any(place.location is None for place in self.places()) else max(len(due), 1)
+            for start in range(0, len(due), size):
+                portion = {path: found[path] for path in due[start : start + size]}
                 for entry in await asyncio.to_thread(self._judge, portion, asked):
                     self.index.put(entry)
                     if entry.listed.role is Role.DATABASE:
                         self._mirrors.note(entry.listed)
             await self._mirrors.refresh()
             if asked:
+                self.asked -= asked
                 self.index.announce()
 
     def _drop_missing(self, paths: Collection[Path], found: Found) -> None:
@@ -126,6 +130,8 @@ class Origins:
             if not holders or (self._judged.get(path) == stamp and not is_asked):
                 continue
             self._judged[path] = stamp
+            if isinstance(found, OSError):
+                del self._judged[path]  # files come and go without end
             old, (origin, role, cause) = self.index.get(path.as_posix()), _verdict(holders, path, found)
             if role is not Role.GONE:
                 is_asked = is_asked or bool(old and old.is_asked)
@@ -157,7 +163,7 @@ class Origins:
 
 def _stamp(found: os.stat_result | OSError) -> _Stamp:
     if isinstance(found, OSError):
-        return _Stamp(inode=-(found.errno or 0))
+        return _Stamp()
     return _Stamp(found.st_size, found.st_mtime * 1000, found.st_ino)
 
 

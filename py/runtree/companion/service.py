@@ -44,9 +44,9 @@ def companion(
     intake, origins = Intake(spool, notices.warn), Origins(data, spool.folder, paths)
 
     with ExitStack() as stack:
-        listener = stack.enter_context(_listener(ports[0], "HTTP", tell if may_move else None))
+        listener = stack.enter_context(_listener(ports[0], "HTTP", notices.warn if may_move else None))
         # gRPC takes no socket, and would write its own complaint of a taken port to the terminal.
-        with _listener(ports[1], "gRPC", tell if may_move else None) as trial:
+        with _listener(ports[1], "gRPC", notices.warn if may_move else None) as trial:
             grpc_port = trial.getsockname()[1]
         stack.enter_context(otlp_grpc.serving(intake, grpc_port))
         port = listener.getsockname()[1]

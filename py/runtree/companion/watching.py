@@ -16,7 +16,7 @@ RETRY_SECONDS = 5
 
 
 async def watch(origins: Origins, warn: Callable[[str], None]) -> None:
-    await origins.look(list(_roots(origins)))
+    await origins.look([place.root for place in origins.places()])
     while True:
         roots = _roots(origins)
         try:

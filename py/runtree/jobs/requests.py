@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from runtree.analysis.filters import Filter
 from runtree.jobs.messages import Request
 from runtree.model import Hit, Progress, Report
+from runtree.model.companion import Standing
 from runtree.store.backup import Tally
 from runtree.views.export.dialog import ExportProgress, Scope
 from runtree.views.export.targets import Options
@@ -67,3 +68,24 @@ class Send(Request[ExportProgress, ExportProgress]):
     url: str
     headers: Mapping[str, str] = field(repr=False)
     content_type: str
+
+
+@dataclass(frozen=True)
+class Pair(Request[None, str]):
+    """Exchanges a pairing code for the key that the tab keeps."""
+
+    code: str = field(repr=False)
+
+
+@dataclass(frozen=True)
+class FollowCompanion(Request[Standing, None]):
+    """Imports whatever the companion has or gets, until it is cancelled."""
+
+    key: str = field(repr=False)
+
+
+@dataclass(frozen=True)
+class ChooseOrigins(Request[None, None]):
+    key: str = field(repr=False)
+    origins: list[str]
+    are_wanted: bool

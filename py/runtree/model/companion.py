@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any, NamedTuple, Self
 
+from runtree.model.report import Problem
+
 RECEIVED = "received"  # the id of the origin that holds what the OTLP receiver took in
 
 _KEY = re.compile(r"([0-9]{1,5})-([0-9a-f]{32})")
@@ -66,8 +68,40 @@ class News:
     origins: list[Origin] = field(default_factory=list)
     files: list[Listed] = field(default_factory=list)  # those of added origins that changed since the cursor given
     warnings: list[str] = field(default_factory=list)
+    is_listing: bool = False  # more files that the user asked for are about to follow
 
     @classmethod
     def from_json(cls, value: dict[str, Any]) -> Self:
+        """Not by the codec, whose checks of thousands of files would hold up the first import."""
         files = [Listed(path, origin, Role(role), *rest) for path, origin, role, *rest in value["files"]]
-        return cls(value["cursor"], [Origin(**each) for each in value["origins"]], files, value["warnings"])
+        origins = [Origin(**each) for each in value["origins"]]
+        return cls(value["cursor"], origins, files, value["warnings"], value["is_listing"])
+
+
+class Link(StrEnum):
+    CONNECTING = "connecting"
+    LIVE = "live"
+    GONE = "gone"
+    REFUSED = "refused"  # something answers on the port, but does not share this tab's token
+
+
+@dataclass(frozen=True)
+class Headway:
+    files: int
+    files_done: int
+    share_done: float
+    seconds_left: float | None
+
+
+@dataclass(frozen=True)
+class Standing:
+    """What the worker that follows the companion tells the page."""
+
+    link: Link = Link.CONNECTING
+    origins: list[Origin] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+    problems: list[Problem] = field(default_factory=list)  # the first few
+    problem_count: int = 0
+    progress: Headway | None = None  # only while there is enough to do to speak of
+    is_asked: bool = False  # the user is waiting for what they asked for
+    stored: int = 0  # grows whenever a run is added or updated

@@ -46,7 +46,7 @@ def wait_for_tab(evaluate: Callable[[str], object], pairing: Pairing = None) -> 
         raise SetupError(str(state))
     if code:
         # Not in the address, which the browser's history and its command line would keep.
-        evaluate(f'window.postMessage({json.dumps(f"pair={code}")}, "*")')
+        evaluate(f'document.dispatchEvent(new CustomEvent("pair", {{detail: {json.dumps(code)}}}))')
 
 
 def wait_until(condition: Callable[[], T | None], what: str) -> T:

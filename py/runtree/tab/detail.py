@@ -119,7 +119,7 @@ class Detail:
     def _nothing(self) -> str:
         address, catalog = self._state.address, self._state.catalog
         if not catalog.total:
-            return render("welcome.html", whereabouts=whereabouts(self._page.system))
+            return render("welcome.html", whereabouts=whereabouts(self._page.system), companion=self._state.companion)
         if address.run or address.key or address.session:
             named = f"Session {address.session}" if address.session else f"Run {address.run or address.key}"
             return render("blank.html", text=f"{named} is not stored. It was deleted, or has not been imported.")

@@ -5,6 +5,7 @@ from typing import Any
 from runtree.store.database import StoreError
 from runtree.store.indexeddb import LET_GO, IndexedDatabase
 from runtree.tab.backup import Backup
+from runtree.tab.companion import Companion
 from runtree.tab.detail import Detail
 from runtree.tab.exports import Exports
 from runtree.tab.filters import FilterBar
@@ -38,6 +39,7 @@ async def start(window: Any) -> None:
     selection, search = Selection(state), Search(state)
     detail, finder = Detail(state, selection), Finder(state, selection)
     following = Following(state, Imports(state, upkeep))
+    companion = Companion(state)
     Housekeeping(state, selection)
     Exports(state, selection)
     Backup(state)
@@ -50,6 +52,7 @@ async def start(window: Any) -> None:
 
     await page.guarded(state.update())
     await page.guarded(upkeep.start_if_owed())
+    companion.start()
     page.started()
     # Now that the tree is drawn, the worker can have a core: the first search or import then need not wait for it.
     state.jobs.wake()

@@ -1,6 +1,5 @@
 """The browser's files as Python streams."""
 
-import io
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -8,6 +7,7 @@ from functools import lru_cache, partial
 from typing import IO, Any, cast
 
 from runtree.formats.files import File
+from runtree.worker.streams import SizedStream
 
 # Each read is a round trip to another process, and a file's beginning is read several times.
 BLOCK_BYTES = 2**20
@@ -96,20 +96,10 @@ def _open(size: int, block_at: Callable[[int], bytes]) -> IO[bytes]:
     return cast("IO[bytes]", _BlobStream(size, block_at))
 
 
-class _BlobStream(io.RawIOBase):
+class _BlobStream(SizedStream):
     def __init__(self, size: int, block_at: Callable[[int], bytes]) -> None:
-        self._size, self._block_at = size, block_at
-        self._position = 0
-
-    def readable(self) -> bool:
-        return True
-
-    def seekable(self) -> bool:
-        return True
-
-    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
-        self._position = max(offset + (0, self._position, self._size)[whence], 0)
-        return self._position
+        super().__init__(size)
+        self._block_at = block_at
 
     def read(self, size: int = -1) -> bytes:
         begin, end = self._position, self._size if size < 0 else min(self._position + size, self._size)

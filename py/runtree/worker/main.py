@@ -10,6 +10,7 @@ from runtree.jobs.messages import Message, Request, Word
 from runtree.store.database import StoreError
 from runtree.store.indexeddb import IndexedDatabase
 from runtree.worker import backups, exports, imports, maintenance, searches
+from runtree.worker.companion import jobs as companion
 from runtree.worker.job import Job
 
 JOBS: dict[type, Callable[[Any, Job[Any]], Awaitable[object]]] = {
@@ -21,6 +22,9 @@ JOBS: dict[type, Callable[[Any, Job[Any]], Awaitable[object]]] = {
     requests.Search: searches.search_store,
     requests.Export: exports.export,
     requests.Send: exports.send_spans,
+    requests.Pair: companion.pair,
+    requests.FollowCompanion: companion.follow,
+    requests.ChooseOrigins: companion.choose_origins,
 }
 
 

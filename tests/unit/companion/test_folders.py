@@ -57,6 +57,8 @@ def test_only_traces_and_side_files_of_added_folders_are_named(served):
 def test_a_range_of_a_file_is_read(served):
     path = served.home / "named/trace.data"
     assert served.read(path, 2, 13).body == b"resourceSpans"
+    assert served.call("read_several", files=[(str(path), 3)] * 2).body == b'{"r{"r'
+    assert served.call("read_several", files=[(str(path), len(TRACE) + 1)]).status == 403
     assert served.read(path, len(TRACE) + 5).body == b""
     assert [served.read(path, *bounds).status for bounds in [(-1, 5), (0, -1), (0, 2**40), ("0", 5)]] == [400] * 4
 
@@ -81,6 +83,7 @@ def test_a_range_of_a_file_is_read(served):
 def test_anything_else_is_refused(served, path):
     assert (served.home / path).exists()
     assert served.read(f"{served.home}/{path}").status == 403
+    assert served.call("read_several", files=[(f"{served.home}/{path}", 1)]).status == 403
 
 
 def test_a_listed_file_that_becomes_a_link_is_refused_at_once(served):
@@ -93,7 +96,7 @@ def test_a_listed_file_that_becomes_a_link_is_refused_at_once(served):
     served.wait_for(path.name, Role.GONE)
 
 
-@pytest.mark.parametrize("call", ["news", "read", "add", "remove", "imported", "hello", "pair"])
+@pytest.mark.parametrize("call", ["news", "read", "read_several", "add", "remove", "imported", "hello", "pair"])
 def test_every_call_needs_its_secret_our_host_and_no_web_page(served, call):
     path = f"/api/{call}"
     secrets = {"pair": served.code, "hello": Key(served.port, served.token).proof("tab", "")}
@@ -120,9 +123,11 @@ def test_changes_are_news_and_choices_and_pairing_outlast_a_restart(tmp_path):
     moved = {"CODEX_HOME": str(tmp_path / "moved")}
     first = put(tmp_path / "moved/sessions/2026/rollout-1.jsonl")
     with serving(tmp_path, variables=moved) as served:
+        before = served.news().cursor
         served.call("add", origins=["Codex"])
+        served.call("imported", paths=[str(first)], cursor=before)
         assert [(file.path, file.is_asked) for file in served.news().files] == [(str(first), True)]
-        served.call("imported", paths=[str(first)])
+        served.call("imported", paths=[str(first)], cursor=served.news().cursor)
 
         cursor = served.news().cursor
         put(first, TRACE * 2)
@@ -138,7 +143,7 @@ def test_changes_are_news_and_choices_and_pairing_outlast_a_restart(tmp_path):
 
         served.post("/v1/traces", TRACE, Content_Type="application/json")
         [received] = eventually(lambda: [file.path for file in served.news().files if file.origin == RECEIVED])
-        served.call("imported", paths=[received])
+        served.call("imported", paths=[received], cursor=cursor)
         assert [stat.S_IMODE(path.stat().st_mode) for path in (*served.received.iterdir(), first)] == [0o400, 0o644]
         token = served.token
 
@@ -146,7 +151,7 @@ def test_changes_are_news_and_choices_and_pairing_outlast_a_restart(tmp_path):
         assert served.token == token
         served.wait_for("rollout-1.jsonl")
         assert not any(file.is_asked for file in served.news().files)
-        served.call("remove", origin="Codex")
+        served.call("remove", origins=["Codex"])
         assert served.read(first).status == 403
 
         subprocess.run([*RUNTREE, "serve", "--revoke"], env=environment(tmp_path), check=True, capture_output=True)

@@ -1,3 +1,4 @@
+import re
 import signal
 import subprocess
 import sys
@@ -5,6 +6,7 @@ import sys
 import pytest
 
 from runtree.cli.record import variables_for
+from runtree.packaging import CHECKOUT
 from tests.companion import RUNTREE, environment, eventually, serving
 from tests.library import Library
 
@@ -29,6 +31,13 @@ def test_a_program_that_exports_over_http_reaches_the_running_companion(tmp_path
         assert record(tmp_path, "--", *AGENT, "http").stderr.endswith("kept 6 spans in the running companion.\n")
         assert eventually(served.roles)
     assert [full.run.title for full in Library(served.received).full_runs()] == ["Plan a trip over http"]
+
+
+def test_the_manuals_program_works(tmp_path):
+    [program] = re.findall(r"```python\n(.*?)```", (CHECKOUT / "docs/tracing.md").read_text(), re.DOTALL)
+    assert "No companion is running" in record(tmp_path, "--", sys.executable, "-c", program).stderr
+    [full] = Library(*tmp_path.rglob("received")).full_runs()
+    assert (full.run.title, full.run.totals.tool_calls) == ("Plan a trip to Vienna", 1)
 
 
 @pytest.mark.parametrize(

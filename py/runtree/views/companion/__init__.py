@@ -1,0 +1,43 @@
+"""The companion's sign in the top bar, and its dialog."""
+
+import math
+
+from markupsafe import Markup
+
+from runtree.model.companion import RECEIVED, Headway, Key, Link, Standing
+from runtree.views import figures
+from runtree.views.names import project_name
+from runtree.views.rendering import render
+
+_WITHOUT_LINK = {
+    Link.CONNECTING: "Connecting…",
+    Link.GONE: "Companion is off",
+    Link.REFUSED: "Companion: pair again",
+}
+
+
+def sign(standing: Standing | None) -> Markup:
+    return render("companion/sign.html", companion=standing, text=_summary(standing)) if standing else Markup()
+
+
+def dialog(standing: Standing | None, key: Key | None, fault: str) -> Markup:
+    progress = _progress(standing.progress) if standing and standing.progress else ""
+    return render("companion/content.html", companion=standing, port=key and key.port, fault=fault, progress=progress)
+
+
+def _summary(standing: Standing) -> str:
+    if standing.link is not Link.LIVE:
+        return _WITHOUT_LINK[standing.link]
+    if standing.progress:
+        return _progress(standing.progress)
+    names = [project_name(each.label) for each in standing.origins if each.is_added and each.id != RECEIVED]
+    return f"Live: {', '.join([*names, 'OTLP'])}"
+
+
+def _progress(progress: Headway) -> str:
+    files = f"{figures.number(progress.files_done)} of {figures.counted(progress.files, 'file')}"
+    if (seconds := progress.seconds_left) is None:
+        return files
+    # An estimate, so it is rounded up to steps that do not flicker.
+    left = f"{max(math.ceil(seconds / 5), 1) * 5} s" if seconds <= 55 else f"{math.ceil(seconds / 60)} min"
+    return f"{files} · {left} left"

@@ -1,10 +1,13 @@
 """Pi's and OpenClaw's sessions."""
 
 import json
+import sqlite3
+from contextlib import closing
 from itertools import permutations
 
 import pytest
 
+from runtree.companion.mirror import Mirror
 from runtree.formats import FORMATS
 from runtree.model import Action, Change, Flag, Kind, Part, Replacement, Status, Totals, Usage
 from runtree.store import versions
@@ -150,6 +153,39 @@ def test_openclaw_finds_a_subagent_through_its_index(tmp_path):
     assert (run.session, run.parent_id, run.spawn_event, run.agent) == (PARENT, f"{PARENT}:a", "c", "scout")
     assert (run.status, FORMATS["pi"].resume(run)) == (Status.DONE, None)
     assert b"token" not in library.full_runs([run])[0].records[0]
+
+
+def write_database(path, *sessions):
+    with closing(sqlite3.connect(path)) as sql, sql:
+        sql.execute(
+            "create table if not exists transcript_events (session_id, seq, event_json, unique (session_id, seq))"
+        )
+        sql.execute("create table if not exists auth as select 'hunter2' as secret")
+        rows = [(each.id, *row) for each in sessions for row in enumerate(each.data.decode().splitlines())]
+        sql.executemany("insert or ignore into transcript_events values (?, ?, ?)", rows)
+    return path
+
+
+def test_openclaw_s_database_gives_the_runs_of_its_archived_files(tmp_path):
+    first, second = Session(PARENT).turn("é").turn("b"), Session(CHILD).turn("c").turn("d")
+    library = Library(write_database(tmp_path / "openclaw-agent.sqlite", first, second))
+    assert (library.report.added, library.report.problems) == (4, [])
+    assert library.add(first.save(tmp_path, f"{PARENT}.jsonl.reset.1")).unchanged == 2
+    assert FORMATS["pi"].resume(library.runs()[0]) is None
+
+
+def test_the_companion_hands_out_only_new_rows_of_transcripts(tmp_path):
+    session, library, path = Session(PARENT), Library(), tmp_path / "openclaw-agent.sqlite"
+    mirror, before = Mirror(path, tmp_path / "mirrors"), b""
+    for name in "abcd":
+        write_database(path, session.back_to("a-answer").turn(name) if name == "d" else session.turn(name))
+        [log] = mirror.refresh()
+        data = (mirror.folder / log).read_bytes()
+        assert (data.startswith(before), b"hunter2" in data) == (True, False)
+        assert library.add(mirror.folder).added == 1
+        before = data
+    assert library.tree() == Library(path).tree()
+    assert [run.rewound for run in library.runs()] == [False, True, True, False]
 
 
 @pytest.mark.parametrize("deleted", ["s:a", "s:b", "fork:a", "fork:c"])

@@ -56,16 +56,19 @@ class Reader:
         more.setdefault("reassemble", partial(originals.reassemble, self._time_of))
         return Format(self.name, label, recognises_any, read_any, self.content, **more)
 
-    def read_lines(self, source: Source, thread: Thread, is_rewritten: bool = False) -> Iterator[Recording]:
+    def read_lines(
+        self, source: Source, thread: Thread, is_rewritten: bool = False, lines: Iterable[Line] | None = None
+    ) -> Iterator[Recording]:
         """For a file that holds one thread, and only grows. Reading on from its checkpoint costs only the last turn.
 
         `is_rewritten` says that `read_records` may have given the same runs, in a state that these should replace.
+        `lines` stand in for the source's own, where those wrap the records.
         """
         if source.checkpoint and source.checkpoint.state.get("thread") != thread.id:
             source.checkpoint = None
         saved = source.checkpoint.state if source.checkpoint else None
         reading = self._reading(source, thread, saved, Circumstances(is_rewritten))
-        for recording in self._runs(reading, source.lines()):
+        for recording in self._runs(reading, source.lines() if lines is None else lines):
             if reached := reading.checkpoint:
                 source.checkpoint = reached._replace(state=reached.state | {"format": self.name, "thread": thread.id})
             yield recording

@@ -3,28 +3,33 @@
 from collections.abc import Iterator
 from pathlib import PurePosixPath
 
+from runtree.formats import databases, row_log
 from runtree.formats.builder import Reader, Thread
 from runtree.formats.format import resumed_by
 from runtree.formats.location import Home, Location
-from runtree.formats.pi import openclaw
-from runtree.formats.pi.entries import TOOLS, decode, mark_retry, setup_in
+from runtree.formats.pi import database, openclaw
+from runtree.formats.pi.entries import TOOLS, Record, decode, mark_retry, setup_in
 from runtree.formats.source import Source
 from runtree.formats.values import as_dict, as_id, as_text, as_time
 from runtree.model import Recording, Run
 
 READER = Reader("pi", decode, TOOLS, revise=mark_retry)
 
+_ROWS = row_log.heading(READER.name)
 _LOCATION = Location(
     homes=(
         Home("~/.pi/agent/sessions", {"PI_CODING_AGENT_DIR": "~/.pi/agent"}),
         Home("~/.openclaw/agents/*/sessions", {"OPENCLAW_STATE_DIR": "~/.openclaw"}, agent="OpenClaw"),
+        Home("~/.openclaw/agents/*/agent", {"OPENCLAW_STATE_DIR": "~/.openclaw"}, agent="OpenClaw"),
     ),
-    traces=("*.jsonl", "*.jsonl.reset.*"),
+    traces=("*.jsonl", "*.jsonl.reset.*", *database.TABLES.files),
     side_files=(f"sessions/{openclaw.INDEX}",),
 )
 
 
 def recognises(source: Source) -> bool:
+    if source.head.startswith(_ROWS) or database.TABLES.recognise(source):
+        return True
     first = source.opening[0] if source.opening else {}
     if first.get("type") == "session":
         return first.keys() >= {"id", "timestamp", "cwd"} and "createdAt" not in first
@@ -33,19 +38,35 @@ def recognises(source: Source) -> bool:
 
 
 def read(source: Source) -> Iterator[Recording]:
-    header = next((record for record in source.opening[:1] if record.get("type") == "session"), {})
-    stem = PurePosixPath(source.path).name.partition(".")[0]
+    if databases.is_database(source):
+        for session, lines in database.sessions(source):
+            yield from READER.read_lines(source, _thread(session, [line.record for line in lines[:1]]), lines=lines)
+            source.checkpoint = None  # it would be a place among rows, not in the file
+    elif source.head.startswith(_ROWS):
+        session, first = database.logged_session(source)
+        thread = _thread(session, [line.record for line in first])
+        yield from READER.read_lines(source, thread, lines=database.logged_lines(source))
+    else:
+        stem = PurePosixPath(source.path).name.partition(".")[0]
+        thread = _thread(stem.rpartition("_")[2], source.opening[:1])
+        yield from READER.read_lines(source, openclaw.placed(thread, source) if openclaw.wrote(source.path) else thread)
+
+
+def _thread(name: str, opening: list[Record]) -> Thread:
+    """`name` serves as its id if the header is broken."""
+    header = next((record for record in opening if record.get("type") == "session"), {})
     is_fork = bool(header.get("parentSession") or header.get("branchedFrom"))
-    thread = Thread(
-        as_id(header.get("id")) or stem.rpartition("_")[2],
+    return Thread(
+        as_id(header.get("id")) or name,
         project=as_text(header.get("cwd")),
         copies_until=as_time(header.get("timestamp")) if is_fork else None,
     )
-    return READER.read_lines(source, openclaw.placed(thread, source) if openclaw.wrote(source.path) else thread)
 
 
 def resume(run: Run) -> list[str] | None:
     return None if openclaw.wrote(run.path) else resumed_by("pi", "--session")(run)
 
 
-FORMAT = READER.format("Pi", recognises, read, resume=resume, location=_LOCATION, setup=setup_in)
+FORMAT = READER.format(
+    "Pi", recognises, read, resume=resume, location=_LOCATION, setup=setup_in, tables=database.TABLES
+)

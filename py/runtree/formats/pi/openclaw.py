@@ -10,7 +10,7 @@ from runtree.formats.values import as_dict, as_text
 INDEX = "sessions.json"
 
 # Pi puts the time before the session's id.
-_FILE_NAME = re.compile(r"(?:^|/)[0-9a-f]{8}-[0-9a-f-]{27}[^/]*$")
+_FILE_NAME = re.compile(r"(?:^|/)(?:[0-9a-f]{8}-[0-9a-f-]{27}|openclaw-agent)[^/]*$")
 _KEPT_FIELDS = ("sessionId", "spawnedBy", "label")
 
 

@@ -25,7 +25,7 @@ def test_no_view_has_a_violation(tab, axe_path, tmp_path):
     (tmp_path / "cut.json").write_text("{")
     tab.load_example().import_files(write(tmp_path / "orphan.json", [run("a", parent="gone")]), tmp_path / "cut.json")
     tab.press("e")
-    for view in ("Timeline", "Trajectory", "Statistics", "History"):
+    for view in ("Timeline", "Trajectory", "Statistics", "History", "Changes"):
         tab.view(view)
         audit(view)
     tab.click("#tree .run:has-text('rewound')").click("#compare-menu summary")

@@ -55,7 +55,13 @@ def test_every_field_of_every_format_stays_text_in_every_view(tab, tmp_path):
             tab.page.dispatch_event(f"#{row_id}", "click")
             tab.ready()
             check()
-        for rest in ("view=trajectory", "view=statistics", "view=history", f"compare={quote(runs[0].id, safe='')}"):
+        for rest in (
+            "view=trajectory",
+            "view=statistics",
+            "view=history",
+            "view=changes",
+            f"compare={quote(runs[0].id, safe='')}",
+        ):
             tab.go(f"{address}&{rest}")
             check()
     assert "<img data-live" in tab.fill("#search", "data-live").text("#hits")

@@ -23,10 +23,13 @@ class Span(NamedTuple):
 
 
 class SpanTree:
-    """`rows` holds everything, unfolded; a row's descendants are the deeper rows that follow it."""
+    """`rows` holds everything, unfolded; a row's descendants are the deeper rows that follow it.
 
-    def __init__(self, family: Family, *, with_marks: bool = False) -> None:
-        self.family = family
+    The top rows are a run's events, or a session's turns.
+    """
+
+    def __init__(self, family: Family, *, with_marks: bool = False, of_session: bool = False) -> None:
+        self.family, self.of_session = family, of_session
         self.launched: dict[RowId, list[Run]] = defaultdict(list)
         self.hidden_marks = 0
         self._with_marks = with_marks
@@ -80,7 +83,8 @@ class SpanTree:
     def _flatten(self, root: Run) -> None:
         rows = self.rows
         # Each level holds a run, what is still to be listed at that level, and the run's unlisted items by parent.
-        under = self._items_by_parent(root)
+        turns: list[Event | Run] = [run for run in self.family.runs if self.family.parent(run) is None]
+        under: dict[str | None, list[Event | Run]] = {None: turns} if self.of_session else self._items_by_parent(root)
         levels = [(root, iter(under.pop(None, ())), under, True)]
         while levels:
             run, items, under, is_top = levels[-1]

@@ -5,11 +5,16 @@ from collections.abc import Callable, Mapping, Sequence
 
 from runtree.analysis.changes.calls import Call, in_order, is_own_call
 from runtree.analysis.changes.files import Changes, changes_in
+from runtree.analysis.changes.sessions import OtherSessions, paths_changed
 from runtree.analysis.family import Family
+from runtree.analysis.lineage import Group, group_of
 from runtree.model import Action, Event, Run
 from runtree.store.bodies import Bodies
 from runtree.store.database import Database
 from runtree.store.reading import RUNS_AT_ONCE
+from runtree.store.runs import Runs
+
+MOST_EVENTS_SEARCHED = 200_000
 
 
 async def changes_of(database: Database, family: Family) -> Changes:
@@ -37,3 +42,21 @@ async def calls_of(
     for start in range(0, len(runs), RUNS_AT_ONCE):
         found += await asyncio.gather(*map(of_run, runs[start : start + RUNS_AT_ONCE]))
     return found
+
+
+async def other_sessions(database: Database, path: str, but: Group) -> OtherSessions:
+    """The sessions that changed the file with this full path, among the newest runs that made any call."""
+    found: dict[str, Run] = {}
+    bodies, events, searched = Bodies(database), 0, 0
+    async for page in Runs(database).pages():
+        for start in range(0, len(page), RUNS_AT_ONCE):
+            if events > MOST_EVENTS_SEARCHED:
+                return OtherSessions(list(found.values()), searched)
+            batch = page[start : start + RUNS_AT_ONCE]
+            runs = [run for run in batch if run.totals.tool_calls and group_of(run) not in (but.id, *found)]
+            outlines = await bodies.sound_outlines(runs) if runs else {}
+            for run in runs:
+                if isinstance(outline := outlines[run.key], list) and path in paths_changed(run, outline):
+                    found.setdefault(group_of(run), run)
+            events, searched = events + sum(run.event_count for run in runs), searched + len(batch)
+    return OtherSessions(list(found.values()))

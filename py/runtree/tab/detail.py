@@ -5,12 +5,14 @@ from collections import ChainMap
 from typing import Any
 
 from runtree.analysis.family import Family
-from runtree.analysis.findings import Finding, findings
+from runtree.analysis.findings import Finding, findings, session_findings
 from runtree.store.database import StoreError
 from runtree.tab.inspector import Inspector
 from runtree.tab.panel import Panel
+from runtree.tab.panels.changes import Changes
 from runtree.tab.panels.compare import Compare
 from runtree.tab.panels.history import History
+from runtree.tab.panels.outline import Outline
 from runtree.tab.panels.statistics import Statistics
 from runtree.tab.panels.timeline import Timeline
 from runtree.tab.panels.trajectory import Trajectory
@@ -25,10 +27,12 @@ from runtree.views.subject import Subject
 # In the order of their tabs. The one named "compare" has no tab, and is shown while the address names a second run.
 PANELS: list[type[Panel]] = [
     Compare,
+    Outline,
     Timeline,
     Trajectory,
     Statistics,
     History,
+    Changes,
 ]
 
 
@@ -70,11 +74,13 @@ class Detail:
 
     async def _draw(self, subject: Subject) -> None:
         page, address = self._page, subject.hrefs.address
-        offered = [
-            name for name, panel in self.panels.items() if name != "compare" and (subject.run or panel.shows_sessions)
-        ]
-        is_comparing = subject.run and (address.compare or address.compare_key)
-        name = "compare" if is_comparing else address.view if address.view in offered else offered[0]
+        fitting = [each for each in PANELS if (each.shows_runs if subject.run else each.shows_sessions)]
+        offered = [each.name for each in fitting if each is not Compare]
+        # An address that has a scope and names no view is one of Statistics.
+        first = Statistics.name if address.scope and not subject.run else offered[0]
+        name = address.view if address.view in offered else first
+        if subject.run and (address.compare or address.compare_key):
+            name = Compare.name
         panel, showing = self.panels[name], (name, self._state.selected)
 
         await self._draw_header(subject)
@@ -98,9 +104,9 @@ class Detail:
         if subject.family is self._family and basis == self._headed:
             return
         now = time.time() * 1000
+        if subject.family is not self._family:
+            self._findings = (findings if subject.run else session_findings)(subject.family)
         if run := subject.run:
-            if subject.family is not self._family:
-                self._findings = findings(subject.family)
             catalog = self._state.catalog
             is_loaded = not catalog.stored_size(run.session)
             # A parent in another session may not be loaded, and the header names it.
@@ -112,7 +118,7 @@ class Detail:
                 subject, run, known, self._findings, is_session_loaded=is_loaded, now=now, opened=opened
             )
         else:
-            html = header.session_header(subject, now)
+            html = header.session_header(subject, now, self._findings)
         self._page.paint("header", html)
         self._family, self._headed = subject.family, basis
 

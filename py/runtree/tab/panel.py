@@ -12,6 +12,7 @@ class Panel(ABC):
     """One instance lives as long as the tab. It names its actions, with `page.handle`, when it is made."""
 
     name: ClassVar[str]  # in the address
+    shows_runs: ClassVar[bool] = True
     shows_sessions: ClassVar[bool] = False
     has_inspector: ClassVar[bool] = True
     keys: ClassVar[Sequence[tuple[str, str]]] = ()  # for the list of keys

@@ -59,6 +59,12 @@ async def session_family(state: State, run: Run) -> Family:
     return Family([runs[key] for key in forest.groups[group_of(run)].keys], forest)
 
 
+async def read_session(state: State, run: Run) -> tuple[Family, bool]:
+    """As `run_family`, for this one's whole session."""
+    session = await session_family(state, run)
+    return await state.outlines.family(session.runs, session.forest), True
+
+
 class Selection:
     """Keeps the subject of the detail pane in step with the address and the store."""
 
@@ -77,7 +83,8 @@ class Selection:
         state.selected = "" if subject is None else subject.run.key if subject.run else subject.group.id
         if subject:
             forest = state.catalog.forest
-            hrefs = Hrefs(address, forest, state.selected, subject.family.outlines or subject.family.by_key)
+            shown = (subject.run and subject.family.outlines) or subject.family.by_key
+            hrefs = Hrefs(address, forest, state.selected, shown)
             self.subject = replace(subject, group=forest.groups[subject.group.id], hrefs=hrefs)
 
     async def _resolve(self) -> Subject | None:
@@ -93,7 +100,7 @@ class Selection:
 
         await state.catalog.open_session(run.session)
         is_session = not (address.run or address.key)
-        family, is_whole = (await session_family(state, run), True) if is_session else await run_family(state, run)
+        family, is_whole = await (read_session if is_session else run_family)(state, run)
         old = self.subject
         if old and (old.run is None) == is_session and _is_same(old.family, family):
             # The family is as it was, but its session may have grown.

@@ -36,6 +36,7 @@ class Address:
     failures: str = ""
     since: str = ""  # ISO dates in the user's zone, both included
     until: str = ""
+    file: str = ""  # the path that Changes opens and goes to
     more: tuple[tuple[str, str], ...] = ()  # the chosen value of each further facet
 
     @classmethod
@@ -65,7 +66,7 @@ class Address:
     def unselected(self) -> Self:
         """Keeps the view, the search and the filters."""
         unnamed = self.but(run="", key="", session="", compare="", compare_key="", scope="")
-        return unnamed.but(event="", inside="", context="", context_in="")
+        return unnamed.but(event="", inside="", context="", context_in="", file="")
 
     def unfiltered(self) -> Self:
         return self.but(q="", failures="", since="", until="", **dict.fromkeys(FACETS, ""))
@@ -131,12 +132,13 @@ class Hrefs:
     def step(self, place: Place) -> Address:
         """As `place`, but a selected session stays selected, so that the next step can reach its other runs."""
         if self.address.session:
-            return self.address.but(view="history", scope="", inside=place.run, event=place.event or "")
+            view = "timeline" if self.address.view == "timeline" else "history"
+            return self.address.but(view=view, scope="", inside=place.run, event=place.event or "")
         return self.place(place)
 
     def place(self, place: Place) -> Address:
         """As `event`, in a view that shows events."""
-        view = "" if self.address.view == "statistics" else self.address.view
+        view = "" if self.address.view in ("statistics", "outline", "changes") else self.address.view
         if self.address.session:
             return self.run(place.run, event=place.event or "", view=view)
         return self.event(place.run, place.event, view=view, scope="", compare="", compare_key="")

@@ -60,13 +60,14 @@ def run_header(
     )
 
 
-def session_header(subject: Subject, now: float) -> Markup:
+def session_header(subject: Subject, now: float, found: Sequence[Finding] = ()) -> Markup:
     runs = subject.family.runs
     times = [time for run in runs for time in (run.started_at, run.ended_at) if time]
     return render(
         "header_session.html",
         subject=subject,
         first=runs[0],
+        findings=findings.strip(found, None, subject.hrefs),
         is_running=bool(under_way(runs, now)),
         title=session_title(runs) or names.run_title(runs[0]),
         score=session_score(runs),

@@ -23,7 +23,7 @@ class Brief(NamedTuple):
 class Subject:
     run: Run | None  # None when a whole session is selected
     group: Group
-    # The run and its descendants, with their outlines. Of a session: all its runs, and no outlines.
+    # The run and its descendants, with their outlines. Of a session: all its runs, with theirs.
     # It is the same object for as long as nothing in it changes, so a view may keep what it derived from it.
     family: Family
     hrefs: Hrefs

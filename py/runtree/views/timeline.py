@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from markupsafe import Markup
 
+from runtree.analysis.outline.turns import turn_numbers
 from runtree.analysis.spans import RowId, SpanTree
 from runtree.analysis.spawns import launched_child
 from runtree.analysis.timescale import Scale, View
@@ -51,6 +52,7 @@ class Waterfall:
 
     def __post_init__(self) -> None:
         family = self.tree.family
+        self._turns = turn_numbers(family) if self.tree.of_session else {}
         self._branches: dict[str, Branch] = branches(family.forest, list(family.by_key), family.by_key)
 
     def draw_axis(self, track_pixels: int) -> Markup:
@@ -102,7 +104,8 @@ class Waterfall:
         chips = [] if run.key in self.tree.family.outlines else ["open to see its steps"]
         bars = self._bar(run.started_at, run.ended_at, "failure" if run.status is Status.FAILED else "spawn")
         time, tokens = figures.duration(run.duration), figures.compact(self._branches[run.key].tokens)
-        return Row(depth, "spawn", run.agent or "Run", names.run_title(run), run.status, chips, bars, time, tokens)
+        name = f"Turn {self._turns[run.key]}" if not depth and run.key in self._turns else run.agent or "Run"
+        return Row(depth, "spawn", name, names.run_title(run), run.status, chips, bars, time, tokens)
 
     def _event_row(self, run: Run, event: Event, depth: int) -> Row:
         children = self.tree.launched.get((run.key, event.id), [])

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from runtree.analysis.family import Family, Place
+from runtree.analysis.outline.turns import turns_of
 from runtree.analysis.spans import RowId, SpanTree
 from runtree.analysis.timescale import Scale, View
 from runtree.model import Kind
@@ -22,6 +23,7 @@ SETTLE_SECONDS = 0.12
 
 class Timeline(Panel):
     name = "timeline"
+    shows_sessions = True
     keys = (("+ - 0", "Timeline: zoom in, out, and to fit"), ("z", "Timeline: zoom to the rows in sight, or stop"))
 
     _subject: Subject
@@ -87,10 +89,14 @@ class Timeline(Panel):
 
     def _build(self) -> None:
         family, old = self._subject.family, self._family
+        of_session = self._subject.run is None
         is_same_run = old is not None and old.runs[0].key == family.runs[0].key
+        is_same_run = is_same_run and of_session == self._waterfall.tree.of_session
         if not is_same_run:
             self._folded, self._rows.focused, self._follows = set(), 0, True
-        tree = SpanTree(family, with_marks=self._with_marks)
+        tree = SpanTree(family, with_marks=self._with_marks, of_session=of_session)
+        if of_session and not is_same_run and len(turns := turns_of(family)) > 1:
+            self._folded = {(turn.run.key, None) for turn in turns}
         scale = Scale.of(family, squeeze=self._squeeze, with_marks=self._with_marks)
         self._waterfall = Waterfall(
             tree, scale, self._waterfall.view if is_same_run else View(), self._subject.is_whole

@@ -1,0 +1,1 @@
+"""A session in outline: what each of its turns was asked, did and cost."""

@@ -1,0 +1,1 @@
+"""The Outline view: a row for each turn of a session."""

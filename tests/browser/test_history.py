@@ -52,7 +52,7 @@ def violations(tab):
 def test_a_subagent_a_compaction_and_a_rewind_can_be_followed(example, axe_path):
     tab = example
     tab.page.evaluate(axe_path.read_text())
-    assert tab.text("[role=tab][aria-selected=true]") == "Statistics"
+    assert tab.text("[role=tab][aria-selected=true]") == "Outline"
     tab.view("History")
     assert row(tab, "Every early reminder").locator("table td").first.inner_text() == "Europe/Lisbon"
 

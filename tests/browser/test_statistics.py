@@ -92,7 +92,7 @@ def test_a_session_opens_on_its_statistics_and_follows_an_import(tab, tmp_path):
     tab.click(tab.session("s"))
     assert (tile(tab, "Model calls")[0], tab.page.locator("#scope-run").count()) == ("7", 0)
     tab.import_runs(tmp_path, [run("later", started=START + 70_000, events=call())])
-    assert tile(tab.go("#session=s"), "Model calls")[0] == "8"
+    assert tile(tab.go("#session=s").view("Statistics"), "Model calls")[0] == "8"
     assert card(tab, "What filled the context").locator("a.column").count() == 8
 
     damage(tab, "runs")

@@ -70,9 +70,12 @@ class Board:
         """As: turn 2, step 12"""
         turn = None if self.subject.run else self._turns.get(call.run.key)
         is_delegated = self.subject.family.parent(call.run) is not None
-        agent = call.run.agent or "subagent" if is_delegated else ""
-        step = call.event.step
-        return ", ".join(filter(None, (turn and f"turn {turn}", agent, step and f"step {step}"))) or "the call"
+        parts = {
+            f"turn {turn}": turn,
+            call.run.agent or "subagent": is_delegated,
+            f"step {call.event.step}": call.event.step,
+        }
+        return ", ".join(part for part, is_known in parts.items() if is_known) or "the call"
 
     def in_history(self, call: Call) -> Address:
         """History has the prompt and the reasoning that led to it."""

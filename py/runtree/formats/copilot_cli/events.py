@@ -110,7 +110,7 @@ def _result(data: Data) -> list[Item]:
     result = Result(text, id=as_id(data.get("toolCallId")), exit_code=int(ending[1]) if ending else None)
     if data.get("success") is False:
         result.status = Status.FAILED
-    return [result]
+    return [result, About(model=as_text(data.get("model")))]  # older versions name the model nowhere else
 
 
 def _own_command(data: Data) -> list[Item]:

@@ -4,7 +4,7 @@ import json
 
 from runtree.formats import atif, example, otlp
 from runtree.formats.webbrain import write as write_webbrain
-from tests.generate import chat_messages, copilot, cursor, gemini, inspect_ai, opencode, pi, qwen, webbrain
+from tests.generate import chat_messages, cline, copilot, cursor, gemini, inspect_ai, opencode, pi, qwen, webbrain
 from tests.generate import otlp as spans
 from tests.library import Library
 
@@ -27,6 +27,8 @@ def specimens():
         "copilot-cli": copilot.specimen(),
         "gemini-cli": gemini.specimen(),
         "gemini-cli-document": [gemini.Chat().turn("a").user("Go").call("c").document],
+        "cline": [cline.session()],
+        "cline-task": cline.task_specimen(),
         "qwen-code": qwen.specimen(),
         "otlp": [_otlp()],
         "otlp-export": [json.loads(b"".join(otlp.write_json(family, content=True, call_spans=True)))],

@@ -20,7 +20,8 @@ from runtree.model import Run, Status
 TimeOf = Callable[[bytes], float | None]  # of a record
 
 
-def reassemble(time_of: TimeOf, session: Sequence[Kept]) -> Iterator[Original]:
+def reassemble(session: Sequence[Kept], time_of: TimeOf = lambda _: None) -> Iterator[Original]:
+    """`time_of` matters only where subagents are written in their parent's file."""
     homes = {kept.run.thread or "" for kept in session if not _is_inline(kept.run)}
 
     def home_of(run: Run) -> str:

@@ -53,7 +53,7 @@ class Reader:
             return self._read_stated(source) if originals.states_thread(source) else read(source)
 
         more.setdefault("side_files", side_files)
-        more.setdefault("reassemble", partial(originals.reassemble, self._time_of))
+        more.setdefault("reassemble", partial(originals.reassemble, time_of=self._time_of))
         return Format(self.name, label, recognises_any, read_any, self.content, **more)
 
     def read_lines(

@@ -91,7 +91,7 @@ def test_mini_swe_agent_with_commands_in_its_text():
     lost = user("Try again", extra={"interrupt_type": "FormatError"})
     work = [
         assistant("```bash\nmake\n```"),
-        user("<returncode>2</returncode>"),
+        user("<returncode>2</returncode>\n<output>\nNo rule\n</output>"),
         lost,
         assistant("Hm"),
         user("One block!"),
@@ -102,6 +102,7 @@ def test_mini_swe_agent_with_commands_in_its_text():
     assert [(each.action, each.command, each.exit_code) for each in full.events if each.is_tool_call] == [
         (Action.RUN, "make", 2)
     ]
+    assert [each.error for each in full.events if each.is_tool_call] == ["Exit code 2: No rule"]
     assert (full.run.totals.model_calls, full.run.task_key) == (3, "a__b-1")
     assert FORMATS["chat-messages"].setup(json.loads(full.records[0])).settings == {"temperature": 0.5}
 
@@ -120,6 +121,13 @@ def test_swe_agents_steps_count_once_wherever_the_history_lacks_them():
     ]
     run = full.run
     assert (run.totals.model_calls, run.totals.tokens, run.session_cost, run.status) == (3, None, 0.5, Status.DONE)
+
+
+def test_swe_agents_edit_takes_its_file_from_the_result():
+    shown = result("c", "Replaced.\n[File: /a/b.py (9 lines total)]\n1:y", message_type="observation")
+    [full] = imported([user("Fix"), assistant(None, call("c", "edit", search="x", replace="y")), shown]).full_runs()
+    [change] = [block.change for blocks in full.contents for block in blocks if block.change]
+    assert (change.path, change.replacements[0][:2]) == ("/a/b.py", ("x", "y"))
 
 
 def test_tau_benchs_trials_share_a_task_and_each_has_its_reward():

@@ -40,6 +40,7 @@ def test_a_subagent_sits_under_its_call_and_a_grader_is_no_step():
         (2, "main"),
         (None, "judge"),
     ]
+    assert rows(top, Kind.PROMPT)[0][0].span_parent == "main"
     assert [blocks[0].text for _, blocks in rows(top, Kind.NOTE)] == ["Be brief", "C"]
     assert [event.preview for event in top.events if event.id == top.run.answer_event] == ["2"]
     assert (len(rows(top, Kind.PROMPT)), len(rows(top, Kind.COMPACTION)), top.run.totals.model_calls) == (1, 1, 3)
@@ -70,8 +71,8 @@ def test_a_log_that_grows_is_retried_or_is_unpacked_counts_each_sample_once():
         ({"a": "P"}, "P", 0.5),
         ({"a": 0.0}, "0", 0),
         ({"a": True}, "True", 1),
-        ({"a": "I", "b": 0.25}, "a I, b 0.25", 0),
-        ({"a": {"x": 1}}, "x 1", None),
+        ({"a": "I", "b": 0.25}, "I (a), 0.25 (b)", 0),
+        ({"a": {"x": 1}}, "1 (x)", None),
         ({}, "", None),
     ],
 )

@@ -26,6 +26,7 @@ State = dict[str, Any]
 # The agents' prompts put these before the task.
 _PREAMBLE = re.compile(r"Consider the following PR description:|Please solve this issue:|\bISSUE:\s")
 _CONTAINER = re.compile(r"\A<args>\n.*\n</args>\n")
+_MARKUP = re.compile(r"\s*(<[^>]*>|<returncode>.*)?")
 _HANG_UP = "###STOP###"
 
 
@@ -82,6 +83,10 @@ def _revise_for_one_task(entry: Entry, record: Record, state: State) -> None:
     elif isinstance(first, Prompt):
         first.begins_run, state["has_task"] = not state.get("has_task"), True
         first.title = _PREAMBLE.split(first.text, 1)[-1]
+    if isinstance(result := entry.items[0], Result) and result.exit_code and not result.error:
+        # A command mostly says why it failed in its last line, which here is a closing tag.
+        said = (line for line in reversed(result.text.splitlines()) if not _MARKUP.fullmatch(line))
+        result.error = next(said, f"Exit code {result.exit_code}")
     state["is_waiting"] = is_reply(record) and isinstance(entry.items[-1], Call)
 
 

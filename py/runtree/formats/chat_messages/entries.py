@@ -19,6 +19,8 @@ _FENCED = re.compile(r"```(?:bash|mswea_bash_command)[ \t]*\r?\n((?:(?!```bash|`
 _OWN_TOOL = re.compile(
     r"(open|goto|scroll_up|scroll_down|create|edit|insert|search_dir|search_file|find_file|submit)\b(?!-)"
 )
+# Only its result tells which file SWE-agent's `edit` changed.
+_OPEN_FILE = re.compile(r"^\[File: (.+) \(\d+ lines total\)\]", re.MULTILINE)
 _SETTINGS = ("temperature", "top_p", "max_tokens", "reasoning_effort", "tool_choice", "step_limit", "cost_limit")
 
 
@@ -58,6 +60,8 @@ def _message(message: Record, extra: Record) -> list[Item]:
     items = items_of(message)
     if isinstance(first := items[0], Result):
         first.exit_code, first.error = as_exit_code(extra.get("returncode")), as_text(extra.get("exception_info"))
+        if "message_type" in message and (shown := _OPEN_FILE.search(first.text)):
+            first.amend = lambda change: change._replace(path=change.path or shown[1])
     elif isinstance(first, Response) and len(items) == 1:
         items += _spelt_call(message, first.text)
     return items

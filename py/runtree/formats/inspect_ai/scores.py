@@ -15,7 +15,7 @@ def score_of(scores: object) -> tuple[str, float | None]:
 
 def spelt(value: object) -> str:
     if isinstance(value, dict):
-        return ", ".join(f"{name} {spelt(each)}" for name, each in value.items())
+        return ", ".join(f"{spelt(each)} ({name})" for name, each in value.items())
     if isinstance(value, list):
         return ", ".join(map(spelt, value))
     if isinstance(value, float):

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from runtree.formats import builder
-from runtree.formats.builder import About, Call, End, Entry, Note, Prompt, Request, Response, Result, Start
+from runtree.formats.builder import About, Call, End, Entry, Note, Request, Response, Result, Start
 from runtree.formats.values import as_id, as_text, as_time
 from runtree.model import Flag, Status
 
@@ -118,7 +118,7 @@ class Spans:
             if isinstance(item, Result) and at in self._children:
                 item.child = f"{self._thread}/{self._children[at]}"
             # A call lies where its tool event does, and else under the model call that asked for it.
-            if not isinstance(item, Call | Prompt):
+            if not isinstance(item, Call):
                 item.within = scope.row
 
     def _place_edge_of_sample(self, entry: Entry) -> None:

@@ -8,7 +8,7 @@ from runtree.formats import FORMATS
 from runtree.formats.values import as_time
 from runtree.model import Action, Kind, Part, Status, Totals
 from tests.generate.cursor import END, assistant, specimen, user
-from tests.laws import as_file, assert_same, clean
+from tests.laws import as_file, assert_same, clean, piecemeal
 from tests.unit.formats.promises import assert_matches_expected, assert_refuses_other_samples
 from tests.unit.formats.rollouts import check_growth, line_ends, read, said
 from tests.unit.test_laws import assert_rebuilds, spelt
@@ -81,3 +81,16 @@ def test_renamed_files_are_different_sessions():
 def test_it_grows():
     data = spelt(specimen() * 2)
     assert check_growth(data, line_ends(data))
+
+
+def test_a_transcript_in_plain_text_is_read_unless_its_lines_are_there(monkeypatch):
+    text = b"user:\n<user_query>\nDo it\n</user_query>\n\n"
+    text += b"assistant:\n[Thinking] Hm\n[Tool call] Shell\n  command: make\n"
+    files = {f"{FOLDER}.txt": text + b"[Tool result] Shell\nBuilt\n\nassistant:\nDone\n"}
+    [full] = clean(files).full_runs()
+    assert (full.run.title, full.run.status, full.run.totals.model_calls) == ("Do it", Status.DONE, 2)
+    [call] = [at for at, event in enumerate(full.events) if event.is_tool_call]
+    assert (full.events[call].command, full.contents[call][-1].text) == ("make", "Built")
+    assert_same(piecemeal(files, seed=1), clean(files))
+    assert_same(clean(files | FAMILY), clean(FAMILY))
+    assert_rebuilds(files, monkeypatch)

@@ -29,7 +29,7 @@ class Mirrors:
             database = self._index.get(path)
             if database and database.role is Role.DATABASE:
                 await self._list(database, mirror)
-                self._index.settle(path)
+                self._index.settle(path, self._index.cursor)
             else:
                 for file in self._index.present():
                     if file.path.startswith(f"{path}/"):

@@ -122,7 +122,7 @@ def _connected(path: Path, options: str) -> Iterator[sqlite3.Connection]:
     try:
         with closing(sqlite3.connect(f"{path.as_uri()}?{options}", uri=True, isolation_level=None)) as connection:
             yield connection
-    except (sqlite3.Error, UnicodeDecodeError) as error:  # a message may quote a damaged schema
+    except (sqlite3.Error, UnicodeError) as error:  # a damaged schema, or an id, may be no text
         raise InputError(f"the database could not be read: {error}") from error
 
 

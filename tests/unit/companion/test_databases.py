@@ -97,6 +97,6 @@ def test_only_conversation_rows_are_handed_out(tmp_path):
         assert [roles[name] for name in ("all.zip", "opencode.db.gz", "rows")] == [Role.SKIPPED] * 3
         assert {served.read(path).status for path in (*home.glob("*.*"), *named.iterdir())} == {403}
         [copy] = tmp_path.rglob("companion/rows/*/ses_a-*")
-        served.call("remove", origin="OpenCode")
+        served.call("remove", origins=["OpenCode"])
         assert (titles(), copy.exists()) == ({"Renamed"}, False)
     database.close()

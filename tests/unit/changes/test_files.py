@@ -3,6 +3,7 @@ import json
 import pytest
 
 from runtree.analysis.changes.blame import makers
+from runtree.analysis.changes.patch import Remark, patch_of
 from runtree.analysis.changes.replay import Doubt
 from runtree.analysis.changes.shell import changed_paths
 from runtree.cli.main import main
@@ -44,6 +45,7 @@ def test_a_file_is_exact_or_says_why_not(tmp_path):
         "unseen": (1, 1, 1, Doubt.NO_ORIGINAL),
     }
     assert [file.path for file in changes.files if file.later_command] == ["read"]
+    assert ("read", Remark.CHANGED_LATER) in patch_of(changes).remarks
 
 
 def test_abandoned_edits_are_marked_and_cancel_out_if_the_rewind_restored_the_file(tmp_path):

@@ -6,7 +6,7 @@ from fnmatch import fnmatchcase
 
 from runtree.analysis.changes.calls import Call, is_own_call
 from runtree.analysis.changes.edits import Edit, NoText
-from runtree.analysis.changes.paths import full_path, project_folder, within
+from runtree.analysis.changes.paths import full_path, is_rooted, project_folder, within
 from runtree.analysis.changes.replay import ChangedFile
 from runtree.analysis.changes.sections import Lines
 from runtree.analysis.changes.shell import changed_paths
@@ -16,7 +16,7 @@ from runtree.model import Action, Block, Change, Effect, Event, Run, Status
 @dataclass
 class Changes:
     project: str  # the folder to which paths are relative; empty if unknown
-    files: list[ChangedFile] = field(default_factory=list)  # by path
+    files: list[ChangedFile] = field(default_factory=list)  # by path, the project's first
     undone: list[ChangedFile] = field(default_factory=list)  # whose edits cancel out
     unmade: list[Call] = field(default_factory=list)  # edits that failed, or have no recorded result
     unnamed: list[Call] = field(default_factory=list)  # edits that were made, to files that are not recorded
@@ -44,7 +44,7 @@ def changes_in(calls: Iterable[Call], project: str) -> Changes:
         if call.event.action is Action.RUN or call.event.command:
             found.commands.append(call)
             files.note_command(call)
-    for _, file in sorted(files.by_path.items()):
+    for file in sorted(files.by_path.values(), key=lambda file: (is_rooted(file.path), file.path)):
         (found.undone if file.is_undone else found.files).append(file)
     return found
 

@@ -25,6 +25,7 @@ class Remark(StrEnum):
     UNRECORDED = "left out: too little of it was recorded"
     CONTRADICTED = "left out: something else changed it between edits"
     WITH_OTHERS = "includes what else changed it between edits"
+    CHANGED_LATER = "is as its last edit left it, and a command changed it later"
     JOINED = "joined from the hunks of its edits, and applies only if nothing else changed it between them"
 
 
@@ -42,6 +43,8 @@ def patch_of(changes: Changes) -> Patch:
             diffs.append(diff)
         if remark:
             remarks.append((file.path, remark))
+        if diff and file.later_command:
+            remarks.append((file.path, Remark.CHANGED_LATER))
     preface = [f"# {_quoted(path)}: {remark}\n" for path, remark in remarks if diffs]
     # An agent that writes half a character to a file leaves the replacement character there.
     return Patch(_SURROGATE.sub("\ufffd", "".join(preface + diffs)), len(diffs), remarks)

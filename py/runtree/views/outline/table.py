@@ -9,6 +9,7 @@ from runtree.analysis.changes.calls import Call
 from runtree.analysis.outline.commands import Verdict
 from runtree.analysis.outline.turns import Turn, Work
 from runtree.views.address import Address, Hrefs
+from runtree.views.blocks import gist
 from runtree.views.changes.wording import signed
 from runtree.views.figures import counted
 from runtree.views.rendering import render
@@ -41,7 +42,9 @@ def table(
             chips.append(Chip("could not be read", "bad", hrefs.run(turn.run), read))
         rows.append((turn, turn.totals, work, chips + _incidents(turn, breaks, hrefs)))
     is_reading = any(turn.run.key not in works for turn in turns)
-    return render("outline/table.html", rows=rows, more=more, is_reading=is_reading, hrefs=hrefs, signed=signed)
+    return render(
+        "outline/table.html", rows=rows, more=more, is_reading=is_reading, hrefs=hrefs, signed=signed, gist=gist
+    )
 
 
 def _link(call: Call, hrefs: Hrefs) -> Address:

@@ -8,7 +8,7 @@ from runtree.analysis.cost import estimate
 from runtree.analysis.statistics.carrying import carried
 from runtree.analysis.statistics.filling import fillings
 from runtree.analysis.succession import links
-from runtree.model import Event, Flag, Kind, Usage
+from runtree.model import Action, Event, Flag, Kind, Usage
 from tests.unit.families import family, model, run, tool
 
 SONNET = "claude-sonnet-4-5"
@@ -40,6 +40,12 @@ def test_growth_goes_to_the_recorded_output_and_then_by_size():
 def test_an_output_that_was_not_counted_takes_what_the_results_leave():
     writing = call("m1", 1000, 1, flags=Flag.OUTPUT_LOWER_BOUND)
     assert columns(writing, tool("t", size=40), call("m2", 3000))[1] == [1000, 10, 1990, 0, 0]
+
+
+def test_an_output_that_was_not_counted_is_small_if_it_only_ran_a_command():
+    running = call("m1", 1000, 1, flags=Flag.OUTPUT_LOWER_BOUND, size=20)
+    result = tool("t", size=4000, action=Action.RUN, command="x" * 20)
+    assert columns(running, result, call("m2", 3000))[1] == [1000, 1940, 60, 0, 0]
 
 
 def test_a_shrinking_spares_the_start_and_a_compaction_leaves_it_with_a_summary():

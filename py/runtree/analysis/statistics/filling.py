@@ -10,10 +10,13 @@ from typing import NamedTuple
 
 from runtree.analysis.context import is_sent
 from runtree.analysis.succession import Link
-from runtree.model import Event, Flag, Kind, Run
+from runtree.model import Action, Event, Flag, Kind, Run
 
 # Only where no growth tells: in a conversation's first call, after a compaction, and beside an output of unknown size.
 CHARACTERS_PER_TOKEN = 4
+TOKENS_AROUND_A_CALL = 50  # a rough allowance for its name, its id and its lesser arguments
+# Calls whose command or preview is most of their arguments.
+_TERSE = frozenset({Action.RUN, Action.READ, Action.SEARCH, Action.FETCH, Action.WAIT})
 
 
 class Origin(IntEnum):
@@ -100,15 +103,27 @@ def _origin(event: Event) -> Origin:
 
 
 def _share_out(growth: int, answered: Link, messages: list[Item]) -> list[Item]:
-    """The answer takes no more than its recorded output. Where that is not known, it takes what the others leave."""
-    output, guessed = answered.usage.output, _total(messages)
+    """The answer takes no more than its output. Where that is not known, it takes what the others leave."""
+    output, guessed = _output(answered, messages), _total(messages)
     if not messages:
         taken = float(growth)
-    elif output is None or answered.event.flags & Flag.OUTPUT_LOWER_BOUND:
-        taken = growth - min(guessed, max(growth - (output or 0), 0))
+    elif output is None:
+        taken = growth - min(guessed, max(growth - (answered.usage.output or 0), 0))
     else:
         taken = output * min(growth / (output + guessed), 1) if output else 0
     return [Item(Origin.MODEL_OUTPUT, answered.run, answered.event, taken), *_scaled(messages, growth - taken)]
+
+
+def _output(answered: Link, messages: list[Item]) -> float | None:
+    """As recorded. Failing a full count, from the length of its text and its calls, if the outline holds those."""
+    recorded = answered.usage.output
+    if recorded is not None and not answered.event.flags & Flag.OUTPUT_LOWER_BOUND:
+        return recorded
+    calls = [item.event for item in messages if item.event.is_tool_call]
+    if not calls or any(call.action not in _TERSE for call in calls):
+        return None
+    characters = (answered.event.size or 0) + sum(len(call.command or call.preview) for call in calls)
+    return max(recorded or 0, characters / CHARACTERS_PER_TOKEN + len(calls) * TOKENS_AROUND_A_CALL)
 
 
 def _within(items: list[Item], tokens: float) -> list[Item]:

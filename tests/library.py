@@ -1,9 +1,11 @@
-"""A store for tests, behind plain calls with no `await`."""
+"""The library's store, for tests that add to it and delete from it, and look at what it holds as stored."""
 
-import asyncio
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+from runtree import api
+from runtree.api.stock import Stock
+from runtree.api.waiting import wait
 from runtree.cli import stats, tree
 from runtree.cli.inputs import files_at
 from runtree.store import reading
@@ -31,14 +33,18 @@ class Library:
         return self.add_files(files_at(map(Path, paths)))
 
     def add_files(self, files, beside=(), **options):
-        self.report = asyncio.run(Importer(self.database, **options).run(files, beside))
+        self.report = wait(Importer(self.database, **options).run(files, beside))
         return self.report
 
     def delete(self, *runs):
-        asyncio.run(delete_runs(self.database, runs))
+        wait(delete_runs(self.database, runs))
+
+    def loaded(self):
+        """What `runtree.load` would give for the store as it is now."""
+        return api.Library(Stock(self.database))
 
     def everything(self):
-        return asyncio.run(reading.everything(self.database))
+        return Stock(self.database).everything
 
     def runs(self):
         """In display order."""
@@ -49,16 +55,17 @@ class Library:
         return run
 
     def outline(self, run):
-        return asyncio.run(Bodies(self.database).outline(run))
+        return wait(Bodies(self.database).outline(run))
 
     def content(self, run, event):
-        return asyncio.run(Bodies(self.database).contents(run, [event]))[0]
+        return wait(Bodies(self.database).contents(run, [event]))[0]
 
     def family(self, run):
-        return asyncio.run(reading.family_of(self.database, self.everything(), run))
+        stock = Stock(self.database)
+        return stock.family(stock.with_descendants(run))
 
     def full_runs(self, runs=None):
-        return asyncio.run(reading.full_runs(self.database, self.runs() if runs is None else runs))
+        return wait(reading.full_runs(self.database, self.runs() if runs is None else runs))
 
     def tree(self):
         """What `runtree tree --json` lists."""

@@ -2,22 +2,17 @@
 
 import argparse
 import sys
-from collections.abc import AsyncIterator, Iterable, Iterator
-from contextlib import asynccontextmanager, closing
-from functools import partial
-from io import FileIO
+from collections.abc import AsyncIterator, Iterable, Iterator, Sequence
+from contextlib import asynccontextmanager
 from pathlib import Path
 
 from runtree.analysis.family import Family
+from runtree.api import Library, RuntreeError, files, load
 from runtree.formats.files import File
-from runtree.model import Report, Run
+from runtree.model import Run
 from runtree.store.database import Database
-from runtree.store.importer import Importer
-from runtree.store.sqlite import ScratchDatabase
 
-
-class CommandError(Exception):
-    """Ends the command with this one line."""
+CommandError = RuntreeError  # ends the command with its one line
 
 
 def take_paths(arguments: argparse.Namespace, rest: list[str]) -> list[str]:
@@ -51,17 +46,7 @@ def named_run(among: Family, path: Path, run_id: str) -> Run:
 
 
 def files_at(paths: Iterable[Path]) -> Iterator[File]:
-    for path in paths:
-        if not path.exists():
-            raise CommandError(f"{path}: no such file or folder")
-        if not (path.is_file() or path.is_dir()):
-            raise CommandError(f"{path}: not a regular file; save it to one first")
-        for each in sorted(path.rglob("*")) if path.is_dir() else [path]:
-            if each.is_symlink() and not each.is_file():
-                warn(f"{each}: a link to a folder, or to nothing, was not followed")
-            elif each.is_file():
-                stat = each.stat()
-                yield File(each.as_posix(), stat.st_size, stat.st_mtime * 1000, partial(FileIO, each), local=str(each))
+    return files.files_at(paths, lambda skipped: warn(str(skipped)))
 
 
 def printable(text: str) -> str:
@@ -69,28 +54,21 @@ def printable(text: str) -> str:
     return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in text)
 
 
+def loaded(paths: Sequence[Path]) -> Library:
+    """The library of these files and folders. Warns of what it left out, and fails if that is everything."""
+    library = load(*paths)
+    for skipped in library.skipped:
+        if not skipped.expected:
+            warn(str(skipped))
+    return library
+
+
 @asynccontextmanager
 async def imported(paths: list[Path]) -> AsyncIterator[Database]:
-    """A scratch store of these files and folders. Warns of what it left out, and fails if that is everything."""
-    with closing(ScratchDatabase()) as database:
-        report = await Importer(database).run(files_at(paths))
-        if report.stopped_by:
-            raise CommandError(report.stopped_by)
-        warnings = _warnings(report, paths)
-        if not report.added:
-            first = warnings[0] if warnings else f"{paths[0]}: holds no runs"
-            raise CommandError(first + (f" (and {len(warnings) - 1} more)" if len(warnings) > 1 else ""))
-        for warning in warnings:
-            warn(warning)
-        yield database
+    """The store behind `loaded`."""
+    with loaded(paths) as library:
+        yield library.stock.database
 
 
 def warn(warning: str) -> None:
     print(f"runtree: warning: {printable(warning)}", file=sys.stderr)
-
-
-def _warnings(report: Report, paths: list[Path]) -> list[str]:
-    """A folder is expected to hold other files; one that was named is not."""
-    named = {path.as_posix() for path in paths}
-    foreign = [f"{path}: not a trace in any known format" for path in report.other_files if path in named]
-    return [f"{problem.path}: {problem.cause}" for problem in report.problems] + foreign

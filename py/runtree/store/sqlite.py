@@ -15,7 +15,7 @@ CREATE INDEX entries_by_key ON entries (key);
 
 class ScratchDatabase:
     def __init__(self) -> None:
-        self._sql = sqlite3.connect("")
+        self._sql = sqlite3.connect("", check_same_thread=False)
         self._sql.executescript(SCHEMA)
 
     def close(self) -> None:

@@ -1,0 +1,138 @@
+"""Sessions and runs, as a tree."""
+
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+
+from runtree import model
+from runtree.analysis.changes.files import Changes
+from runtree.analysis.family import Family
+from runtree.analysis.findings import findings, session_findings
+from runtree.analysis.sessions import session_title, summarise
+from runtree.api.events import Event
+from runtree.api.results import Finding, Row, Totals, moment, seconds
+from runtree.api.stock import Stock
+from runtree.store.changes import changes_of
+
+_COLUMNS = ("lineage", "depth", "title", "status", "source", "project", "agent", "model", "score", "path")
+
+
+class Run:
+    """One turn of an agent, or the work of one subagent."""
+
+    def __init__(self, stock: Stock, record: model.Run, by_key: "Mapping[str, Run]") -> None:
+        self._stock, self._by_key, self._node = stock, by_key, stock.everything.forest.nodes[record.key]
+        self.record = record  # as the store holds it
+        self.id, self.title, self.status = record.id, record.title, record.status.value
+        self.session_id, self.lineage, self.depth = record.session, self._node.state.value, self._node.depth
+        self.source, self.project, self.path = record.source, record.project, record.path
+        self.agent, self.model, self.score = record.agent, record.model, record.score
+        self.started_at, self.seconds = moment(record.started_at), seconds(record.duration)
+
+    def __repr__(self) -> str:
+        return f"<Run {self.id!r}, {self.status}: {self.title!r}>"
+
+    @property
+    def parent(self) -> "Run | None":
+        """The run that it sits under. If it names one and sits under none, `lineage` says why."""
+        parent = self._stock.everything.parent(self.record)
+        return self._by_key[parent.key] if parent else None
+
+    @property
+    def children(self) -> "list[Run]":
+        return [self._by_key[key] for key in self._node.children]
+
+    @cached_property
+    def events(self) -> list[Event]:
+        """Its own, in order. Those of subagents are in `children`."""
+        return [Event(self._stock, self.record, event) for event in self._stock.outline(self.record)]
+
+    @property
+    def tool_calls(self) -> list[Event]:
+        return [event for event in self.events if event.is_tool_call]
+
+    @property
+    def task(self) -> str | None:
+        """The whole prompt that began it."""
+        return self._text_of(self.record.task_event)
+
+    @property
+    def answer(self) -> str | None:
+        return self._text_of(self.record.answer_event)
+
+    @property
+    def totals(self) -> Totals:
+        """Of its own work, so that the totals of runs add up."""
+        return totals_of(self._stock, [self.record])
+
+    @property
+    def totals_with_subagents(self) -> Totals:
+        return totals_of(self._stock, self._stock.with_descendants(self.record))
+
+    @cached_property
+    def findings(self) -> list[Finding]:
+        """What went wrong in it and its subagents, most telling first."""
+        return [Finding.of(each, self.record) for each in findings(self.family())]
+
+    def changes(self) -> Changes:
+        """The files that it and its subagents changed."""
+        return self._stock.wait(changes_of(self._stock.database, self.family()))
+
+    def family(self) -> Family:
+        """The run and its descendants with their outlines, as `runtree.analysis` takes them."""
+        return self._stock.family(self._stock.with_descendants(self.record))
+
+    def row(self) -> Row:
+        """Flat, for a dataframe, with the totals of its own work."""
+        place = {"session": self.session_id, "id": self.id, "parent": self.record.parent_id}
+        about = {name: getattr(self, name) for name in (*_COLUMNS, "started_at", "seconds")}
+        return place | about | {name: value for name, value in self.totals._asdict().items() if name != "runs"}
+
+    def _text_of(self, event_id: str | None) -> str | None:
+        return next((event.text for event in self.events if event.id == event_id), None)
+
+
+class Session:
+    """A conversation with its subagents. A run that names no session is in one of its own, whose id is None."""
+
+    def __init__(self, stock: Stock, runs: Sequence[Run]) -> None:
+        self._stock, self._records = stock, [run.record for run in runs]
+        self.id, self.runs = runs[0].session_id, list(runs)
+
+    def __repr__(self) -> str:
+        return f"<Session {self.id!r}: {self.title!r}>"
+
+    @property
+    def title(self) -> str:
+        return session_title(self._records)
+
+    @property
+    def roots(self) -> list[Run]:
+        return topmost(self.runs)
+
+    @property
+    def totals(self) -> Totals:
+        return totals_of(self._stock, self._records)
+
+    @cached_property
+    def findings(self) -> list[Finding]:
+        return [Finding.of(each, None) for each in session_findings(self._stock.family(self._records))]
+
+    def changes(self) -> Changes:
+        return self._stock.wait(changes_of(self._stock.database, self._stock.family(self._records)))
+
+
+def totals_of(stock: Stock, runs: Sequence[model.Run]) -> Totals:
+    return Totals.of(summarise(runs, stock.naming_as_parent(runs)))
+
+
+def topmost(runs: Sequence[Run]) -> list[Run]:
+    """Those with no ancestor among them."""
+    chosen = set(runs)
+
+    def has_ancestor(run: Run) -> bool:
+        above = run.parent
+        while above and above not in chosen:
+            above = above.parent
+        return above is not None
+
+    return [run for run in runs if not has_ancestor(run)]

@@ -2,6 +2,7 @@
 
 import re
 from bisect import bisect_left
+from collections.abc import Sequence
 from typing import NamedTuple
 
 BEFORE = 28
@@ -26,6 +27,12 @@ def excerpt(text: str, wanted: str) -> Excerpt:
     before = ("…" if start > BEFORE else "") + text[max(start - BEFORE, 0) : start]
     after = text[end : end + AFTER] + ("…" if end + AFTER < len(text) else "")
     return Excerpt(_flat(before), _flat(text[start:end]), _flat(after))
+
+
+def excerpt_of_any(text: str, wanted: Sequence[str]) -> Excerpt:
+    """Around the first of these that the text has, or else its beginning."""
+    folded = text.casefold()
+    return excerpt(text, next((each for each in wanted if each.casefold() in folded), ""))
 
 
 def _flat(text: str) -> str:

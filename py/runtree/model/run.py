@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from runtree.model.attributes import Attributes
 from runtree.model.event import Status
 from runtree.model.totals import Totals
 
@@ -109,6 +110,7 @@ class Run:
 
     score_value: float | None = None  # where the score is a number, or stands for one
     task_key: str = ""  # equal on every attempt at one task of an evaluation, whatever the model or the trial
+    attributes: Attributes = ()  # short ones, of its own span and then of its resource
 
     @property
     def duration(self) -> float | None:

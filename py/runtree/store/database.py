@@ -54,6 +54,9 @@ class Database(Protocol):
 
     async def keys(self, table: Table, within: Range) -> list[str]: ...
 
+    async def rows(self, table: Table, within: Range) -> list[tuple[str, bytes]]:
+        """Keys with their values."""
+
     async def find(self, ranges: Sequence[Range]) -> list[list[str]]:
         """For each range of index entries, the keys of the runs that have one in it, in the entries' order."""
 

@@ -47,6 +47,12 @@ class IndexedDatabase:
         with self._plain_errors():
             return list(json.loads(await self._bridge.keys(str(table), *within)))
 
+    async def rows(self, table: Table, within: Range) -> list[tuple[str, bytes]]:
+        found = await self.keys(table, within)
+        return [
+            (key, value) for key, value in zip(found, await self.get(table, found), strict=True) if value is not None
+        ]
+
     async def find(self, ranges: Sequence[Range]) -> list[list[str]]:
         with self._plain_errors():
             return list(json.loads(await self._bridge.find(json.dumps(ranges))))

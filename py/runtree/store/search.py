@@ -1,18 +1,49 @@
-"""Finding text in the whole store. It scans the folded text that import wrote, and decodes only what it finds."""
+"""Searching the whole store. It scans the folded text that import wrote, and decodes only what it finds."""
 
-from collections.abc import AsyncIterator
+import asyncio
+import json
+from collections.abc import AsyncIterator, Sequence
 
-from runtree.analysis.excerpt import Excerpt, excerpt
+from runtree.analysis.excerpt import Excerpt, excerpt, excerpt_of_any
 from runtree.analysis.filters import Filter
+from runtree.analysis.lineage import group_of
+from runtree.analysis.matching import Matcher, Name, names_of
+from runtree.analysis.query import Field, Query, Term, marked, values
 from runtree.formats.outline import searchable
-from runtree.model import Hit, Run
-from runtree.store import layout
-from runtree.store.bodies import Bodies
-from runtree.store.database import Database, Range, StoreError, Table
+from runtree.model import Block, Event, Hit, Run
+from runtree.model.attributes import FENCE
+from runtree.store import codec, layout
+from runtree.store.bodies import Bodies, in_groups
+from runtree.store.database import Database, StoreError, Table
 from runtree.store.runs import Runs
+from runtree.store.scanning import rows_having, texts_having
 
-KEYS_AT_ONCE = 4096
-BYTES_AT_ONCE = 4 * 2**20
+Terms = tuple[Term, ...]
+
+_FENCE = layout.fold(FENCE)
+
+
+async def find_hits(database: Database, query: Query, wanted: Filter, limit: int) -> AsyncIterator[list[Hit]]:
+    """Up to `limit` hits: titles and ids, then events with the query's very text, then those that meet its terms.
+
+    Each of the three comes newest first. A hit with no event is the run itself.
+    """
+    finding = _Finding(database, wanted, limit)
+    passes = [finding.names(query.readings), *map(finding.events, query.readings)] if query.text else []
+    for each in passes:
+        async for hits in each:
+            yield hits
+            if finding.room <= 0:
+                return
+
+
+async def search(database: Database, text: str, wanted: Filter, limit: int) -> AsyncIterator[list[Hit]]:
+    """Up to `limit` events that have this very text, newest first."""
+    finding = _Finding(database, wanted, limit)
+    async for hits in finding.events((Term(Field.TEXT, text.casefold()),)):
+        yield hits
+        if finding.room <= 0:
+            return
 
 
 async def find_events(database: Database, text: str, within: str = "") -> AsyncIterator[dict[str, list[int]]]:
@@ -20,53 +51,122 @@ async def find_events(database: Database, text: str, within: str = "") -> AsyncI
 
     `within` is the key of the one run to search.
     """
-    needle, after, at_once = layout.fold(text), "", 16
-    while chunk_keys := await database.keys(Table.TEXTS, Range.under(within, KEYS_AT_ONCE, after)):
-        after = chunk_keys[-1].removeprefix(within)
-        while chunk_keys:
-            batch, chunk_keys = chunk_keys[:at_once], chunk_keys[at_once:]
-            chunks = [chunk or b"" for chunk in await database.get(Table.TEXTS, batch)]
-            at_once = max(min(len(batch) * BYTES_AT_ONCE // (sum(map(len, chunks)) + 1), 2 * at_once, 512), 16)
-            found: dict[str, list[int]] = {}
-            for chunk_key, chunk in zip(batch, chunks, strict=True):
-                if needle in chunk:
-                    run_key, first = layout.split_chunk_key(chunk_key)
-                    texts = enumerate(chunk.split(layout.TEXT_SEPARATOR), first)
-                    found.setdefault(run_key, []).extend(position for position, each in texts if needle in each)
-            yield found
+    needle = layout.fold(text)
+    async for found in texts_having(database, [needle], within):
+        yield {key: list(kept) for key, texts in found.items() if (kept := _having_all(texts, [needle]))}
 
 
-async def search(database: Database, text: str, wanted: Filter, limit: int) -> AsyncIterator[list[Hit]]:
-    """Up to `limit` hits, newest first."""
-    async for found in _whole_runs(find_events(database, text)):
-        for run in await Runs(database).get(found):
-            if wanted.admits(run) and not run.damage:
-                hits = await _hits(Bodies(database), run, found[run.key][::-1][:limit], text)
-                yield hits
-                if (limit := limit - len(hits)) <= 0:
-                    return
+class _Finding:
+    """One search. Its passes yield at every stretch, found or not, so that it can be cancelled."""
+
+    def __init__(self, database: Database, wanted: Filter, limit: int) -> None:
+        self.room = limit
+        self._database, self._wanted = database, wanted
+        self._bodies = Bodies(database)
+        self._seen: set[tuple[str, str | None]] = set()
+
+    async def names(self, readings: Sequence[Terms]) -> AsyncIterator[list[Hit]]:
+        readings = [terms for terms in readings if not values(terms, Field.TOOL, Field.FILE)]
+        words = [max(values(terms, Field.TEXT), key=len, default="") for terms in readings]
+        async for rows in rows_having(self._database, Table.RUNS, [b""]):
+            runs = (codec.decode_run(key, record) for key, record in rows if _may_have(record, words))
+            named = [found for run in runs if self._admits(run) and (found := self._named(run, readings))]
+            yield self._taken(await asyncio.gather(*(self._name_hit(*each) for each in named[: self.room])))
+
+    async def events(self, terms: Terms) -> AsyncIterator[list[Hit]]:
+        async for candidates in self._candidates(terms):
+            matchers = {run.key: Matcher(terms, run) for run, _ in candidates if self._admits(run)}
+            texts = {run.key: each for run, each in candidates}
+            runs = [run for run, _ in candidates if run.key in matchers and matchers[run.key].may_have_events]
+            for group in in_groups(runs):
+                found = (self._event_hits(terms, matchers[run.key], run, texts[run.key]) for run in group)
+                yield self._taken([hit for hits in await asyncio.gather(*found) for hit in hits])
+
+    def _admits(self, run: Run) -> bool:
+        return not run.damage and (not self._wanted or self._wanted.admits(run))
+
+    def _taken(self, hits: list[Hit]) -> list[Hit]:
+        hits = [hit for hit in hits if (hit.run, hit.event) not in self._seen][: self.room]
+        self._seen.update((hit.run, hit.event) for hit in hits)
+        self.room -= len(hits)
+        return hits
+
+    def _named(self, run: Run, readings: Sequence[Terms]) -> tuple[Run, Name, Terms] | None:
+        """A name that the whole session has is found once."""
+        for terms in readings:
+            matcher = Matcher(terms, run)
+            for name in names_of(run) or [Name("run", "")]:
+                shared = group_of(run), name.label
+                if matcher.admits_name(name) and shared not in self._seen:
+                    if name.is_shared and values(terms, Field.TEXT):
+                        self._seen.add(shared)
+                    return run, name, terms
+        return None
+
+    async def _name_hit(self, run: Run, name: Name, terms: Terms) -> Hit:
+        """Most titles are the beginning of a prompt, and that is one hit, not two."""
+        words = values(terms, Field.TEXT)
+        if words and name.text == run.title and run.task_event:
+            outline = (await self._bodies.sound_outlines([run]))[run.key]
+            events = [] if isinstance(outline, StoreError) else outline
+            task = next((event for event in events if event.id == run.task_event), None)
+            if task and all(word in task.preview.casefold() for word in words):
+                return Hit(run.key, task.id, task.kind, *excerpt_of_any(task.preview, words))
+        return Hit(run.key, None, name.label if words else "run", *excerpt_of_any(name.text, words))
+
+    async def _candidates(self, terms: Terms) -> AsyncIterator[list[tuple[Run, dict[int, bytes] | None]]]:
+        """Runs, each with the texts of those events that may match. None where any may."""
+        stored = Runs(self._database)
+        words = [layout.fold(word) for word in values(terms, Field.TEXT)]
+        if not words and values(terms, Field.TOOL, Field.FILE, Field.FAILED, Field.MODEL):
+            async for page in stored.pages(self._wanted):
+                yield [(run, None) for run in page]
+        elif needles := [max(words, key=len)] if words else list(map(layout.fold, values(terms, Field.ATTRIBUTE))):
+            async for found in texts_having(self._database, needles):
+                kept = {key: _having_all(texts, words) for key, texts in found.items()}
+                yield [(run, kept[run.key]) for run in await stored.get(key for key in kept if kept[key])]
+
+    async def _event_hits(self, terms: Terms, matcher: Matcher, run: Run, texts: dict[int, bytes] | None) -> list[Hit]:
+        try:
+            outline = await self._bodies.outline(run)
+            if texts is None:
+                texts = dict.fromkeys(range(len(outline)), b"") | await self._texts_if_needed(terms, run)
+            events = [
+                outline[at]
+                for at in reversed(texts)
+                if at < len(outline) and matcher.admits_event(outline[at], texts[at].decode(errors="surrogatepass"))
+            ]
+            events = [event for event in events if (run.key, event.id) not in self._seen][: self.room]
+            contents = await self._bodies.contents(run, events)
+        except (StoreError, UnicodeDecodeError) as error:
+            return [Hit(run.key, None, "Unreadable", *Excerpt(str(error), "", ""))]
+        return [_event_hit(terms, run, *each) for each in zip(events, contents, strict=True)]
+
+    async def _texts_if_needed(self, terms: Terms, run: Run) -> dict[int, bytes]:
+        if not any(term.field in (Field.TEXT, Field.ATTRIBUTE) for term in terms):
+            return {}
+        stretches = texts_having(self._database, [b""], run.key)
+        return {at: text async for found in stretches for at, text in found.get(run.key, {}).items()}
 
 
-async def _whole_runs(stretches: AsyncIterator[dict[str, list[int]]]) -> AsyncIterator[dict[str, list[int]]]:
-    """Holds back a stretch's last run while its text may go on in the next."""
-    held: dict[str, list[int]] = {}
-    async for found in stretches:
-        for key, positions in found.items():
-            held.setdefault(key, []).extend(positions)
-        last = dict([held.popitem()]) if found else {}
-        yield held
-        held = last
-    yield held
-
-
-async def _hits(bodies: Bodies, run: Run, positions: list[int], text: str) -> list[Hit]:
+def _may_have(record: bytes, words: Sequence[str]) -> bool:
+    """Whether a run's record is worth decoding, which is slow. Only an escape can spell a word in other bytes."""
     try:
-        outline = await bodies.outline(run)
-        events = [outline[position] for position in positions if position < len(outline)]
-        contents = await bodies.contents(run, events)
-    except StoreError as error:
-        return [Hit(run.key, None, "Unreadable", *Excerpt(str(error), "", ""))]
-    return [
-        Hit(run.key, event.id, event.name if event.is_tool_call else event.kind, *excerpt(searchable(blocks), text))
-        for event, blocks in zip(events, contents, strict=True)
-    ]
+        fields = json.loads(record).values() if b"\\" in record else [record.decode()]
+    except codec.DAMAGE:
+        return False
+    folded = "\n".join(each for each in fields if type(each) is str).casefold()
+    return any(word in folded for word in words)
+
+
+def _having_all(texts: dict[int, bytes], words: Sequence[bytes]) -> dict[int, bytes]:
+    return {at: text for at, text in texts.items() if all(word in text.partition(_FENCE)[0] for word in words)}
+
+
+def _event_hit(terms: Terms, run: Run, event: Event, blocks: list[Block]) -> Hit:
+    shown = excerpt_of_any(searchable(blocks), marked(terms))
+    if not shown.match and (attributes := values(terms, Field.ATTRIBUTE)):
+        shown = Excerpt("", attributes[0], f" {event.preview}")
+    elif not shown.match:
+        shown = excerpt(" · ".join(filter(None, (event.preview, event.error))) or event.name, "")
+    return Hit(run.key, event.id, event.name if event.is_tool_call else event.kind, *shown)

@@ -29,6 +29,10 @@ class ScratchDatabase:
         query = "SELECT key FROM items WHERE kind = ? AND key > ? AND key < ? ORDER BY key LIMIT ?"
         return self._column(query, table, *within)
 
+    async def rows(self, table: Table, within: Range) -> list[tuple[str, bytes]]:
+        query = "SELECT key, value FROM items WHERE kind = ? AND key > ? AND key < ? ORDER BY key LIMIT ?"
+        return self._sql.execute(query, (table, *within)).fetchall()
+
     async def find(self, ranges: Sequence[Range]) -> list[list[str]]:
         query = "SELECT key FROM entries WHERE entry > ? AND entry < ? ORDER BY entry LIMIT ?"
         return [self._column(query, *within) for within in ranges]

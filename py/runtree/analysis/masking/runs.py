@@ -56,6 +56,8 @@ def texts_of(full: FullRun) -> Iterator[str]:
 def masked(full: FullRun, secrets: Secrets) -> tuple[FullRun, list[Sighting]]:
     """`secrets` must have learnt the texts of every run that leaves with this one."""
     full = replace(full, contents=[list(map(_without_change, blocks)) for blocks in full.contents])
+    # No writer shows attributes, so they are left behind and not searched.
+    full.run, full.parent = replace(full.run, attributes=()), full.parent and replace(full.parent, attributes=())
     eraser = secrets.eraser(texts_of(full))
     if eraser is None:
         return replace(full, records=[]), []
@@ -74,7 +76,7 @@ def masked(full: FullRun, secrets: Secrets) -> tuple[FullRun, list[Sighting]]:
 
 
 def _bare(run: Run) -> Run:
-    return replace(run, title="", session_title="", project="", path="")
+    return replace(run, title="", session_title="", project="", path="", attributes=())
 
 
 def _without_change(block: Block) -> Block:

@@ -20,6 +20,7 @@ from runtree.formats.otlp.span import Span
 from runtree.formats.otlp.tree import Node, tool_name
 from runtree.formats.outline import arguments_line, digest, one_line, searchable, text_of, value_of
 from runtree.model import Block, Event, Flag, Kind, Part, Recording, Run, Status
+from runtree.model.attributes import with_attributes
 
 _KINDS = {Role.MODEL: Kind.MODEL, Role.TOOL: Kind.TOOL, Role.AGENT: Kind.SPAN, Role.OTHER: Kind.SPAN}
 
@@ -48,7 +49,7 @@ class Rows:
         span, records = node.span, self.recording.records
         positions = range(len(records), len(records) + len(node.records))
         records += node.records
-        blocks = of_span(span)
+        blocks, first = of_span(span), len(self.recording.events)
         event = Event(
             span.id,
             Kind.SPAWN if node in self._spawning and span.role is Role.TOOL else _KINDS[span.role],
@@ -74,6 +75,8 @@ class Rows:
             # A framework's outermost span is often just below the program's own.
             if self._head in (node, node.parent) and self._head and self._wants_task:
                 self._add_task(span, event, task_of(span))
+        own = self.recording.events.index(event, first)
+        self.recording.texts[own] = with_attributes(self.recording.texts[own], span.labels)
         if span.points:
             self._add_points(span, event)
 

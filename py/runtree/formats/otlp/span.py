@@ -10,8 +10,10 @@ from runtree.formats.otlp.points import Point, content_apart, points_of
 from runtree.formats.otlp.usage import unread_usage, usage_of
 from runtree.formats.outline import one_line
 from runtree.formats.values import as_dict, as_id, as_list, as_text, parsed
+from runtree.model.attributes import short_attributes
 
 _ERROR_CODES = (2, "2", "STATUS_CODE_ERROR")
+_CONTENT = frozenset(dialects.INPUT + dialects.OUTPUT + dialects.INSTRUCTIONS + dialects.ARGUMENTS + dialects.RESULT)
 
 
 class Span:
@@ -52,6 +54,11 @@ class Span:
     def text(self, names: Sequence[str]) -> str:
         value = first(self.attributes, names)
         return value if type(value) is str else as_id(value) or ""
+
+    @property
+    def labels(self) -> list[tuple[str, str]]:
+        """The attributes that describe it, and are not what it said."""
+        return [pair for pair in short_attributes(self.attributes, _CONTENT) if "messages." not in pair[0]]
 
     @property
     def failed(self) -> bool:

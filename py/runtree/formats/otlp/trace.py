@@ -14,6 +14,7 @@ from runtree.formats.otlp.tree import Node, build_tree
 from runtree.formats.outline import one_line
 from runtree.formats.values import as_id, as_text
 from runtree.model import Flag, Recording, Run
+from runtree.model.attributes import short_attributes
 
 SOURCE: Final = "otlp"
 
@@ -87,7 +88,9 @@ class _Trace:
     def _run(self, head: Node | None, nodes: Sequence[Node]) -> Run:
         run_id = self._id(head)
         run = Run(SOURCE, run_id, run_id, self.sessions[head], pool=self.trace)
-        run.project = as_text(resource_attributes(nodes[0].span.records[0]).get("service.name"))
+        resource = resource_attributes(nodes[0].span.records[0])
+        run.project = as_text(resource.get("service.name"))
+        run.attributes = [*(head.span.labels if head else ()), *short_attributes(resource)] or ()
         run.started_at = (head and head.span.start) or min(filter(None, (n.span.start for n in nodes)), default=None)
         run.ended_at = (head and head.span.end) or max(filter(None, (n.span.end for n in nodes)), default=None)
         run.thread = run_id if head is None or head.span.parent_id else run.session

@@ -1,0 +1,117 @@
+"""Whether a run, or one of its events, meets the terms of a query."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from runtree.analysis.query import Field, Term, values
+from runtree.model import Event, Kind, Run, Status
+from runtree.model.attributes import FENCE
+
+# A shorter text must be the whole id, or most numbers would be found in some id.
+SHORTEST_PART_OF_ID = 6
+
+
+class Name(NamedTuple):
+    """A text by which a run is known."""
+
+    label: str
+    text: str
+    is_id: bool = False
+    is_shared: bool = False  # by the runs of its session
+
+    def has(self, word: str) -> bool:
+        folded = self.text.casefold()
+        return word == folded if self.is_id and len(word) < SHORTEST_PART_OF_ID else word in folded
+
+
+def names_of(run: Run) -> list[Name]:
+    names = [
+        Name("title", run.title),
+        Name("session title", run.session_title, is_shared=True),
+        Name("agent", run.agent),
+        Name("session id", run.session or "", is_id=True, is_shared=True),
+        Name("id", run.id or "", is_id=True),
+    ]
+    return [name for name in names if name.text]
+
+
+class Matcher:
+    """Judges one run by one reading of a query. What is true of the run holds for each of its events."""
+
+    def __init__(self, terms: tuple[Term, ...], run: Run, tags: Sequence[str] = (), is_starred: bool = False) -> None:
+        self._terms, self._run = terms, run
+        self._tags, self._is_starred = {tag.casefold() for tag in tags}, is_starred
+        self._of_run = {term for term in terms if self._run_meets(term)}
+        self._asks_for_calls = bool(values(terms, Field.TOOL, Field.FILE))
+
+    @property
+    def may_have_events(self) -> bool:
+        """Whether its outline is worth reading."""
+        if self._asks_for_calls and not (self._run.totals.tool_calls or self._run.inherited):
+            return False
+        if Term(Field.FAILED) in self._terms and not self._run.has_failures and self._run.pool is None:
+            return False
+        of_runs_alone = (term for term in self._terms if term.field in (Field.TAG, Field.STARRED) and term.is_negated)
+        return self._of_run.isdisjoint(of_runs_alone)
+
+    def admits_name(self, name: Name) -> bool:
+        """Whether the run itself is a hit, by this name."""
+        for term in self._terms:
+            names = names_of(self._run) if term.is_negated else [name]
+            is_met = any(each.has(term.value) for each in names) if term.field is Field.TEXT else term in self._of_run
+            if is_met == term.is_negated:
+                return False
+        return True
+
+    def admits_event(self, event: Event, folded: str) -> bool:
+        """`folded` is its text for search. It must add something to what its run meets, or all would be hits."""
+        content, *attributes = folded.split(FENCE)
+        adds = False
+        for term in self._terms:
+            own = self._event_meets(term, event, content, attributes)
+            # In a failed run, `tool:Bash is:failed` still means the calls that failed.
+            is_shared = term in self._of_run and not (term.field is Field.FAILED and self._asks_for_calls)
+            if (own or is_shared) == term.is_negated:
+                return False
+            adds = adds or (own and (term.field is Field.FAILED or not is_shared))
+        return adds
+
+    def _run_meets(self, term: Term) -> bool:
+        match term.field:
+            case Field.MODEL:
+                return term.value in self._run.model.casefold()
+            case Field.TAG:
+                return term.value in self._tags
+            case Field.STARRED:
+                return self._is_starred
+            case Field.FAILED:
+                return self._run.status is Status.FAILED
+            case Field.ATTRIBUTE:
+                return any("=".join(pair).casefold() == term.value for pair in self._run.attributes)
+        return False
+
+    def _event_meets(self, term: Term, event: Event, content: str, attributes: list[str]) -> bool:
+        match term.field:
+            case Field.TEXT:
+                return term.value in content
+            case Field.TOOL:
+                return event.is_tool_call and _has_whole(event.name.casefold(), term.value)
+            case Field.FILE:
+                return any(_slashed(term.value) in _slashed(path.casefold()) for path in event.paths)
+            case Field.MODEL:
+                return event.kind is Kind.MODEL and term.value in event.name.casefold()
+            case Field.FAILED:
+                return event.status is Status.FAILED or event.kind is Kind.ERROR
+            case Field.ATTRIBUTE:
+                return term.value in attributes or term.value in content
+        return False
+
+
+def _has_whole(name: str, part: str) -> bool:
+    """`read` is a whole part of `read_file`, and none of `thread`."""
+    return part in name and re.search(rf"(?<![^\W_]){re.escape(part)}(?![^\W_])", name) is not None
+
+
+def _slashed(path: str) -> str:
+    return path.replace("\\", "/")

@@ -44,6 +44,11 @@ def session_score(runs: Sequence[Run]) -> str:
 
 
 def session_title(runs: Sequence[Run]) -> str:
+    """The name that the user gave the session, or else its own title."""
+    return (runs[0].annotations.session.name if runs else "") or original_session_title(runs)
+
+
+def original_session_title(runs: Sequence[Run]) -> str:
     """The last title that the source gave the session, or else its first task. The runs are in display order."""
     if titled := [run for run in runs if run.session_title]:
         return max(titled, key=lambda run: run.started_at or 0).session_title

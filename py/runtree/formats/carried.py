@@ -25,7 +25,7 @@ UNLISTED: Final = "unlisted"
 EDITS: Final = (Part.EDIT, Part.PATCH)
 ALTERED: Final = "it was changed after Runtree exported it, and is read without Runtree's own fields"
 
-_FROM_STORE = ("versions", "not_rebuilt", "former_names", "met_want")
+_FROM_STORE = ("versions", "not_rebuilt", "former_names", "met_want", "annotations")
 _FROM_LINKING = ("links", "inherited", "inheritance_digest", "is_copy", "had_original")
 # These describe a file or a store, and the next import sets them anew.
 _LOCAL: dict[type, set[str]] = {

@@ -14,6 +14,7 @@ from typing import IO, Any, NamedTuple
 from runtree.formats import limits
 from runtree.formats.limits import InputError, ReadError, load_json, too_large
 from runtree.formats.values import as_record
+from runtree.model.annotation import Entry
 
 __all__ = ["Checkpoint", "InputError", "Line", "Source", "StaleCheckpointError"]
 
@@ -73,6 +74,7 @@ class Source:
     local: str = ""  # its path on this computer, where a library can open it in place
     # Set by a reader that used more than it got from here, so that the file is never taken for unchanged.
     is_volatile: bool = False
+    annotations: list[Entry] = field(default_factory=list)  # what the user wrote, where the file is a backup
 
     def names_in(self, folder: str) -> list[str]:
         """The files directly in a folder of the same import, which is named as a sibling is."""

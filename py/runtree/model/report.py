@@ -31,3 +31,4 @@ class Report:
     problems: list[Problem] = field(default_factory=list)
     cancelled: bool = False
     stopped_by: str = ""  # a failure of the store, which no later file could get past
+    annotations: int = 0  # that a backup held

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from runtree.model.annotation import NO_ANNOTATIONS, Annotations
 from runtree.model.attributes import Attributes
 from runtree.model.event import Status
 from runtree.model.totals import Totals
@@ -111,6 +112,9 @@ class Run:
     score_value: float | None = None  # where the score is a number, or stands for one
     task_key: str = ""  # equal on every attempt at one task of an evaluation, whatever the model or the trial
     attributes: Attributes = ()  # short ones, of its own span and then of its resource
+
+    # Put on a run that is read to be shown. They are never stored with it.
+    annotations: Annotations = NO_ANNOTATIONS
 
     @property
     def duration(self) -> float | None:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from runtree.formats.backup import Archive
 from runtree.formats.limits import InputError
 from runtree.model import Recording, Run
+from runtree.store.annotations import rows
 from runtree.store.bodies import MOST_CHUNKS, Bodies, in_groups
 from runtree.store.database import Database, Range, StoreError, Table
 from runtree.store.keys import Index
@@ -27,6 +28,8 @@ async def back_up(database: Database, tally: Tally) -> AsyncGenerator[bytes, Non
     async with database.exclusive():
         tally.total = await runs.count()
         yield archive.begin(tally.total)
+        # First, so that a backup that is cut short still has what no file can bring back.
+        yield archive.annotate(await rows.every(database))
         async for page in _pools_together(runs):
             for group in in_groups(page):
                 found = await asyncio.gather(*(_recording(database, run, tally) for run in group))

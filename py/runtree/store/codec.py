@@ -29,7 +29,7 @@ def _cell_reader(hint: Any) -> Reader:
     return reader(hint)
 
 
-_RUN_DEFAULTS = {field.name: field.default for field in fields(Run)}
+_RUN_DEFAULTS = {field.name: field.default for field in fields(Run) if field.name != "annotations"}
 _EVENT_DEFAULTS = {field.name: field.default for field in fields(Event)}
 _CELL_READERS = {name: _cell_reader(hint) for name, hint in get_type_hints(Event).items() if not is_plain(hint)}
 _read_run = reader(Run)

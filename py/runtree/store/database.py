@@ -18,6 +18,7 @@ class Table(StrEnum):
     PARTS = "parts"  # outlines, ledgers, marks and chunks of bodies
     TEXTS = "texts"  # chunks of case-folded text
     NOTES = "notes"  # what the store remembers of files, deletions and unfinished work
+    ANNOTATIONS = "annotations"  # what the user wrote: stars, tags, names and notes
 
 
 class Range(NamedTuple):
@@ -69,5 +70,5 @@ class Database(Protocol):
     async def write(self, changes: Sequence[Put | Delete]) -> None:
         """In order, and all or nothing."""
 
-    def exclusive(self) -> AbstractAsyncContextManager[None]:
-        """Keeps other writers out, those in other tabs too."""
+    def exclusive(self, of: str = "") -> AbstractAsyncContextManager[None]:
+        """Keeps other writers out, those in other tabs too. `of` names a part that has a lock of its own."""

@@ -5,6 +5,8 @@ from itertools import groupby
 
 from runtree.model import Progress, Run
 from runtree.store import bookmarks, keys, layout, skeletons, tombstones
+from runtree.store.annotations import keeping, rows
+from runtree.store.annotations.writing import going_with
 from runtree.store.database import Database, Delete, Put, Table
 from runtree.store.keys import Index
 from runtree.store.linker import Relatives, link, owe_linking, owe_linking_of
@@ -68,11 +70,15 @@ async def _settle(database: Database) -> None:
 async def _delete(database: Database, runs: list[Run], notes: Iterable[Put], on_progress: OnProgress) -> int:
     run_keys = sorted(run.key for run in runs)
     changes = [*notes, *await aftermath(database, runs)]
-    for start in range(0, len(run_keys), RUNS_AT_ONCE):
-        on_progress(Progress(start, len(run_keys)))
-        await database.write([*changes, *await _removal(database, run_keys[start : start + RUNS_AT_ONCE])])
-        changes = []
-    await link(database)
+    going = list(map(rows.removal, await going_with(database, runs)))
+    async with keeping.kept(database):
+        for start in range(0, len(run_keys), RUNS_AT_ONCE):
+            on_progress(Progress(start, len(run_keys)))
+            changes += await _removal(database, run_keys[start : start + RUNS_AT_ONCE])
+            # Annotations go last, so that a deletion that is cut off leaves no run without its own.
+            await database.write([*changes, *going] if start + RUNS_AT_ONCE >= len(run_keys) else changes)
+            changes = []
+        await link(database)
     return len(run_keys)
 
 

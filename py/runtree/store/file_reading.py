@@ -7,9 +7,10 @@ from dataclasses import dataclass, field
 from runtree import formats
 from runtree.formats.files import File, expand, folders_of, open_source, read_whole
 from runtree.formats.limits import InputError, ReadError
-from runtree.formats.source import StaleCheckpointError
+from runtree.formats.source import Source, StaleCheckpointError
 from runtree.model import Problem
 from runtree.store import bookmarks, tombstones
+from runtree.store.annotations.writing import restore
 from runtree.store.bookmarks import Bookmark
 from runtree.store.database import StoreError
 from runtree.store.faults import cause_of
@@ -135,6 +136,13 @@ class FileReading:
             await self._load_libraries()
             return await self._read(file, earlier, counted)
 
+    async def _restore_annotations(self, source: Source) -> None:
+        if source.annotations:
+            await restore(self._database, source.annotations)
+            self._report.annotations += len(source.annotations)
+            # Restoring the same file again must bring back a note that was removed since.
+            source.is_volatile = not self._intake.is_following
+
     async def _read(self, file: File, earlier: Bookmark | None, counted: int) -> Bookmark:
         """Reads from the earlier bookmark on. `counted` of the file's runs are in the report already."""
         start = earlier.checkpoint if earlier else None
@@ -145,7 +153,10 @@ class FileReading:
         writer, receipt = Writer(self._database, file.path), Receipt()
         with open_source(file, siblings, start) as source:
             if known := formats.detect(source):
-                await self._intake.take(known.read(source), writer, receipt)
+                try:
+                    await self._intake.take(known.read(source), writer, receipt)
+                finally:
+                    await self._restore_annotations(source)
         if known and writer.deferred:
             siblings.kept = writer.kept_side_files
             with open_source(file, siblings, start) as again:

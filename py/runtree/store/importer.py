@@ -5,6 +5,7 @@ from contextlib import suppress
 
 from runtree.formats.files import File
 from runtree.model import Recording, Report
+from runtree.store.annotations import keeping
 from runtree.store.database import Database, StoreError
 from runtree.store.file_reading import FileReading
 from runtree.store.intake import CancelledError, Intake, Receipt
@@ -53,11 +54,12 @@ class Importer:
         try:
             async with self._database.exclusive():
                 await prepare_for_writing(self._database)
-                try:
-                    with suppress(CancelledError):
-                        await work()
-                    await self._intake.finish()
-                finally:
-                    await link(self._database)
+                async with keeping.kept(self._database):
+                    try:
+                        with suppress(CancelledError):
+                            await work()
+                        await self._intake.finish()
+                    finally:
+                        await link(self._database)
         except StoreError as error:
             self.report.stopped_by = str(error)

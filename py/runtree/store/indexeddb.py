@@ -10,7 +10,10 @@ from runtree.store.database import END, Delete, Put, Range, StoreError, Table
 NAME = "runtree"
 # The schema's version is the number of steps. Each step lists the tables that it creates, and whether with an index.
 # Rows are rewritten afterwards, by migrations.py. A step with no table still keeps older versions of Runtree out.
-UPGRADES = [[(Table.RUNS, True), (Table.PARTS, False), (Table.TEXTS, False), (Table.NOTES, False)], []]
+UPGRADES = [
+    [(Table.RUNS, True), (Table.PARTS, False), (Table.TEXTS, False), (Table.NOTES, False)],
+    [(Table.ANNOTATIONS, False)],
+]
 
 LET_GO = "Another tab is upgrading or removing the store, so this one has let go of it. Reload this tab."
 _MESSAGES = {
@@ -77,8 +80,8 @@ class IndexedDatabase:
             await self._bridge.write(json.dumps(listed), values)
 
     @asynccontextmanager
-    async def exclusive(self) -> AsyncIterator[None]:
-        lock = await self._bridge.lock(NAME)
+    async def exclusive(self, of: str = "") -> AsyncIterator[None]:
+        lock = await self._bridge.lock(f"{NAME} {of}".strip())
         try:
             yield
         finally:

@@ -12,6 +12,7 @@ from hashlib import blake2b
 from runtree.analysis.filters import Facets
 from runtree.analysis.linking import needed_keys
 from runtree.model import Run
+from runtree.model.annotation import Anchor
 
 TIME_DIGITS = 15
 LAST_TIME = int("9" * TIME_DIGITS)
@@ -51,7 +52,7 @@ def run_key(run: Run, copy: int) -> str:
     return f"{time_key(run.started_at)}-{session_token}-{token(identity_of(run))}-{copy}."
 
 
-def identity_of(run: Run) -> str:
+def identity_of(run: Run | Anchor) -> str:
     return f"{run.source}:{run.identity}"
 
 

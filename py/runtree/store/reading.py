@@ -6,6 +6,7 @@ from collections.abc import AsyncIterator, Sequence
 from runtree.analysis.family import Family
 from runtree.analysis.lineage import Forest, build_lineage
 from runtree.model import FullRun, Run
+from runtree.store.annotations.reading import AnnotatedRuns, notebook
 from runtree.store.bodies import Bodies, content
 from runtree.store.database import Database
 from runtree.store.runs import Runs
@@ -21,7 +22,7 @@ async def lineage_of(database: Database, runs: Sequence[Run]) -> Forest:
 
 async def everything(database: Database) -> Family:
     """All run records, without outlines. For the terminal, whose store holds only the files that it was given."""
-    runs = {run.key: run async for page in Runs(database).pages() for run in page}
+    runs = {run.key: run async for page in (await AnnotatedRuns(database).reload()).pages() for run in page}
     forest = build_lineage(runs.values())
     return Family([runs[node.key] for node in forest.in_order()], forest)
 
@@ -43,6 +44,7 @@ async def each_full_run(database: Database, runs: Sequence[Run], *, with_content
     known = {run.key: run for run in runs}
     outside = {node.parent for node in forest.nodes.values() if node.parent} - known.keys()
     known |= {run.key: run for run in await Runs(database).get(outside)}
+    known = {run.key: run for run in (await notebook(database)).onto(known.values())}
     nodes = list(forest.in_order())
     for start in range(0, len(nodes), RUNS_AT_ONCE):
         page = nodes[start : start + RUNS_AT_ONCE]

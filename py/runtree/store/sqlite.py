@@ -55,7 +55,7 @@ class ScratchDatabase:
                 else:
                     self._delete(change)
 
-    def exclusive(self) -> AbstractAsyncContextManager[None]:
+    def exclusive(self, of: str = "") -> AbstractAsyncContextManager[None]:
         return nullcontext()
 
     def _put(self, put: Put) -> None:

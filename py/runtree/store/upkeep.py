@@ -5,6 +5,7 @@ from collections.abc import AsyncIterator, Sequence
 
 from runtree.model import Progress, Recording, Run
 from runtree.store import keys, versions
+from runtree.store.annotations import keeping
 from runtree.store.database import Database, Put
 from runtree.store.keys import Index
 from runtree.store.linker import is_linking_owed, link
@@ -16,7 +17,8 @@ from runtree.store.sweeps import Place, Sweep
 
 
 async def _rebuild_page(database: Database, runs: list[Run]) -> list[Put]:
-    await rebuild(database, runs)
+    async with keeping.kept(database):
+        await rebuild(database, runs)
     return []
 
 
@@ -30,7 +32,9 @@ def _sweeps() -> list[Sweep]:
 async def is_owed(database: Database) -> bool:
     if not await Runs(database).newest_keys("", 1):
         return False
-    return await is_linking_owed(database) or any([await sweep.is_owed(database) for sweep in _sweeps()])
+    if await is_linking_owed(database) or await keeping.is_owed(database):
+        return True
+    return any([await sweep.is_owed(database) for sweep in _sweeps()])
 
 
 async def keep_up(database: Database) -> AsyncIterator[Progress]:
@@ -41,7 +45,7 @@ async def keep_up(database: Database) -> AsyncIterator[Progress]:
             async with database.exclusive():
                 place = await sweep.advance(database)
             yield Progress(min(place.passed, total), total)
-    async with database.exclusive():
+    async with database.exclusive(), keeping.kept(database):
         await link(database)
 
 

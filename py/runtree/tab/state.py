@@ -5,9 +5,9 @@ from collections.abc import Awaitable, Callable
 from typing import Any
 
 from runtree.model.companion import Standing
+from runtree.store.annotations.reading import AnnotatedRuns
 from runtree.store.catalog import Catalog
 from runtree.store.database import Database
-from runtree.store.runs import Runs
 from runtree.tab.jobs import Jobs
 from runtree.tab.outlines import Outlines
 from runtree.tab.page import Page
@@ -18,7 +18,7 @@ from runtree.views.table import Orders
 class State:
     def __init__(self, page: Page, database: Database) -> None:
         self.page, self.database = page, database
-        self.stored = Runs(database)
+        self.stored = AnnotatedRuns(database)
         self.outlines = Outlines(database)
         self.jobs = Jobs(page)
         self.catalog = Catalog(self.stored)
@@ -80,6 +80,7 @@ class State:
             self._answered = self._asked
             if self._is_stale or self.address.filter != self.catalog.wanted:
                 self._is_stale = False
+                await self.stored.reload()
                 self.catalog = await self.catalog.reloaded(self.address.filter)
                 self.generation += 1
             for paint in self.painters:

@@ -34,6 +34,11 @@ _KIND_NAMES = {Kind.PROMPT: "Prompt", Kind.COMPACTION: "History compacted", Kind
 
 
 def run_title(run: Run) -> str:
+    """The name that the user gave it, or else its own title."""
+    return run.annotations.own.name or original_title(run)
+
+
+def original_title(run: Run) -> str:
     """A run with no recorded text is named by what is known of it."""
     if run.damage:
         return "Damaged record"

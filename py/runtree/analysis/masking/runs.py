@@ -10,6 +10,7 @@ from typing import NamedTuple, TypeVar
 
 from runtree.analysis.masking.secrets import Eraser, Secret, Secrets
 from runtree.model import Block, Event, FullRun, Part, Run
+from runtree.model.annotation import NO_ANNOTATIONS, Annotation, Annotations
 
 Record = TypeVar("Record", Run, Event)
 
@@ -48,6 +49,8 @@ def texts_of(full: FullRun) -> Iterator[str]:
         yield from filter(None, _TEXTS_OF[type(record)](record))
         for name in _TEXT_LISTS[type(record)]:
             yield from getattr(record, name)
+        if isinstance(record, Run):
+            yield from _written(record.annotations)
     for blocks in full.contents:
         for block in blocks:
             yield from (_text_of(block), block.label, block.before)
@@ -76,7 +79,7 @@ def masked(full: FullRun, secrets: Secrets) -> tuple[FullRun, list[Sighting]]:
 
 
 def _bare(run: Run) -> Run:
-    return replace(run, title="", session_title="", project="", path="", attributes=())
+    return replace(run, title="", session_title="", project="", path="", attributes=(), annotations=NO_ANNOTATIONS)
 
 
 def _without_change(block: Block) -> Block:
@@ -102,7 +105,28 @@ def _masked_record(record: Record, eraser: Eraser) -> tuple[Record, list[tuple[S
     for name in _TEXT_LISTS[type(record)]:
         if texts := getattr(record, name):
             changes[name] = [eraser.erase(each)[0] for each in texts]
+    if isinstance(record, Run) and record.annotations != NO_ANNOTATIONS:
+        changes["annotations"], found = _masked_annotations(record.annotations, eraser)
+        erased += [(secret, "your notes") for secret in found]
     return replace(record, **changes) if changes else record, erased  # type: ignore[arg-type]
+
+
+def _written(annotations: Annotations) -> Iterator[str]:
+    for each in (annotations.own, annotations.session):
+        yield from filter(None, (each.name, *each.tags, each.note))
+    yield from annotations.events.values()
+
+
+def _masked_annotations(annotations: Annotations, eraser: Eraser) -> tuple[Annotations, list[Secret]]:
+    erased = {text: eraser.erase(text) for text in ("", *_written(annotations))}
+
+    def mask(each: Annotation) -> Annotation:
+        tags = tuple(erased[tag][0] for tag in each.tags)
+        return Annotation(each.is_starred, erased[each.name][0], tags, erased[each.note][0])
+
+    events = {event_id: erased[note][0] for event_id, note in annotations.events.items()}
+    secrets = [secret for _, found in erased.values() for secret in found]
+    return Annotations(mask(annotations.own), mask(annotations.session), events), secrets
 
 
 def _masked_block(block: Block, eraser: Eraser) -> tuple[Block, list[Secret]]:

@@ -1,8 +1,8 @@
-"""The lines of a backup: a heading, each run behind a frame that gives its size and checksum, and an ending."""
+"""The lines of a backup: a heading, each annotation and run behind a frame with size and checksum, and an ending."""
 
 import sys
 import zlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import IO, Any
 
 from runtree import __version__
@@ -13,6 +13,7 @@ from runtree.formats.limits import InputError, load_json, too_large
 from runtree.formats.source import LISTED_LINES, Source
 from runtree.formats.values import as_count, as_dict, as_record
 from runtree.model import Recording
+from runtree.model.annotation import Entry
 
 if sys.version_info >= (3, 14):
     from compression import zstd
@@ -42,12 +43,19 @@ class Archive:
         lines = entry.to_lines(recording)
         if max(map(len, lines)) >= limits.DOCUMENT_BYTES:
             raise too_large(f"one document (run {recording.run.id})", limits.DOCUMENT_BYTES)
-        body = b"\n".join([*lines, b""])
         self.runs += 1
-        return self._pack(as_record({"bytes": len(body), "crc32": zlib.crc32(body)}) + b"\n") + self._pack(body)
+        return self._framed(lines)
+
+    def annotate(self, entries: Sequence[Entry]) -> bytes:
+        """Each has a frame of its own, so that a changed byte spoils only one."""
+        return b"".join(self._framed([entry.annotation_to_line(each)], annotation=True) for each in entries)
 
     def end(self) -> bytes:
         return self._pack(as_record({"runs": self.runs}) + b"\n") + self._compressor.flush()
+
+    def _framed(self, lines: list[bytes], **kind: bool) -> bytes:
+        body = b"\n".join([*lines, b""])
+        return self._pack(as_record({"bytes": len(body), "crc32": zlib.crc32(body), **kind}) + b"\n") + self._pack(body)
 
     def _pack(self, data: bytes) -> bytes:
         self._size += len(data)
@@ -69,6 +77,9 @@ def read(formats: Mapping[str, Format], source: Source) -> Iterator[Recording]:
     try:
         while "runs" not in (frame := _short_line(source.stream)):
             lines = _lines(source.stream, frame)
+            if frame.get("annotation"):
+                _read_annotation(lines, source)
+                continue
             runs += 1
             try:
                 if lines is None:
@@ -87,6 +98,15 @@ def read(formats: Mapping[str, Format], source: Source) -> Iterator[Recording]:
         raise InputError(f"the backup is damaged: its last line does not agree with what it holds; {kept}")
     if spoiled > LISTED_LINES:
         source.problems.append(f"{spoiled - LISTED_LINES:,} more runs were left out")
+
+
+def _read_annotation(lines: list[bytes] | None, source: Source) -> None:
+    try:
+        if lines is None:
+            raise ValueError("its checksum does not match")
+        source.annotations += map(entry.annotation_from_line, lines)
+    except ValueError as error:
+        source.problems.append(f"a star, tag, name or note of the backup was left out: {error}")
 
 
 def _loss(kept: int, stored: int | None) -> str:

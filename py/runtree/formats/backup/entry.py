@@ -8,6 +8,7 @@ from runtree.formats.format import Format
 from runtree.formats.limits import load_json
 from runtree.formats.values import LATEST_MS, as_record
 from runtree.model import Event, Recording, Run
+from runtree.model.annotation import NO_ANNOTATIONS, Entry
 from runtree.model.codec import reader, to_json
 
 
@@ -19,7 +20,9 @@ class _Description(NamedTuple):
 
 def to_lines(recording: Recording) -> list[bytes]:
     """Its description, each event's text for search, and then the source's own records."""
-    description = _Description(replace(recording.run, key=""), recording.events, recording.marks)
+    description = _Description(
+        replace(recording.run, key="", annotations=NO_ANNOTATIONS), recording.events, recording.marks
+    )
     return [as_record(to_json(description)), *map(as_record, recording.texts), *recording.records]
 
 
@@ -44,6 +47,16 @@ def from_lines(lines: list[bytes], formats: Mapping[str, Format]) -> Recording:
     except Exception as error:  # a format trusts that an outline is the one it made of these records
         raise ValueError(f"its records do not fit its outline ({type(error).__name__}: {error})") from error
     return Recording(run, events, records, texts, marks, is_restored=True)
+
+
+def annotation_to_line(entry: Entry) -> bytes:
+    return as_record(to_json(entry._replace(seen_in="")))
+
+
+def annotation_from_line(line: bytes) -> Entry:
+    """Raises ValueError with the cause."""
+    entry: Entry = reader(Entry)(load_json(line))
+    return entry
 
 
 def _check(run: Run, events: list[Event], record_count: int, known: Format) -> None:

@@ -1,0 +1,77 @@
+"""What the user wrote about a session, a run or an event. It is never derived, and is stored apart from runs."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import NamedTuple
+
+
+@dataclass(frozen=True, slots=True)
+class Annotation:
+    """Falsy when it says nothing."""
+
+    is_starred: bool = False
+    name: str = ""  # shown in place of the title
+    tags: tuple[str, ...] = ()  # case-folded, sorted, and without spaces
+    note: str = ""
+
+    def __bool__(self) -> bool:
+        return bool(self.is_starred or self.name or self.tags or self.note)
+
+
+BLANK = Annotation()
+
+
+class About(StrEnum):
+    SESSION = "session"
+    RUN = "run"
+    EVENT = "event"
+
+
+class Anchor(NamedTuple):
+    """What an annotation is about, with enough to find that again once its records are part of another run."""
+
+    about: About
+    source: str
+    identity: str  # of the run; for a session, of one of its runs
+    event: str = ""  # the one that it is about, or else one near the start of the run
+    session: str | None = None
+    thread: str | None = None
+    pool: str | None = None
+
+    @property
+    def subject(self) -> tuple[str | None, ...]:
+        """Equal on all anchors of one session, one run or one event."""
+        if self.about is About.SESSION:
+            return self.about, self.session
+        return self.about, self.source, self.identity, self.event if self.about is About.EVENT else ""
+
+
+class Entry(NamedTuple):
+    """An annotation as it is stored and backed up."""
+
+    anchor: Anchor
+    annotation: Annotation
+    seen_in: str = ""  # the state of the run when it was last known to hold the event
+
+
+@dataclass(frozen=True, slots=True)
+class Annotations:
+    """All that bears on one run."""
+
+    own: Annotation = BLANK
+    session: Annotation = BLANK
+    events: Mapping[str, str] = field(default_factory=dict, hash=False)  # notes, by the event's id
+
+    @property
+    def tags(self) -> tuple[str, ...]:
+        """Its own and its session's."""
+        return tuple(sorted({*self.own.tags, *self.session.tags}))
+
+    @property
+    def notes(self) -> list[str]:
+        """On the run and on its events."""
+        return [*filter(None, [self.own.note]), *self.events.values()]
+
+
+NO_ANNOTATIONS = Annotations()

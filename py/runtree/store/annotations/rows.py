@@ -1,0 +1,63 @@
+"""One row for each session, run or event that has an annotation. This is part of the stored format."""
+
+import json
+from collections.abc import Sequence
+from contextlib import AbstractAsyncContextManager
+
+from runtree.model.annotation import About, Anchor, Annotation, Entry
+from runtree.model.codec import reader
+from runtree.store import codec, keys
+from runtree.store.database import END, Database, Delete, Put, Range, Table
+
+PAGE = 5000
+
+
+def lock(database: Database) -> AbstractAsyncContextManager[None]:
+    """Not the lock of the runs, so that a star need not wait for an import. Who needs both takes that one first."""
+    return database.exclusive(Table.ANNOTATIONS)
+
+
+def key_of(anchor: Anchor) -> str:
+    return keys.token(json.dumps(anchor.subject))
+
+
+def row(entry: Entry) -> Put | Delete:
+    """An annotation that says nothing is not kept."""
+    if not entry.annotation:
+        return removal(entry)
+    return Put(Table.ANNOTATIONS, key_of(entry.anchor), codec.encode(entry))
+
+
+def removal(entry: Entry) -> Delete:
+    return Delete(Table.ANNOTATIONS, key_of(entry.anchor))
+
+
+async def get(database: Database, anchors: Sequence[Anchor]) -> list[Entry | None]:
+    return list(map(_decoded, await database.get(Table.ANNOTATIONS, list(map(key_of, anchors)))))
+
+
+async def every(database: Database) -> list[Entry]:
+    found: list[Entry] = []
+    after = ""
+    while page := await database.keys(Table.ANNOTATIONS, Range(after, END, PAGE)):
+        found += filter(None, map(_decoded, await database.get(Table.ANNOTATIONS, page)))
+        if len(page) < PAGE:
+            break
+        after = page[-1]
+    return found
+
+
+async def exist(database: Database) -> bool:
+    return bool(await database.keys(Table.ANNOTATIONS, Range("", END, 1)))
+
+
+def _decoded(stored: bytes | None) -> Entry | None:
+    """A damaged row is an entry about no run, whose note is the row's text. So a backup still saves it."""
+    if stored is None:
+        return None
+    try:
+        entry: Entry = reader(Entry)(json.loads(stored))
+    except codec.DAMAGE:
+        text = stored.decode(errors="replace")
+        return Entry(Anchor(About.RUN, "damaged", keys.token(text)), Annotation(note=text))
+    return entry

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Self
 
+from runtree.analysis.projects import is_same_repository, repository_of
 from runtree.model import Run
 
 # A facet is one row here. The index, the filter, its menu and the address follow, and stored runs are indexed again.
@@ -14,6 +15,7 @@ FACETS: dict[str, Callable[[Run], str]] = {
     "model": lambda run: run.model[:200],
     "status": lambda run: run.status,
     "score": lambda run: run.score[:200],
+    "repository": repository_of,  # chosen through `project`, which takes a repository or one working directory
 }
 # These have fields of their own, which programs and stores rely on. Any other goes by name into `more`.
 _FIELDS = ("source", "project", "model", "status")
@@ -68,6 +70,8 @@ class Filter:
     def admits_facets(self, facets: Facets) -> bool:
         """Whether runs with these facets may be admitted. One that is not indexed yet hides none."""
         has, chosen = facets.by_name(), [*((name, getattr(self, name)) for name in _FIELDS), *self.more]
+        if self.project and is_same_repository(self.project, has.get("repository", self.project)):
+            has["project"] = self.project
         is_chosen = all(value in ("", has.get(name, value)) for name, value in chosen)
         return is_chosen and (facets.has_failures or not self.failures)
 

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple, Self
 
+from runtree.analysis.findings.loops import has_loop
 from runtree.analysis.spawns import own_spawns
 from runtree.model import Event, Flag, Kind, Run, Totals
 
@@ -101,8 +102,10 @@ def apply_inheritance(run: Run, events: Sequence[Event], inheritance: Inheritanc
     run.is_copy = bool(events) and all(repeats)
     run.inherited = Totals.of(event for event in events if event.flags & Flag.INHERITED) if any(repeats) else None
     run.spawns = own_spawns(events) or ()
+    own = [event for event in events if not event.flags & Flag.INHERITED]
+    run.looped = has_loop(own, within_window=run.pool is not None)
     if not run.totals_stated:
-        run.totals = Totals.of(event for event in events if not event.flags & Flag.INHERITED)
+        run.totals = Totals.of(own)
 
 
 def _spread_to_messages(events: Sequence[Event], repeats: list[bool]) -> None:

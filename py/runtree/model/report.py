@@ -32,3 +32,4 @@ class Report:
     cancelled: bool = False
     stopped_by: str = ""  # a failure of the store, which no later file could get past
     annotations: int = 0  # that a backup held
+    empty_files: list[str] = field(default_factory=list)  # traces that hold no conversation

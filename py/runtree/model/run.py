@@ -35,6 +35,7 @@ class Links(NamedTuple):
     aliases: Sequence[tuple[str, str]] = ()  # whoever wants the first key also wants the second
     forks: Sequence[str] = ()  # keys of the run, in another session, that this one carries on from
     copy_rank: int = 0  # of runs that hold the same call, the lowest rank is the original
+    completed_by: str = ""  # the file or session that holds its spawn, in words for an orphan's row
 
 
 class Versions(NamedTuple):
@@ -115,6 +116,10 @@ class Run:
 
     # Put on a run that is read to be shown. They are never stored with it.
     annotations: Annotations = NO_ANNOTATIONS
+
+    repository: str = ""  # its name, where the source records one
+    deed: str = ""  # what it did, in a line, where the title is too short to tell; set on import
+    looped: bool = False  # set with `totals`
 
     @property
     def duration(self) -> float | None:

@@ -68,6 +68,7 @@ class FileReading:
         """The reader that asked for a side file has said all there is to say of it."""
         report = self._report
         report.other_files = [path for path in report.other_files if path not in self._side_files]
+        report.empty_files = [path for path in report.empty_files if path not in self._side_files]
         report.problems = [each for each in report.problems if each.path not in self._side_files]
 
     async def _remembered(self, files: list[File]) -> list[tuple[File, Bookmark | None]]:
@@ -102,6 +103,8 @@ class FileReading:
             bookmark = await self._read_to_the_end(file, bookmark)
         if not bookmark.is_trace:
             self._report.other_files.append(file.path)
+        elif not (bookmark.runs or bookmark.scopes or bookmark.problems or bookmark.interruption):
+            self._report.empty_files.append(file.path)
         self._side_files.update(bookmark.side_files)
         causes = [*bookmark.problems, *filter(None, [bookmark.interruption])]
         self._report.problems += [Problem(file.path, cause, whole_file=False) for cause in causes]

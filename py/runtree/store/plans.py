@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from runtree import formats
 from runtree.analysis import cost
+from runtree.analysis.deeds import deed
 from runtree.analysis.inheritance import Inheritance, apply_inheritance
 from runtree.analysis.linking import unsettle
 from runtree.model import Recording
@@ -33,6 +34,7 @@ def prepare(recording: Recording, key: str, path: str) -> None:
     run.path = run.path or path
     run.event_count = len(recording.events)
     run.records_digest = records_digest(recording)
+    run.deed = deed(run, recording.events)
     formats.add_digests(recording)
     cost.add_estimates(run, recording.events)
     apply_inheritance(run, recording.events, Inheritance())

@@ -6,6 +6,7 @@ from collections.abc import Container, Iterable, Sequence
 from dataclasses import replace
 from typing import NamedTuple, Self
 
+from runtree.analysis.findings.loops import WINDOW, has_loop
 from runtree.model import Event, Recording, Totals
 from runtree.model.totals import sum_known
 from runtree.store.layout import Place
@@ -26,6 +27,8 @@ class Stub(NamedTuple):
     prices_date: str = ""
     spawns: Sequence[str] = ()
     records_digest: int = 0
+    looped: bool = False
+    last_calls: Sequence[Event] = ()  # with which later calls may make a loop
 
     @property
     def end(self) -> Place:
@@ -59,6 +62,7 @@ class Stub(NamedTuple):
             totals=whole.totals,
             prices_date=whole.prices_date,
             spawns=whole.spawns,
+            looped=whole.looped,
         )
         return Recording(run, events, records, abridged.texts[self.shown_events :])
 
@@ -83,6 +87,7 @@ class Stub(NamedTuple):
             estimate=sum_known(estimates),
         )
         ids = {event.id for event in events}
+        calls = [*self.last_calls, *(event for event in events if event.is_tool_call)]
         return self._replace(
             events=self.events + len(events),
             records=self.records + len(records),
@@ -93,6 +98,8 @@ class Stub(NamedTuple):
             prices_date=(self.prices_date or abridged.run.prices_date) if estimates else "",
             spawns=(*self.spawns, *(spawn for spawn in abridged.run.spawns if spawn in ids)),
             records_digest=(self.records_digest + sum(map(zlib.crc32, records))) % 2**32,
+            looped=self.looped or has_loop(calls, within_window=True),
+            last_calls=calls[-WINDOW:],
         )
 
 

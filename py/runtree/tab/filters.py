@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
+from runtree.analysis import projects
 from runtree.analysis.filters import FACETS, Facets
 from runtree.tab.state import State
 from runtree.views import names
@@ -10,6 +11,12 @@ from runtree.views.rendering import render
 
 # For the facets whose values are not shown as they are.
 LABELS: dict[str, Callable[[str], str]] = {"source": names.source_name, "status": str.capitalize}
+
+
+def _projects(combinations: list[dict[str, str]], chosen: str) -> list[tuple[str, str]]:
+    """The repositories. An older address may have chosen one working directory, which is then listed too."""
+    repositories = projects.merged(each.get("repository", each["project"]) for each in combinations).values()
+    return sorted(projects.labels({chosen, *repositories} - {""}).items(), key=lambda each: each[1].casefold())
 
 
 class FilterBar:
@@ -31,6 +38,8 @@ class FilterBar:
                 continue
             label = LABELS.get(name, str)
             choices[name] = sorted(((value, label(value)) for value in values), key=lambda each: each[1].casefold())
+        del choices["repository"]
+        choices["project"] = _projects(combinations, state.address.project)
         controls = render("filters.html", choices=choices, address=state.address)
         state.page.paint_if_changed("filters", controls if state.catalog.total else "")
 

@@ -6,6 +6,7 @@ from bisect import bisect_right
 from collections.abc import Awaitable, Collection
 from typing import Any
 
+from runtree.analysis.attention import still_running
 from runtree.analysis.filters import mentions
 from runtree.analysis.lineage import Group
 from runtree.analysis.tree import with_ancestors
@@ -72,7 +73,8 @@ class TreePane:
         if self._lapse:
             self._lapse.cancel()
         now = time.time() * 1000
-        if lapses := under_way(self._state.catalog.runs.values(), now):
+        runs = list(self._state.catalog.runs.values())
+        if lapses := under_way(runs, now) | still_running(runs, now):
             seconds = (min(lapses.values()) - now) / 1000 + 1
             self._lapse = asyncio.get_event_loop().call_later(
                 seconds, lambda: self._page.attempt(self._state.refresh())
@@ -132,9 +134,10 @@ class TreePane:
             self._page.paint("message", "")
             state.go(address)
             return None
-        was_selected = row_id(row) == state.selected
-        if isinstance(row, Node):
-            state.go(state.hrefs.run(row.key))
+        sole_run = self._tree.sole_run(row) if isinstance(row, Group) and not state.picking else None
+        was_selected = (sole_run or row_id(row)) == state.selected
+        if sole_run or isinstance(row, Node):
+            state.go(state.hrefs.run(sole_run or row_id(row)))
         elif isinstance(row, Group) and not state.picking:
             state.go(state.hrefs.session(row))
         is_plain_toggle = was_selected or (isinstance(row, Group) and state.picking)

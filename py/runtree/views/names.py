@@ -2,6 +2,7 @@
 
 import shlex
 
+from runtree.analysis.projects import repository_of, short_name
 from runtree.formats import FORMATS
 from runtree.model import Event, Kind, Lineage, Run, Status
 from runtree.views import figures
@@ -24,7 +25,7 @@ MARKERS = {
 }
 _EXPLANATIONS = {
     Lineage.DUPLICATE_ID: "Another stored run has the same id, {id}. Each copy opens its own events.",
-    Lineage.MISSING_PARENT: "It names its parent as {parent}, which is not stored. Import that run to attach it.",
+    Lineage.MISSING_PARENT: "{lack} Import {cure} to attach it.",
     Lineage.AMBIGUOUS_PARENT: "Several stored runs have its parent's id, {parent}, so it sits under none of them.",
     Lineage.CROSS_SESSION_PARENT: "It comes from {title}a run of another session.",
     Lineage.PARENT_NOT_LOADED: "Its parent is stored but not loaded yet. Select it to load it.",
@@ -43,11 +44,16 @@ def original_title(run: Run) -> str:
     if run.damage:
         return "Damaged record"
     if run.title:
-        return run.title
+        return f"{run.title} → {run.deed}" if run.deed else run.title
     work = figures.counted(run.totals.steps, "step") if run.totals.steps else ""
     is_id_telling = run.id and (len(run.id) <= LONGEST_TELLING_ID or not run.started_at)
     which = run.id if is_id_telling else figures.moment(run.started_at)
     return " · ".join(filter(None, (run.agent or run.model or "Run", work, which)))
+
+
+def sole_title(run: Run) -> str:
+    """For the only run of a session, whose row above has the title."""
+    return " · ".join(filter(None, (run.agent or run.model or "Run", figures.counted(run.totals.steps, "step"))))
 
 
 def event_name(event: Event) -> str:
@@ -64,6 +70,10 @@ def project_name(project: str) -> str:
     return project.replace("\\", "/").rstrip("/").rpartition("/")[2] or project
 
 
+def repository_name(run: Run) -> str:
+    return short_name(repository_of(run))
+
+
 def within_project(text: str, run: Run) -> str:
     """Paths are told apart by their ends, which the working directory would push out of sight."""
     is_folder = len(run.project) > 1 and run.project != project_name(run.project)
@@ -73,7 +83,19 @@ def within_project(text: str, run: Run) -> str:
 def explanation(state: Lineage, run: Run, parent: Run | None = None) -> str:
     """A stored parent goes by its title. Only one that cannot be found needs its id."""
     title = f"“{run_title(parent)}”, " if parent else ""
-    return _EXPLANATIONS.get(state, "").format(id=run.id, parent=run.parent_id, title=title)
+    is_named = not (run.links and run.links.wants)  # or else `parent_id` only stands in for a run that is not known
+    lack = f"It names its parent as {run.parent_id}, which" if is_named else "The call that launched it"
+    words = {"lack": f"{lack} is not stored.", "cure": completion(run)}
+    return _EXPLANATIONS.get(state, "").format(id=run.id, parent=run.parent_id, title=title, **words)
+
+
+def completion(orphan: Run) -> str:
+    """What must be imported for it to find its parent."""
+    if orphan.links and orphan.links.completed_by:
+        return orphan.links.completed_by
+    if orphan.parent_session not in (None, orphan.session):
+        return f"session {orphan.parent_session}"
+    return f"the rest of session {orphan.session}" if orphan.session else "the file of its parent"
 
 
 def resume_command(run: Run) -> str:

@@ -17,11 +17,13 @@ def draw(report: Report, *, finished: bool, followable: Sequence[str] = ()) -> M
     found_nothing = not (report.added or report.updated or report.unchanged)
     others = figures.counted(len(report.other_files), "file is not a trace", "files are not traces")
     lists = [("What was skipped, and why", _problems(report), True), (others, _others(report), found_nothing)]
+    empty = figures.counted(len(report.empty_files), "file holds", "files hold") + " no conversation"
+    lists.append((empty, _empty(report), found_nothing))
     return render("report.html", report=report, finished=finished, followable=followable, lists=lists, most=MOST_LINES)
 
 
 def as_text(report: Report) -> str:
-    return "".join(f"{path}: {cause}\n" for path, cause in _problems(report) + _others(report))
+    return "".join(f"{path}: {cause}\n" for path, cause in _problems(report) + _others(report) + _empty(report))
 
 
 def _problems(report: Report) -> list[tuple[str, str]]:
@@ -30,3 +32,7 @@ def _problems(report: Report) -> list[tuple[str, str]]:
 
 def _others(report: Report) -> list[tuple[str, str]]:
     return [(path, "not a trace in any known format") for path in report.other_files]
+
+
+def _empty(report: Report) -> list[tuple[str, str]]:
+    return [(path, "a trace with no conversation in it") for path in report.empty_files]

@@ -8,11 +8,12 @@ from typing import NamedTuple
 
 from markupsafe import Markup
 
+from runtree.analysis.attention import last_turn, still_running
 from runtree.analysis.lineage import Forest, Group, count_states
 from runtree.analysis.sessions import Summary, session_score, session_title, summarise
 from runtree.analysis.tree import Branch, branches, visible_nodes
 from runtree.analysis.waiting import under_way
-from runtree.model import Lineage, Node, Run
+from runtree.model import Lineage, Node, Run, Status
 from runtree.views import figures, names
 from runtree.views.address import Hrefs
 from runtree.views.rendering import render
@@ -40,9 +41,19 @@ class Heading(NamedTuple):
     summary: Summary
     markers: Counter[Lineage]
     is_fork: bool
-    has_failures: bool
+    attention: str  # "running", "failed", "loop", or empty where it needs none
     waiting: Collection[str]  # the keys of its runs whose trace is still arriving
     score: str
+
+
+def _attention(runs: list[Run], *, is_running: bool) -> str:
+    last = last_turn(runs)
+    marks = {
+        "running": is_running,
+        "failed": last is not None and last.status is Status.FAILED,
+        "loop": any(run.looped and not run.rewound for run in runs),
+    }
+    return next((mark for mark, applies in marks.items() if applies), "")
 
 
 def row_id(row: Row) -> str:
@@ -97,11 +108,15 @@ class Tree:
                 summary=summarise(runs),
                 markers=markers,
                 is_fork=bool(markers.pop(Lineage.CROSS_SESSION_PARENT, 0)),
-                has_failures=any(run.has_failures for run in runs),
+                attention=_attention(runs, is_running=bool(waiting or still_running(runs, self.now))),
                 waiting=waiting,
                 score=session_score(runs),
             )
         return self._headings[group.id]
+
+    def sole_run(self, group: Group) -> str | None:
+        """The key of a session's only run."""
+        return group.keys[0] if len(group.keys) == 1 and not self.stored_size(group.session) else None
 
     def branch(self, node: Node) -> Branch:
         if node.key not in self._branches:

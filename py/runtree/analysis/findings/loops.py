@@ -12,6 +12,7 @@ from runtree.model import Action, Event, Kind, Status
 
 LOOP_REPEATS = 3
 LONGEST_CYCLE = 3
+WINDOW = LOOP_REPEATS * LONGEST_CYCLE
 
 _SLEEP = re.compile(r"(?:^|[;&\n]) *(?:sleep|Start-Sleep) ")
 
@@ -29,6 +30,16 @@ def loops(events: Sequence[Event]) -> Iterator[Loop]:
         # Equal calls that one step makes together are a fan-out.
         if len({event.step or event.id for event in loop.rounds}) >= LOOP_REPEATS:
             yield loop
+
+
+def has_loop(events: Sequence[Event], *, within_window: bool = False) -> bool:
+    """A run that grows in place is judged by each `WINDOW` of calls alone, so that its last few are all it needs."""
+    calls = [event for event in events if event.is_tool_call]
+    if len(set(map(_signature, calls))) > len(calls) - (LOOP_REPEATS - 1):
+        return False
+    if not within_window:
+        return any(loops(calls))
+    return any(has_loop(calls[max(end - WINDOW, 0) : end]) for end in range(LOOP_REPEATS, len(calls) + 1))
 
 
 def _is_wait(call: Event) -> bool:

@@ -15,7 +15,7 @@ from runtree.model.annotation import NO_ANNOTATIONS, Annotation, Annotations
 Record = TypeVar("Record", Run, Event)
 
 _EMBEDDED_IMAGE = re.compile(r"data:image/(?:png|jpe?g|gif|webp|avif|bmp);base64,[A-Za-z0-9+/=]*", re.IGNORECASE)
-_SUMMARIES = ("title", "session_title", "preview", "error", "command")
+_SUMMARIES = ("title", "session_title", "deed", "preview", "error", "command")
 # Taken from the model, so that a new field is masked with no word here. No writer writes the store's key.
 _TEXT_FIELDS = {
     kind: [each.name for each in fields(kind) if each.type in (str, str | None) and each.name != "key"]
@@ -79,7 +79,8 @@ def masked(full: FullRun, secrets: Secrets) -> tuple[FullRun, list[Sighting]]:
 
 
 def _bare(run: Run) -> Run:
-    return replace(run, title="", session_title="", project="", path="", attributes=(), annotations=NO_ANNOTATIONS)
+    unnamed = replace(run, title="", session_title="", deed="", repository="", project="", path="")
+    return replace(unnamed, attributes=(), annotations=NO_ANNOTATIONS)
 
 
 def _without_change(block: Block) -> Block:

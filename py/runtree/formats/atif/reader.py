@@ -181,4 +181,5 @@ def _links(
     wants = [embedded_key(parent.run.identity, own_id)]
     if harbor.is_sidechain(own_id):  # it may have been launched by another, which lies beside it
         wants = offered_keys({"trajectory_id": own_id}, path, run.session) + wants
-    return Links(run.session, run.id, offers, wants, orphan_of=f"the trajectory that embeds {run.id}")
+    orphan_of = f"the trajectory that embeds {run.id}"
+    return Links(run.session, run.id, offers, wants, orphan_of, completed_by="the trajectory that embeds it")

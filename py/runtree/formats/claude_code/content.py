@@ -16,6 +16,7 @@ from runtree.formats.claude_code.records import (
     system_text,
     text_in,
     text_of,
+    without_tags,
 )
 from runtree.formats.outline import value_block
 from runtree.formats.values import as_dict, as_text
@@ -83,7 +84,7 @@ def _outcome(tool_id: str, records: list[Record]) -> tuple[Record, Record]:
 
 
 def _message(part: Part, said: object) -> list[Block]:
-    blocks = [Block(part, text)] if (text := text_in(said)) else []
+    blocks = [Block(part, without_tags(text) if part is Part.PROMPT else text)] if (text := text_in(said)) else []
     for block in blocks_in(said):
         kind, source = as_text(block.get("type")), as_dict(block.get("source"))
         if kind == "image" and (data := as_text(source.get("data"))):

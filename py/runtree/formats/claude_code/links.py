@@ -37,7 +37,8 @@ def turn_links(draft: Draft, run_id: str, is_first: bool) -> Links:
 def as_teammate(links: Links, teammate: teams.Teammate, prompt: str) -> Links:
     """The links of a turn in a teammate's own session. Every such turn belongs under the call that launched it."""
     wants = _teammate_keys(f"team:{teammate.team}", teammate.name, prompt)
-    return links._replace(wants=wants, orphan_of=f"spawn of {teammate}")
+    lead = f"the session that leads the team {teammate.team}"
+    return links._replace(wants=wants, orphan_of=f"spawn of {teammate}", completed_by=lead)
 
 
 def agent_links(draft: Draft, run_id: str, agent: str, meta: Record) -> tuple[Links, str]:
@@ -57,7 +58,7 @@ def agent_links(draft: Draft, run_id: str, agent: str, meta: Record) -> tuple[Li
     links = links._replace(wants=[*_keys(session, firm), *named, *_keys(session, weak)])
     if not draft.prompt and not meta and len(draft.events) == len(draft.calls) == 1:
         return links, _WARM_UP  # some versions write only the reply
-    return links._replace(orphan_of=call or f"spawn of {run_id}"), ""
+    return links._replace(orphan_of=call or f"spawn of {run_id}", completed_by=f"the file {session}.jsonl"), ""
 
 
 def _links(draft: Draft, run_id: str, offers: list[Offer]) -> Links:

@@ -32,6 +32,7 @@ BOOKKEEPING = frozenset(
 
 _REQUEST_COPIES = "api-request"  # begins the types that repeat each request, messages and all
 _INJECTED = ("ide_opened_file", "ide_selection", "system-reminder")
+_FIELD = re.compile(r"<([\w-]{1,40})>([^<]*)")
 _COLOURS = re.compile(r"\x1b\[[0-9;]*m")
 _COMMAND_TAGS = re.compile(r"</?(?:local-command|bash)-[a-z]+>")
 
@@ -111,6 +112,26 @@ def without_envelope(text: str) -> str:
     # An attribute may hold a ">", but no line break.
     inside = text.partition(">\n" if ">\n" in text.partition("</teammate-message>")[0] else ">")[2]
     return inside.partition("</teammate-message>")[0].strip()
+
+
+def without_tags(text: str) -> str:
+    """All that a command or a notification says, in plain words. Any other text is returned as it is."""
+    if text[:80].lstrip().startswith("<command-"):
+        return as_typed(text)
+    if voice_in(text) is not Voice.NOTIFICATION:
+        return text
+    paragraphs = []
+    for notification in text.split("<task-notification>")[1:]:
+        inside, _, after = notification.partition("</task-notification>")
+        result = tagged(inside, "result")
+        fields = _FIELD.findall(inside.replace(result, "", 1))
+        facts = (
+            f"{name.replace('-', ' ')}: {value.strip()}"
+            for name, value in fields
+            if name != "summary" and value.strip()
+        )
+        paragraphs += [tagged(inside, "summary"), result, " · ".join(facts), after.strip()]
+    return "\n\n".join(filter(None, paragraphs)) or as_typed(text)
 
 
 def as_typed(text: str) -> str:

@@ -17,6 +17,7 @@ def links_of(run_id: str, thread: Thread, turn: Turn, spawns: dict[str, Call], m
         offers=() if turn.copied else _offers(run_id, thread, turn, spawns),
         wants=_wants(thread),
         orphan_of=thread.parent,
+        completed_by=f"the file rollout-…-{thread.parent}.jsonl" if thread.parent else "",
         forks=_forks(thread, memory) if is_first_own else (),
         copy_rank=0 if thread.family == thread.id else 1 if thread.family == thread.origin else 2,
     )

@@ -69,6 +69,7 @@ def _record(turn: Turn, thread: Thread, memory: Memory, problems: list[str]) -> 
         agent=thread.agent,
         model=draft.last_model.name if draft.last_model else memory.model,
         project=thread.project,
+        repository=thread.repository,
         thread=thread.id,
         position=memory.turns + (int(thread.started_at or 0) if thread.is_revert else 0),
         links=links_of(run_id, thread, turn, spawns, memory),

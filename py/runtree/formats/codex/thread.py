@@ -38,6 +38,7 @@ class Thread:
     project: str
     started_at: float | None
     enveloped: bool
+    repository: str = ""
 
     @property
     def is_revert(self) -> bool:
@@ -85,7 +86,13 @@ def identify(source: Source) -> Thread:
         project=as_text(meta.get("cwd")),
         started_at=as_time(first.get("timestamp")),
         enveloped="payload" in first,
+        repository=_repository_name(as_text(as_dict(meta.get("git")).get("repository_url"))),
     )
+
+
+def _repository_name(url: str) -> str:
+    """The rest of the address is left out, because it may hold a password."""
+    return PurePosixPath(url.rpartition(":")[2]).name.removesuffix(".git")[:100]
 
 
 class Copies(NamedTuple):

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from runtree.analysis.filters import Filter
+from runtree.analysis.overview.answers import Answer, Question
 from runtree.jobs.messages import Request
 from runtree.model import Hit, Progress, Report
 from runtree.model.companion import Standing
@@ -89,3 +90,10 @@ class ChooseOrigins(Request[None, None]):
     key: str = field(repr=False)
     origins: list[str]
     are_wanted: bool
+
+
+@dataclass(frozen=True)
+class SumUp(Request[Answer, Answer]):
+    """For the overview. While stale rollups are being made again, the progress is the answer so far."""
+
+    question: Question

@@ -68,7 +68,7 @@ class Database(Protocol):
         """The distinct fields that follow this prefix in index entries."""
 
     async def write(self, changes: Sequence[Put | Delete]) -> None:
-        """In order, and all or nothing."""
+        """In order, and all or nothing. It adds the marks of `overview/marks.py`."""
 
     def exclusive(self, of: str = "") -> AbstractAsyncContextManager[None]:
         """Keeps other writers out, those in other tabs too. `of` names a part that has a lock of its own."""

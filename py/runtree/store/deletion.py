@@ -11,6 +11,7 @@ from runtree.store.database import Database, Delete, Put, Table
 from runtree.store.keys import Index
 from runtree.store.linker import Relatives, link, owe_linking, owe_linking_of
 from runtree.store.migrations import migrate
+from runtree.store.overview.refreshing import withdrawal
 from runtree.store.relatives import sessions_of, standing_of
 from runtree.store.runs import Runs
 
@@ -69,7 +70,7 @@ async def _settle(database: Database) -> None:
 
 async def _delete(database: Database, runs: list[Run], notes: Iterable[Put], on_progress: OnProgress) -> int:
     run_keys = sorted(run.key for run in runs)
-    changes = [*notes, *await aftermath(database, runs)]
+    changes = [*notes, *await aftermath(database, runs), *await withdrawal(database, runs)]
     going = list(map(rows.removal, await going_with(database, runs)))
     async with keeping.kept(database):
         for start in range(0, len(run_keys), RUNS_AT_ONCE):

@@ -6,6 +6,7 @@ from contextlib import asynccontextmanager, contextmanager
 from typing import Any, Self
 
 from runtree.store.database import END, Delete, Put, Range, StoreError, Table
+from runtree.store.overview.marks import with_marks
 
 NAME = "runtree"
 # The schema's version is the number of steps. Each step lists the tables that it creates, and whether with an index.
@@ -69,6 +70,7 @@ class IndexedDatabase:
             return list(json.loads(await self._bridge.branches(prefix, END, limit)))
 
     async def write(self, changes: Sequence[Put | Delete]) -> None:
+        changes = with_marks(changes)
         listed = [
             (change.table, change.key, len(change.value), change.entries)
             if isinstance(change, Put)

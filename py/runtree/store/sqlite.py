@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from contextlib import AbstractAsyncContextManager, nullcontext
 
 from runtree.store.database import END, Delete, Put, Range, Table
+from runtree.store.overview.marks import with_marks
 
 SCHEMA = """
 CREATE TABLE items (kind TEXT, key TEXT, value BLOB, PRIMARY KEY (kind, key));
@@ -49,7 +50,7 @@ class ScratchDatabase:
 
     async def write(self, changes: Sequence[Put | Delete]) -> None:
         with self._sql:
-            for change in changes:
+            for change in with_marks(changes):
                 if isinstance(change, Put):
                     self._put(change)
                 else:

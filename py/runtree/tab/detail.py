@@ -83,7 +83,7 @@ class Detail:
             name = Compare.name
         panel, showing = self.panels[name], (name, self._state.selected)
 
-        await self._draw_header(subject)
+        await self._draw_header(subject, name)
         page.paint_if_changed("tabs", render("tabs.html", views=offered, current=name, hrefs=subject.hrefs))
         if subject.run and subject.run.key not in subject.family.outlines:
             # Raises the reason why it could not be read.
@@ -98,7 +98,7 @@ class Detail:
         await panel.show(subject, is_new=is_new)
         self.panel, self._shown = panel, showing
 
-    async def _draw_header(self, subject: Subject) -> None:
+    async def _draw_header(self, subject: Subject, view: str) -> None:
         """Selecting an event changes nothing in it."""
         basis = subject.hrefs.address.but(event="", inside=""), self._state.generation
         if subject.family is self._family and basis == self._headed:
@@ -106,7 +106,9 @@ class Detail:
         now = time.time() * 1000
         if subject.family is not self._family:
             self._findings = (findings if subject.run else session_findings)(subject.family)
-        if run := subject.run:
+        if view == "statistics" and subject.hrefs.address.scope == Scope.FILTER:
+            html = render("header_filter.html", address=subject.hrefs.address)
+        elif run := subject.run:
             catalog = self._state.catalog
             is_loaded = not catalog.stored_size(run.session)
             # A parent in another session may not be loaded, and the header names it.
@@ -129,9 +131,7 @@ class Detail:
         if address.run or address.key or address.session:
             named = f"Session {address.session}" if address.session else f"Run {address.run or address.key}"
             return render("blank.html", text=f"{named} is not stored. It was deleted, or has not been imported.")
-        newest = next(iter(catalog.forest.groups.values()), None)
-        statistics = newest and self._state.hrefs.session(newest).but(view="statistics", scope=Scope.FILTER)
-        return render("unselected.html", statistics=statistics, is_filtered=bool(catalog.wanted))
+        return ""
 
     async def _open_brief(self, button: Any, _: Any) -> None:
         self._opened.add((self._state.selected, button.dataset.part))

@@ -14,6 +14,7 @@ from runtree.tab.following import Following
 from runtree.tab.housekeeping import Housekeeping
 from runtree.tab.imports import Imports
 from runtree.tab.locale import adopt_locale
+from runtree.tab.overview import OverviewPane
 from runtree.tab.page import Page
 from runtree.tab.search import Search
 from runtree.tab.selection import Selection
@@ -46,7 +47,7 @@ async def start(window: Any) -> None:
     Splitters(state)
     Sorting(state)
     Shortcuts(state, detail, finder)
-    parts = selection, search, TreePane(state, search), FilterBar(state), finder, detail
+    parts = selection, search, TreePane(state, search), FilterBar(state), finder, detail, OverviewPane(state)
     state.painters = [part.update for part in parts]
     page.listen()
 

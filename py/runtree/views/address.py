@@ -38,6 +38,12 @@ class Address:
     until: str = ""
     file: str = ""  # the path that Changes opens and goes to
     more: tuple[tuple[str, str], ...] = ()  # the chosen value of each further facet
+    # Of the overview.
+    period: str = ""  # "7", "30" or "all"
+    by: str = ""
+    measure: str = ""
+    failed_with: str = ""  # the failure whose calls are listed
+    edits_of: str = ""  # the file whose changes are listed
 
     @classmethod
     def parse(cls, query: str, fragment: str) -> Self:
@@ -66,7 +72,7 @@ class Address:
     def unselected(self) -> Self:
         """Keeps the view, the search and the filters."""
         unnamed = self.but(run="", key="", session="", compare="", compare_key="", scope="")
-        return unnamed.but(event="", inside="", context="", context_in="", file="")
+        return unnamed.but(event="", inside="", context="", context_in="", failed_with="", edits_of="", file="")
 
     def unfiltered(self) -> Self:
         return self.but(q="", failures="", since="", until="", **dict.fromkeys(FACETS, ""))

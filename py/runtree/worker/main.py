@@ -9,7 +9,7 @@ from runtree.jobs import requests
 from runtree.jobs.messages import Message, Request, Word
 from runtree.store.database import StoreError
 from runtree.store.indexeddb import IndexedDatabase
-from runtree.worker import backups, exports, imports, maintenance, searches
+from runtree.worker import backups, exports, imports, maintenance, overview, searches
 from runtree.worker.companion import jobs as companion
 from runtree.worker.job import Job
 
@@ -20,6 +20,7 @@ JOBS: dict[type, Callable[[Any, Job[Any]], Awaitable[object]]] = {
     requests.Delete: maintenance.delete,
     requests.BackUp: backups.make_backup,
     requests.Search: searches.search_store,
+    requests.SumUp: overview.Summing(),
     requests.Export: exports.export,
     requests.Send: exports.send_spans,
     requests.Pair: companion.pair,

@@ -23,6 +23,7 @@ class ToolShare(NamedTuple):
     size: float | None  # characters returned: what the tool added to the context
     duration: float | None
     largest: Call
+    first_failed: Call | None = None
 
 
 def by_model(calls: Calls) -> list[ModelShare]:
@@ -50,6 +51,7 @@ def by_tool(calls: Calls) -> list[ToolShare]:
             size=sum_known([call.event.size for call in group]),
             duration=sum_known([call.event.duration for call in group]),
             largest=max(group, key=lambda call: call.event.size or 0),
+            first_failed=next((call for call in group if call.event.status is Status.FAILED), None),
         )
         for tool, group in groups.items()
     ]

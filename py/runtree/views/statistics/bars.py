@@ -35,6 +35,7 @@ class Row(NamedTuple):
     bar: Sequence[Segment]
     values: Sequence[float | None]  # one for each figure
     cost: Amount | None = None
+    detail_href: Address | None = None  # where the detail counts something else than the row leads to
 
 
 class Figure(NamedTuple):

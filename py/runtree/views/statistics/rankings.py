@@ -76,7 +76,8 @@ def by_tool(measures: Measures, hrefs: Hrefs) -> Ranking | None:
         detail = f"{number(share.failed)} failed" if share.failed else ""
         href, values = hrefs.place(share.largest.place), (share.calls, share.duration, size)
         bar = [Segment("tool", size or 0)]
-        rows.append(Row(share.tool or "Unnamed tool", detail, href, bar, values, cost if burdens else None))
+        row = Row(share.tool or "Unnamed tool", detail, href, bar, values, cost if burdens else None)
+        rows.append(row._replace(detail_href=hrefs.place(share.first_failed.place)) if share.first_failed else row)
 
     lead, last = "estimated tokens of its results", _TOKENS
     if not burdens:

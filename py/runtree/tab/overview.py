@@ -1,0 +1,104 @@
+"""The overview pane. The worker adds up, so the rest of the tab never waits for it."""
+
+import asyncio
+import time
+from dataclasses import replace
+from typing import Any
+
+from runtree.analysis.overview.answers import Answer, Question
+from runtree.jobs.requests import SumUp
+from runtree.store.database import StoreError
+from runtree.tab.jobs import Started
+from runtree.tab.state import State
+from runtree.views import overview
+from runtree.views.overview.question import question_of
+from runtree.views.rendering import render
+
+# The page is busy with an answer for so long. If it takes longer, it goes on quietly, and says that it is partial.
+BUSY_SECONDS = 15
+MORE_REPEATS = 20
+
+
+class OverviewPane:
+    def __init__(self, state: State) -> None:
+        self._state, self._page = state, state.page
+        self._addressed = Question()  # as the address and the table's order have it
+        self._question = Question()  # that, with the pages that were turned since
+        self._asked: tuple[Question, int] | None = None
+        self._job: Started[Answer] | None = None
+        self._answered: tuple[Question, Answer] | None = None
+        self._page.handle({"turn-overview": self._turn, "more-repeats": self._more_repeats})
+
+    @property
+    def is_shown(self) -> bool:
+        address = self._state.address
+        return bool(self._state.catalog.total) and not (address.run or address.key or address.session)
+
+    async def update(self) -> None:
+        state = self._state
+        entry = render("overview/entry.html", href=state.address.unselected(), is_shown=self.is_shown)
+        self._page.paint_if_changed("overview-entry", entry if state.catalog.total else "")
+        if not self.is_shown:
+            self._stop()
+            self._page.paint_if_changed("overview", "")
+            return
+        if (addressed := question_of(state.address, state.orders, time.time() * 1000)) != self._addressed:
+            self._addressed = self._question = addressed
+        if self._asked != (self._question, state.generation):
+            self._ask(self._question)
+        if self._answered and self._answered[0] == self._question:
+            self._draw(*self._answered)
+        elif self._page["overview"].hidden:
+            self._page.paint_if_changed("overview", overview.waiting())
+
+    def _ask(self, question: Question) -> None:
+        self._stop()
+        self._asked = question, self._state.generation
+        job = self._state.jobs.start(SumUp(question), on_progress=lambda found, _: self._take(job, question, found))
+        self._job = job
+        waiting = asyncio.ensure_future(self._page.guarded(self._await(job, question)))
+        self._page.attempt(self._wait_briefly(waiting))
+
+    def _stop(self) -> None:
+        if self._job:
+            self._job.cancel()
+            self._job = self._asked = None
+
+    async def _wait_briefly(self, waiting: "asyncio.Future[None]") -> None:
+        await asyncio.wait([waiting], timeout=BUSY_SECONDS)
+
+    async def _await(self, job: Started[Answer], question: Question) -> None:
+        try:
+            if found := await job.result:
+                self._take(job, question, found)
+        except Exception as error:
+            if job is self._job:
+                self._answered = None
+                self._page.paint_if_changed("overview", overview.waiting(str(error).strip().rpartition("\n")[2]))
+            if not isinstance(error, StoreError):
+                raise
+        finally:
+            if job is self._job:
+                self._job = None
+
+    def _take(self, job: Started[Answer], question: Question, found: Answer) -> None:
+        if job is self._job:
+            self._answered = question, found
+            self._draw(question, found)
+
+    def _draw(self, question: Question, found: Answer) -> None:
+        state = self._state
+        had_focus = self._page["overview"].contains(self._page.document.activeElement)
+        html = overview.draw(found, question, state.address, state.orders, time.time() * 1000)
+        self._page.paint_if_changed("overview", html)
+        # A link that was followed may be gone, and the keyboard would have to start from the top of the page.
+        if had_focus and not self._page["overview"].contains(self._page.document.activeElement):
+            self._page["overview"].focus()
+
+    async def _turn(self, button: Any, _: Any) -> None:
+        self._question = replace(self._question, page=int(button.dataset.page))
+        await self._state.update()
+
+    async def _more_repeats(self, *_: Any) -> None:
+        self._question = replace(self._question, most_repeats=self._question.most_repeats + MORE_REPEATS)
+        await self._state.update()

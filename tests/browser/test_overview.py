@@ -11,7 +11,7 @@ DAY_MS = 86_400_000
 
 
 def timing_out(step, ms):
-    return tool("fetch", step, {"try": step}, {"success": False, "error": f"{HOSTILE} after {ms} ms"})
+    return tool("fetch", step, {"try": step}, result={"success": False, "error": f"{HOSTILE} after {ms} ms"})
 
 
 def card(tab, name):
@@ -19,7 +19,7 @@ def card(tab, name):
 
 
 def test_each_card_leads_to_its_event_and_the_sums_follow_the_store(extension, axe_path, tmp_path):
-    now = time.time() * 1000
+    now = int(time.time() * 1000)
     runs = [
         run(
             "broke",

@@ -102,7 +102,7 @@ def test_a_session_opens_on_its_statistics_and_follows_an_import(tab, tmp_path):
 
 def test_a_filter_reaches_beyond_what_is_loaded_and_says_what_it_leaves_out(extension, tmp_path):
     runs = [run(f"r{at}", f"s{at // 10}", started=START + at, events=call()) for at in range(5020)]
-    tab = Tab(extension).import_runs(tmp_path, runs).click("#nothing a")
+    tab = Tab(extension).import_runs(tmp_path, runs).go("#session=s501&view=statistics&scope=filter")
     assert tab.page.locator("#incomplete").is_visible()
     assert "They cover the newest 5,000 runs." in tab.text("#statistics")
     assert tile(tab.press_button("Count more"), "Runs").startswith("5,020")

@@ -164,7 +164,7 @@ def test_each_reason_is_told_and_leads_to_its_event():
         ("#key=limit-r&event=cap", "A limit stopped a run: “Too long”"),
         ("#key=loop-r&event=t1", "It made the same call 3 times: Bash make"),
         ("#key=dear-dear&view=statistics", "It cost $9.00, where the usual session of shop costs $1.00"),
-        ("#key=cache-r&event=cold", "It lost its cache after 1h 00m idle; filling it again cost ~$1.15 more"),
+        ("#key=cache-r&event=cold", "It lost its cache after 60 min idle; filling it again cost ~$1.15 more"),
     ]
 
 

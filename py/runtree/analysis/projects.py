@@ -35,7 +35,8 @@ def merged(repositories: Iterable[str]) -> dict[str, str]:
 
 def labels(repositories: Iterable[str]) -> dict[str, str]:
     """Each by its last name, with as many folders before that as tell it from the others."""
-    left, found, depth = set(repositories), {}, 1
+    found: dict[str, str] = {}
+    left, depth = set(repositories), 1
     while left:
         tails = {each: "/".join(each.split("/")[-depth:]) or each for each in left}
         uses = Counter(tails.values())

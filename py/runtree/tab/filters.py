@@ -38,7 +38,7 @@ class FilterBar:
                 continue
             label = LABELS.get(name, str)
             choices[name] = sorted(((value, label(value)) for value in values), key=lambda each: each[1].casefold())
-        del choices["repository"]
+        choices.pop("repository", None)
         choices["project"] = _projects(combinations, state.address.project)
         controls = render("filters.html", choices=choices, address=state.address)
         state.page.paint_if_changed("filters", controls if state.catalog.total else "")

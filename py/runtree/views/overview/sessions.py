@@ -38,8 +38,8 @@ def table(address: Address, projects: Mapping[str, str], now: float) -> Table[Se
 
     columns = [
         _column("Session", link, "cut name"),
-        _column("Project", lambda row: projects[row.project] or figures.UNKNOWN, "cut words"),
-        _column("Source", lambda row: names.source_name(row.source), "cut words spare"),
+        _column("Project", lambda row: projects[row.project] or figures.UNKNOWN, "cut label"),
+        _column("Source", lambda row: names.source_name(row.source), "cut label spare"),
         _column("Last active", last_active, "figure when"),
         _column("Turns", lambda row: figures.number(row.turns), "figure count spare"),
         _column("Active time", lambda row: figures.duration(row.active_ms), "figure spare"),

@@ -119,6 +119,7 @@ class Comparison:
     unread: int = 0  # pairs of runs whose steps were not compared, because an outline was not read
     without_arguments: bool = False  # some calls were compared by tool and outcome alone
     setup: list[Aspect] = field(default_factory=list)  # of the two runs themselves
+    by_arguments: bool = True  # false if arguments were ignored on purpose
 
     @cached_property
     def differences(self) -> list[int]:
@@ -174,8 +175,11 @@ class Comparison:
         return next(row.number for row in self.path(positions[0]) if row.stage is Stage.STEP) if positions else None
 
 
-def compare(a: Family, b: Family, setups: Sequence[Setup] = (Setup(), Setup())) -> Comparison:
-    comparison = Comparison(a, b, setup=aspects(a.runs[0], setups[0], b.runs[0], setups[1]))
+def compare(
+    a: Family, b: Family, setups: Sequence[Setup] = (Setup(), Setup()), *, by_arguments: bool = True
+) -> Comparison:
+    setup = aspects(a.runs[0], setups[0], b.runs[0], setups[1])
+    comparison = Comparison(a, b, setup=setup, by_arguments=by_arguments)
     # A stack, because subagents nest to any depth.
     walks = [_walk(comparison, (a.runs[0], b.runs[0]), None, 0)]
     while walks:
@@ -226,8 +230,8 @@ def _walk(
         comparison.unread += 1
         return
 
-    by_arguments = not (lacks_arguments(outline_a) or lacks_arguments(outline_b))
-    comparison.without_arguments |= not by_arguments
+    by_arguments = comparison.by_arguments and not (lacks_arguments(outline_a) or lacks_arguments(outline_b))
+    comparison.without_arguments |= by_arguments != comparison.by_arguments
     steps_a = steps_of(a, outline_a, by_arguments=by_arguments)
     steps_b = steps_of(b, outline_b, by_arguments=by_arguments)
     waiting_a, waiting_b = _by_spawn(comparison.a.children(a)), _by_spawn(comparison.b.children(b))

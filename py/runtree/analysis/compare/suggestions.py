@@ -1,6 +1,6 @@
 """What a run is worth comparing with."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -20,8 +20,13 @@ class Suggestion(NamedTuple):
     run: Run
 
 
-def suggest(run: Run, parent: Run | None, candidates: Iterable[Run]) -> list[Suggestion]:
-    """Each run once, likeliest first: one that ended otherwise, and then the nearest in time."""
+def suggest(
+    run: Run, parent: Run | None, candidates: Iterable[Run], paths: Mapping[str, str] | None = None
+) -> list[Suggestion]:
+    """Each run once, likeliest first: one that ended otherwise, and then the nearest in time.
+
+    `paths` names, by key, the path of each run that has its task. Then one run stands for each, and its own is last.
+    """
 
     def rank(other: Run) -> tuple[bool, float, str]:
         return other.status is run.status, abs((other.started_at or 0) - (run.started_at or 0)), other.key
@@ -31,8 +36,19 @@ def suggest(run: Run, parent: Run | None, candidates: Iterable[Run]) -> list[Sug
     ranked = sorted(related.values(), key=rank)
     found = []
     for relation in (Relation.BRANCH, Relation.SAME_TASK):
-        found += [Suggestion(relation, other) for other in ranked if _relation(run, other) is relation][:MOST_OF_A_KIND]
+        others = [other for other in ranked if _relation(run, other) is relation]
+        if paths is not None and relation is Relation.SAME_TASK:
+            others = _one_of_each_path(others, paths, paths.get(run.key))
+        found += [Suggestion(relation, other) for other in others[:MOST_OF_A_KIND]]
     return [*found, Suggestion(Relation.PARENT, parent)] if parent and parent.key != run.key else found
+
+
+def _one_of_each_path(ranked: list[Run], paths: Mapping[str, str], own: str | None) -> list[Run]:
+    first: dict[str, Run] = {}
+    for other in ranked:
+        if other.key in paths:
+            first.setdefault(paths[other.key], other)
+    return sorted(first.values(), key=lambda other: paths[other.key] == own)
 
 
 def _relation(run: Run, other: Run) -> Relation | None:
@@ -42,6 +58,8 @@ def _relation(run: Run, other: Run) -> Relation | None:
         return Relation.BRANCH
     if _forks_before(run, other) or _forks_before(other, run):
         return Relation.BRANCH
+    if run.task_key:
+        return Relation.SAME_TASK if other.task_key == run.task_key else None
     return Relation.SAME_TASK if run.title and other.title == run.title else None
 
 

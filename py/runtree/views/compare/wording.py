@@ -53,7 +53,7 @@ def verdict(comparison: Comparison) -> Verdict:
     ending = "" if a is b else f"Yet their status differs: {a} in A, {b} in B."
     if comparison.result_differences:
         first = comparison.result_differences[0]
-        tools = _listed([pair.a.deed.tool for pair in comparison.rows[first].calls if pair.a and pair.result_differs])
+        tools = listed([pair.a.deed.tool for pair in comparison.rows[first].calls if pair.a and pair.result_differs])
         headline = f"They made the same tool calls, but a result differs at step {comparison.first_result_difference}."
         reason = f"{_where(comparison, first)}What {tools} returned is not the same. {ending}"
         return Verdict(headline, reason.strip(), caveats)
@@ -64,7 +64,7 @@ def verdict(comparison: Comparison) -> Verdict:
 
 def setup_differences(comparison: Comparison) -> str:
     names = [aspect.name for aspect in comparison.setup if aspect.likeness is Likeness.DIFFERENT]
-    return f"They differ in {_listed(names, most=len(names))}." if names else ""
+    return f"They differ in {listed(names, most=len(names))}." if names else ""
 
 
 def likeness(aspect: Aspect) -> str:
@@ -146,7 +146,7 @@ def _reason(row: Row) -> str:
     pairs = [pair for pair in row.calls if pair.change is not Change.SAME]
     if row.change is Change.ARGUMENTS:
         tools = {pair.a.deed.tool: None for pair in pairs if pair.a and pair.change is Change.ARGUMENTS}
-        return f"Both called {_listed(list(tools))}, with different arguments."
+        return f"Both called {listed(list(tools))}, with different arguments."
     unlike = [pair for pair in pairs if pair.change not in (Change.ARGUMENTS, Change.OUTCOME)]
     only_a = _called([pair.a for pair in unlike if pair.a])
     only_b = _called([pair.b for pair in unlike if pair.b])
@@ -160,7 +160,7 @@ def _reason(row: Row) -> str:
 
 def _called(calls: list[Call]) -> str:
     """A single call is told with what it was for, where that is short."""
-    tools = _listed([call.deed.tool for call in calls])
+    tools = listed([call.deed.tool for call in calls])
     preview = calls[0].event.preview if len(calls) == 1 else ""
     return f"{tools} “{preview}”" if 0 < len(preview) <= LONGEST_QUOTE else tools
 
@@ -169,7 +169,7 @@ def _endings(a: Call, b: Call) -> str:
     return f"The call to {a.deed.tool} {_ENDINGS[a.deed.outcome]} in A and {_ENDINGS[b.deed.outcome]} in B."
 
 
-def _listed(names: list[str], most: int = MOST_NAMED) -> str:
+def listed(names: list[str], most: int = MOST_NAMED) -> str:
     names = list(dict.fromkeys(names))
     if len(names) > most:
         names = [*names[:most], f"{len(names) - most} more"]

@@ -1,0 +1,1 @@
+"""Variants: the runs of one task, or of the filter, grouped by the path that they took."""

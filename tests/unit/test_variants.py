@@ -131,11 +131,8 @@ def test_splits_count_each_side(stored):
 
 def test_rare_sides_share_a_column(stored):
     found = asked(stored(*(run(f"r{at}", USUAL, model=f"m{at}" if at else "") for at in range(9))), split="model")
-    assert [wording.side_name(side, "model") for side in found.sides] == [
-        *["m1", "m2", "m3", "m4", "m5"],
-        "3 others",
-        "None",
-    ]
+    names = [wording.side_name(side, "model") for side in found.sides]
+    assert names == ["m1", "m2", "m3", "m4", "m5", "3 others", "None"]
     assert found.rows[0].on_sides == [1, 1, 1, 1, 1, 3, 1]
 
 

@@ -30,7 +30,7 @@ class Index(StrEnum):
     LINK = "l"
     FACETS = "f"
     TITLE = "t"
-    TASK = "k"  # of an evaluation
+    TASK = "k"  # an evaluation's task, and the session that attempts it
     WANTED = "w"  # link keys that a run still needs
     FORMER = "a"  # names that addresses may still hold
 
@@ -66,7 +66,7 @@ def identity_token(key: str) -> str:
 
 
 def session_name(session: str) -> str:
-    """A session among the former names of a run."""
+    """A session in an index that also holds other names."""
     return f"session:{session}"
 
 
@@ -87,7 +87,8 @@ def entries(run: Run, link_keys: Iterable[str]) -> list[str]:
     values = [(Index.ID, run.id), (Index.PARENT, run.parent_id), (Index.IDENTITY, identity_of(run))]
     values += [(Index.POOL, run.pool), (Index.TITLE, run.title or None), *((Index.LINK, key) for key in link_keys)]
     values += [(Index.WANTED, key) for key in needed_keys(run)] + [(Index.FORMER, name) for name in run.former_names]
-    values.append((Index.TASK, run.task_key or None))
+    if run.task_key:
+        values += [(Index.TASK, run.task_key), (Index.TASK, run.session and session_name(run.session))]
     if run.named_session is not None and run.named_session != run.session:
         values.append((Index.FORMER, session_name(run.named_session)))
     found = [prefix(index, token(value)) + run.key for index, value in values if value is not None]

@@ -1,6 +1,6 @@
 """Which side each attempt falls on, when they are split by model, day, tag or an attribute."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from datetime import UTC, datetime
 from typing import NamedTuple
@@ -11,8 +11,12 @@ from runtree.model import Run
 
 MOST_SIDES = 6
 DAY = "day"
-_OF_A_RUN: dict[str, Callable[[Run], Sequence[str]]] = {"model": lambda run: [run.model]}
-FIXED_SPLITS = (DAY, *_OF_A_RUN)
+_OF_A_RUN: dict[str, Callable[[Run], Sequence[str]]] = {
+    "model": lambda run: [run.model],
+    "tag": lambda run: run.annotations.tags,
+}
+FIXED_SPLITS = ("model", DAY, "tag")
+MOST_OFFERED = 30  # of the attributes
 
 Values = Mapping[str, Sequence[str]]  # by the key of an attempt's first run; an attempt with two tags is on two sides
 
@@ -47,9 +51,18 @@ def values_of(attempt: Attempt, split: str, offset_ms: Callable[[float], float])
         return [datetime.fromtimestamp((time + offset_ms(time)) / 1000, UTC).date().isoformat()] if time else []
     if split in _OF_A_RUN:
         return sorted({value for turn in attempt.turns for value in _OF_A_RUN[split](turn) if value})
-    return []
+    return sorted({value for name, value in _attributes(attempt) if name == split})
 
 
 def splits_among(attempts: Sequence[Attempt]) -> list[str]:
-    """The splits worth offering."""
-    return list(FIXED_SPLITS)
+    """The fixed ones, and the attributes that divide these attempts. Those with the fewest values go first."""
+    holders: dict[str, Counter[str]] = defaultdict(Counter)
+    for (name, value), count in Counter(pair for attempt in attempts for pair in _attributes(attempt)).items():
+        holders[name][value] = count
+    dividing = [name for name, counts in holders.items() if min(counts.values()) < len(attempts)]
+    dividing.sort(key=lambda name: (len(holders[name]), name))
+    return [*FIXED_SPLITS, *(name for name in dividing[:MOST_OFFERED] if name not in FIXED_SPLITS)]
+
+
+def _attributes(attempt: Attempt) -> set[tuple[str, str]]:
+    return {pair for turn in attempt.turns for pair in turn.attributes}

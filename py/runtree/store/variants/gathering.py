@@ -75,12 +75,11 @@ async def with_relatives(stored: Runs, runs: Sequence[Run]) -> Family:
 
 
 async def _evaluations(stored: Runs, runs: Sequence[Run]) -> list[Run]:
-    """The runs that name an evaluation's task: among these, and among the first runs of their sessions."""
+    """The runs that name an evaluation's task: among these, and among the other runs of their sessions."""
     named = {run.session for run in runs if run.task_key}
-    sessions = {run.session for run in runs if run.follows and run.session is not None} - named
-    cursors = [(keys.token(session or ""), "") for session in sessions]
-    firsts = await _others(stored, await stored.session_keys(cursors, 1), {}) if cursors else []
-    return [run for run in (*runs, *firsts) if run.task_key]
+    sessions = {run.session for run in runs if run.follows and run.session and run.session not in named}
+    openings = await _others(stored, await stored.lookup(Index.TASK, list(map(keys.session_name, sessions)), 1), {})
+    return [run for run in (*runs, *openings) if run.task_key]
 
 
 async def _others(stored: Runs, found: Iterable[list[str]], known: dict[str, Run]) -> list[Run]:

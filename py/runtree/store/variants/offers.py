@@ -7,6 +7,7 @@ from runtree.analysis.filters import Filter
 from runtree.analysis.variants.answers import Offer
 from runtree.analysis.variants.attempts import Attempt
 from runtree.model import Run
+from runtree.store.annotations.reading import AnnotatedRuns
 from runtree.store.database import Database
 from runtree.store.keys import Index
 from runtree.store.runs import Runs
@@ -18,11 +19,11 @@ MOST_CANDIDATES = 200  # the newest, from each index
 
 
 async def offers_for(database: Database, key: str, parent_key: str | None) -> list[Offer]:
-    stored = Runs(database)
+    stored = await AnnotatedRuns(database).reload()
     run, parent = await named(stored, key), next(iter(await stored.get(filter(None, [parent_key]))), None)
     nearby = suggest(run, parent, await _nearby(stored, run, parent), paths={})
     branches = await _of_branches(database, run, [each.run for each in nearby if each.relation is Relation.BRANCH])
-    same_task = await _of_task(database, await gathering.opening_of(stored, run), [each.run for each in nearby])
+    same_task = await _of_task(database, stored, await gathering.opening_of(stored, run), [each.run for each in nearby])
     return [*branches, *same_task, *(Offer(*each) for each in nearby if each.relation is Relation.PARENT)]
 
 
@@ -46,8 +47,8 @@ async def _of_branches(database: Database, run: Run, others: list[Run]) -> list[
     return [await _offer(reader, Relation.BRANCH, own, each) for each in attempts]
 
 
-async def _of_task(database: Database, run: Run, offered: list[Run]) -> list[Offer]:
-    among, attempts, _ = await gathering.by_task(Runs(database), run, Filter(), MOST_CANDIDATES)
+async def _of_task(database: Database, stored: Runs, run: Run, offered: list[Run]) -> list[Offer]:
+    among, attempts, _ = await gathering.by_task(stored, run, Filter(), MOST_CANDIDATES)
     own = next((each for each in attempts if each.holds(run.key)), None) or Attempt.of([run], among)
     taken = {each.key for each in (run, *offered)}
     others = {each.first.key: each for each in attempts if each.first.key not in taken}

@@ -7,6 +7,7 @@ from runtree.analysis.variants.answers import Answer, Member, Question, VariantR
 from runtree.analysis.variants.attempts import Attempt
 from runtree.analysis.variants.grouping import Variant
 from runtree.model import Run
+from runtree.store.annotations.reading import AnnotatedRuns
 from runtree.store.database import Database, StoreError
 from runtree.store.runs import Runs
 from runtree.store.variants import gathering
@@ -18,7 +19,7 @@ Offset = Callable[[float], float]  # of the time zone from UTC, in milliseconds,
 async def ask(
     database: Database, question: Question, offset_ms: Offset = lambda _: 0, tell: Tell = lambda *_: None
 ) -> Answer:
-    stored = Runs(database)
+    stored = await AnnotatedRuns(database).reload()
     asker = await gathering.opening_of(stored, await named(stored, question.task_of)) if question.task_of else None
     wanted = question.wanted
     among, attempts, is_cut = await (

@@ -1,12 +1,18 @@
 """A trace whose top span has not ended yet."""
 
+import asyncio
 import re
+import time
 
 import pytest
 
+from runtree.analysis.filters import Filter
 from runtree.analysis.waiting import PATIENCE_MS, shown_status, under_way
 from runtree.model import Status
+from runtree.store.catalog import Catalog
+from runtree.store.runs import Runs
 from runtree.views.address import Address, Hrefs
+from runtree.views.export.document import Chapter
 from runtree.views.tree import Tree
 from tests.generate.otlp import START, agent, chat, run_id, span, tool, write
 from tests.library import Library
@@ -36,6 +42,38 @@ def test_it_is_running_until_it_has_been_quiet_for_long(load):
     assert chips(runs, lapse) == ["2 orphans", "orphan", "orphan"]
     assert list(under_way(runs, LATEST).values()) == [lapse, lapse]
     assert {run.parent_id for run in runs} == {run_id(1)}
+
+
+def statuses_by_filter(library):
+    async def admitted(status):
+        catalog = await Catalog(Runs(library.database)).reloaded(Filter(status=status))
+        paged = [run.key async for page in Runs(library.database).pages(catalog.wanted) for run in page]
+        assert {key for key, run in catalog.runs.items() if catalog.wanted.admits(run)} == set(paged)
+        return sorted(catalog.runs[key].status for key in paged)
+
+    return {status: found for status in Status if (found := asyncio.run(admitted(status)))}
+
+
+def test_the_commands_the_filter_and_exports_agree_with_the_row(tmp_path, monkeypatch):
+    library = Library(write(tmp_path / "t.json", BELOW))
+    monkeypatch.setattr(time, "time", lambda: LATEST / 1000)
+    assert [run.status for run in library.runs()] == ["running", "done"]
+    assert [row["lineage"] for row in library.tree()] == ["missing-parent"] * 2
+    assert statuses_by_filter(library) == {"running": ["done", "running"], "done": ["done"]}
+    exported = [(full.run.status, Chapter(1, full).markers) for full in library.full_runs()]
+    assert exported == [("running", []), ("done", ["parent running"])]
+
+    monkeypatch.setattr(time, "time", lambda: (LATEST + PATIENCE_MS) / 1000)
+    assert [run.status for run in library.runs()] == ["unknown", "done"]
+    assert statuses_by_filter(library) == {"unknown": ["unknown"], "done": ["done"]}
+    assert [Chapter(1, full).markers for full in library.full_runs()] == [["orphan"]] * 2
+
+
+def test_a_subagent_exported_alone_knows_that_a_top_span_has_ended(tmp_path, monkeypatch):
+    library = Library(write(tmp_path / "t.json", [span(9), *BELOW]))
+    monkeypatch.setattr(time, "time", lambda: LATEST / 1000)
+    [full] = library.full_runs([library.run(run_id(4))])
+    assert Chapter(1, full).markers == ["orphan"]
 
 
 def test_once_a_top_span_has_ended_an_absent_parent_makes_an_orphan(load):

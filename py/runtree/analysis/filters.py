@@ -1,11 +1,12 @@
 """Choosing runs by what their records say."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple, Self
 
 from runtree.analysis.projects import is_same_repository, repository_of
-from runtree.model import Run
+from runtree.analysis.waiting import shown_status
+from runtree.model import Run, Status
 
 # A facet is one row here. The index, the filter, its menu and the address follow, and stored runs are indexed again.
 # Values go into an index key, whose length browsers limit.
@@ -63,6 +64,8 @@ class Filter:
     since: float | None = None
     before: float | None = None
     more: tuple[tuple[str, str], ...] = ()
+    # The keys of the runs whose trace is still arriving, in order. Each counts as running, or has a running parent.
+    under_way: tuple[str, ...] = field(default=(), compare=False)
 
     def __bool__(self) -> bool:
         return self != Filter()
@@ -76,9 +79,11 @@ class Filter:
         return is_chosen and (facets.has_failures or not self.failures)
 
     def admits(self, run: Run) -> bool:
-        time = run.started_at
+        time, facets = run.started_at, Facets.of(run)
+        if run.key in self.under_way:
+            facets = facets._replace(status=self.status if self.status == Status.RUNNING else shown_status(run, True))
         return (
-            self.admits_facets(Facets.of(run))
+            self.admits_facets(facets)
             and (self.since is None or (time is not None and time >= self.since))
             and (self.before is None or (time is not None and time < self.before))
         )

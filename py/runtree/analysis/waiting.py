@@ -1,7 +1,9 @@
 """Runs whose top is yet to be written. A span is sent when it ends, so a trace arrives from the bottom up."""
 
+import time
 from collections import defaultdict
 from collections.abc import Iterable
+from dataclasses import replace
 
 from runtree.model import Run, Status
 
@@ -9,8 +11,9 @@ from runtree.model import Run, Status
 PATIENCE_MS = 10 * 60 * 1000
 
 
-def under_way(runs: Iterable[Run], now: float) -> dict[str, float]:
+def under_way(runs: Iterable[Run], now: float | None = None) -> dict[str, float]:
     """The keys of the runs whose trace is still arriving, each with the time at which to give up on it."""
+    now = time.time() * 1000 if now is None else now
     pools = defaultdict(list)
     for run in runs:
         if run.pool:
@@ -28,3 +31,8 @@ def under_way(runs: Iterable[Run], now: float) -> dict[str, float]:
 def shown_status(run: Run, is_under_way: bool) -> Status:
     """An agent's run has a status of its own. Other work only stands in for the top that is still running."""
     return Status.RUNNING if is_under_way and not run.agent else run.status
+
+
+def as_shown(run: Run, is_under_way: bool) -> Run:
+    """The run with the status that it has for now. This depends on the clock, so it is never stored."""
+    return replace(run, status=shown_status(run, True)) if is_under_way else run

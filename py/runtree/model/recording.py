@@ -37,3 +37,4 @@ class FullRun:
     events: list[Event]
     contents: list[list[Block]]  # for each event
     records: list[bytes]
+    is_under_way: bool = False  # the top of its trace is yet to arrive

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from runtree.analysis.filters import Filter
 from runtree.analysis.lineage import Forest, Holder, build_lineage
+from runtree.analysis.waiting import as_shown, under_way
 from runtree.model import Run
 from runtree.store import keys
 from runtree.store.keys import Index
@@ -56,7 +57,7 @@ class Catalog:
 
     async def reloaded(self, wanted: Filter) -> "Catalog":
         """A catalog of the store as it is now. This one stays as it was, so that it can be drawn meanwhile."""
-        fresh = Catalog(self._stored, wanted)
+        fresh = Catalog(self._stored, await self._stored.resolved(wanted))
         fresh.total = await self._stored.count()
         for _ in range(max(self._extent.pages, 1) if wanted == self.wanted else 1):
             await fresh._add_page()
@@ -215,6 +216,7 @@ class Catalog:
     async def _rebuild(self) -> None:
         if self.is_complete and not self.wanted and len(self.runs) < self.total:
             await self._add_strays()
+        self.runs |= {key: as_shown(self.runs[key], True) for key in under_way(self.runs.values())}
         runs = list(self.runs.values())
         if len(runs) < self.total:
             await self._ask_holders({run.id for run in runs} | {run.parent_id for run in runs})

@@ -33,6 +33,7 @@ class Index(StrEnum):
     TASK = "k"  # an evaluation's task, and the session that attempts it
     WANTED = "w"  # link keys that a run still needs
     FORMER = "a"  # names that addresses may still hold
+    AWAITING = "y"  # runs whose trace's top is absent, all under the empty value
 
 
 def token(text: str) -> str:
@@ -91,6 +92,8 @@ def entries(run: Run, link_keys: Iterable[str]) -> list[str]:
         values += [(Index.TASK, run.task_key), (Index.TASK, run.session and session_name(run.session))]
     if run.named_session is not None and run.named_session != run.session:
         values.append((Index.FORMER, session_name(run.named_session)))
+    if run.awaits_top:
+        values.append((Index.AWAITING, ""))
     found = [prefix(index, token(value)) + run.key for index, value in values if value is not None]
     found.append(prefix(Index.FACETS, facets_token(Facets.of(run))) + run.key)
     if run.session is not None:

@@ -5,6 +5,7 @@ from collections.abc import AsyncIterator, Sequence
 
 from runtree.analysis.family import Family
 from runtree.analysis.lineage import Forest, build_lineage
+from runtree.analysis.waiting import as_shown, under_way
 from runtree.model import FullRun, Run
 from runtree.store.annotations.reading import AnnotatedRuns, notebook
 from runtree.store.bodies import Bodies, content
@@ -23,6 +24,7 @@ async def lineage_of(database: Database, runs: Sequence[Run]) -> Forest:
 async def everything(database: Database) -> Family:
     """All run records, without outlines. For the terminal, whose store holds only the files that it was given."""
     runs = {run.key: run async for page in (await AnnotatedRuns(database).reload()).pages() for run in page}
+    runs |= {key: as_shown(runs[key], True) for key in under_way(runs.values())}
     forest = build_lineage(runs.values())
     return Family([runs[node.key] for node in forest.in_order()], forest)
 
@@ -41,7 +43,8 @@ async def full_runs(database: Database, runs: Sequence[Run], *, with_content: bo
 async def each_full_run(database: Database, runs: Sequence[Run], *, with_content: bool) -> AsyncIterator[FullRun]:
     """In display order, with lineage as it stands in the whole store."""
     forest, bodies = await lineage_of(database, runs), Bodies(database)
-    known = {run.key: run for run in runs}
+    waiting = await Runs(database).under_way(runs)
+    known = {run.key: as_shown(run, run.key in waiting) for run in runs}
     outside = {node.parent for node in forest.nodes.values() if node.parent} - known.keys()
     known |= {run.key: run for run in await Runs(database).get(outside)}
     known = {run.key: run for run in (await notebook(database)).onto(known.values())}
@@ -54,4 +57,5 @@ async def each_full_run(database: Database, runs: Sequence[Run], *, with_content
             contents = [
                 content(run, event, [records[at] for at in event.records]) if with_content else [] for event in events
             ]
-            yield FullRun(run, node.state, known.get(node.parent or ""), node.depth, events, contents, records)
+            parent = known.get(node.parent or "")
+            yield FullRun(run, node.state, parent, node.depth, events, contents, records, run.key in waiting)

@@ -2,12 +2,14 @@
 
 import json
 from collections.abc import AsyncIterator, Collection, Iterable, Sequence
+from dataclasses import replace
 from heapq import merge
 from itertools import islice
 
 from runtree.analysis.filters import Facets, Filter
 from runtree.analysis.lineage import Holder
-from runtree.model import Run
+from runtree.analysis.waiting import under_way
+from runtree.model import Run, Status
 from runtree.store import codec, keys
 from runtree.store.database import END, Database, Range, Table
 from runtree.store.keys import Index
@@ -89,12 +91,26 @@ class Runs:
             for run_id, run_keys in found.items()
         }
 
+    async def under_way(self, runs: Iterable[Run]) -> Collection[str]:
+        """The keys of the runs that await the top of these runs' traces, judged by all that is stored of each."""
+        awaiting = {run.key: run for run in runs if run.awaits_top}
+        pools = {awaiting[key].pool or "" for key in under_way(awaiting.values())}
+        found = await self.lookup_all(Index.POOL, list(pools))
+        return under_way(await self.get(key for each in found for key in each))
+
+    async def resolved(self, wanted: Filter) -> Filter:
+        """The filter, told which runs are under way just now. No index can hold that."""
+        if not wanted.status:
+            return wanted
+        [awaiting] = await self.lookup_all(Index.AWAITING, [""])
+        return replace(wanted, under_way=tuple(sorted(await self.under_way(await self.get(awaiting)))))
+
     async def facets(self) -> list[Facets]:
         """Each combination that some stored run has."""
         return [Facets(*json.loads(each)) for each in await self._database.branches(f"{Index.FACETS}\t", MOST_FACETS)]
 
     async def matching_keys(self, wanted: Filter, after: str, limit: int) -> list[str]:
-        """Newest first, over the whole store. While a new facet is being indexed, some of them may not match it."""
+        """Newest first, over the whole store. One that is under way, or not yet indexed by a facet, may not match."""
         # Keys count time backwards, so the latest time allowed gives the lowest key.
         lowest = max(after, "" if wanted.before is None else keys.time_key(wanted.before - 1))
         highest = keys.time_key(max(wanted.since or 1, 1)) + END if wanted.since or wanted.before else END
@@ -103,10 +119,12 @@ class Runs:
             for each in await self.facets()
             if wanted.admits_facets(each)
         ]
-        if not prefixes or lowest >= highest:
+        if lowest >= highest:
             return []
-        pages = await self._database.find([Range(prefix + lowest, prefix + highest, limit) for prefix in prefixes])
-        return list(islice(merge(*pages), limit))
+        ranges = [Range(prefix + lowest, prefix + highest, limit) for prefix in prefixes]
+        pages = await self._database.find(ranges) if ranges else []
+        running = [key for key in wanted.under_way if wanted.status == Status.RUNNING and lowest < key < highest]
+        return list(islice(dict.fromkeys(merge(running, *pages)), limit))
 
     async def of_session(self, session: str) -> list[Run]:
         return await self.of_session_token(keys.token(session))

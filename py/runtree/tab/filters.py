@@ -5,6 +5,8 @@ from typing import Any
 
 from runtree.analysis import projects
 from runtree.analysis.filters import FACETS, Facets
+from runtree.analysis.waiting import under_way
+from runtree.model import Status
 from runtree.tab.state import State
 from runtree.views import names
 from runtree.views.rendering import render
@@ -32,6 +34,8 @@ class FilterBar:
             self._facets, self._generation = await state.stored.facets(), state.generation
         choices = {}
         combinations = [each.by_name() for each in self._facets]
+        if under_way(state.catalog.runs.values()):
+            combinations.append(combinations[0] | {"status": Status.RUNNING})
         for name in FACETS:
             values = {state.address.value_of(name), *(each.get(name, "") for each in combinations)} - {""}
             if not values:

@@ -39,7 +39,7 @@ def without_content(full: FullRun) -> FullRun:
     """Ids, times, numbers, and the names of agents, models, tools and spans."""
     events = [replace(event, preview="", error="", command="", paths=()) for event in full.events]
     parent = full.parent and _bare(full.parent)
-    return FullRun(_bare(full.run), full.lineage, parent, full.depth, events, [[] for _ in events], [])
+    return replace(full, run=_bare(full.run), parent=parent, events=events, contents=[[] for _ in events], records=[])
 
 
 def texts_of(full: FullRun) -> Iterator[str]:
@@ -75,7 +75,7 @@ def masked(full: FullRun, secrets: Secrets) -> tuple[FullRun, list[Sighting]]:
         contents.append([block for block, _ in results])
         events.append(_with_new_digest(event, contents[-1]) if erased else event)
     parent = full.parent and _masked_record(full.parent, eraser)[0]
-    return FullRun(run, full.lineage, parent, full.depth, events, contents, []), sightings
+    return replace(full, run=run, parent=parent, events=events, contents=contents, records=[]), sightings
 
 
 def _bare(run: Run) -> Run:

@@ -65,6 +65,8 @@ class Chapter:
         lineage = self.full.lineage
         is_cut_off = lineage is Lineage.PARENT_NOT_LOADED
         marker = "parent not exported" if is_cut_off else names.MARKERS.get(lineage, "").removesuffix(" ↗")
+        if self.full.is_under_way:
+            marker = "parent running" if self.run.agent else ""
         return list(filter(None, (marker, "rewound" * self.run.rewound, "inherited" * self.run.is_copy)))
 
 

@@ -89,5 +89,12 @@ def test_a_real_agent_appears_while_it_runs_and_a_web_page_gets_nowhere(extensio
             command = [sys.executable, "-m", "tests.traced_agent", protocol]
             with subprocess.Popen(command, env=environment(tmp_path) | variables, stdin=subprocess.PIPE) as agent:
                 expect(sessions).to_have_count(count)
+                expect(sessions.first).to_contain_text("running")
+                tab.page.select_option("#filters [name=status]", "running")
+                expect(sessions).to_have_count(1)
+                tab.click(tab.ready().page.locator("[role=treeitem][data-run]"))
+                tab.page.select_option("#filters [name=status]", "")
                 assert agent.poll() is None
+            # The run that was being watched stays open, though its top span gives it another id.
+            expect(tab.page.locator("#header")).to_contain_text("Go by train")
             expect(sessions.first).to_contain_text(f"Plan a trip over {protocol}")

@@ -3,6 +3,7 @@
 import asyncio
 import json
 import random
+import re
 from dataclasses import replace
 from io import BytesIO
 
@@ -68,13 +69,23 @@ def holding(data):
 
 
 def rows(library, tables=(Table.RUNS, Table.PARTS, Table.TEXTS)):
-    """All that is stored of the runs, byte for byte: records, totals, outlines, bodies and search text."""
+    """All that is stored of the runs, byte for byte: records, totals, outlines, bodies and search text.
+
+    Former names are left out, because they tell of the way in.
+    """
 
     async def read(table):
         keys = await library.database.keys(table, Range("", END, 10**6))
-        return dict(zip(keys, await library.database.get(table, keys), strict=True))
+        values = await library.database.get(table, keys)
+        if table is Table.RUNS:
+            values = [re.sub(rb',"former_names":\[.*?\]', b"", value) for value in values]
+        return dict(zip(keys, values, strict=True))
 
     return {(table, key): value for table in tables for key, value in asyncio.run(read(table)).items()}
+
+
+def shown(library):
+    return [(each.lineage, each.depth, each.events, each.contents, each.records) for each in library.full_runs()]
 
 
 def skeleton_rows(library):
@@ -147,7 +158,7 @@ def test_however_a_trace_arrives_the_store_is_as_after_a_clean_import(seed, smal
             assert rows(library) == rows(holding(data))
     clean = holding(data)
     assert rows(library) == rows(clean)
-    assert library.full_runs() == clean.full_runs()
+    assert shown(library) == shown(clean)
     assert hits(library, "ledger") == hits(clean, "ledger")
 
 

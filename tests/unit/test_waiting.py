@@ -76,5 +76,16 @@ def test_a_subagent_exported_alone_knows_that_a_top_span_has_ended(tmp_path, mon
     assert Chapter(1, full).markers == ["orphan"]
 
 
+def test_the_addresses_of_a_trace_under_way_lead_to_the_run_that_it_becomes(tmp_path):
+    library, shown = Library(), []
+    for at, part in enumerate([[chat(2, 1)], [tool(3, 1)], [agent(1, None, {"session.id": "named at last"})]]):
+        library.add(write(tmp_path / f"{at}.json", part))
+        shown += library.runs()
+    runs, top = Runs(library.database), shown[-1]
+    assert len({run.id for run in shown}) == 3
+    assert {asyncio.run(runs.named(run.id, "")) for run in shown} == {top.key}
+    assert {asyncio.run(runs.first_of(run.session)) for run in shown} == {top.key}
+
+
 def test_once_a_top_span_has_ended_an_absent_parent_makes_an_orphan(load):
     assert chips(load([span(9), *BELOW]), LATEST) == ["1 orphan", "orphan"]

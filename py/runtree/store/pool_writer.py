@@ -21,6 +21,7 @@ from runtree.store.plans import Outcome, Plan, prepare, records_digest
 from runtree.store.runs import Runs
 from runtree.store.skeletons import Skeleton
 from runtree.store.stubs import Stub
+from runtree.store.succession import hand_on_within_pool
 
 
 class PoolWriter:
@@ -112,8 +113,11 @@ class _Pool:
         self, skeleton: Skeleton, before: Mapping[str, Recording], after: Mapping[str, Recording], plan: Plan
     ) -> None:
         """`before` has the stored endings. `after` has the new runs, as far as the skeleton shows them."""
-        endings = skeleton.endings(after)
         gone = [before[key].run for key in before if key not in after]
+        if gone:
+            hand_on_within_pool([before[run.key] for run in gone], after.values())
+            self._stored |= {each.run.identity: each.run for each in after.values()}  # so a merge keeps those names
+        endings = skeleton.endings(after)
         changed = [each for key, each in endings.items() if key not in before or not _is_same(before[key], each)]
         changes: list[Put | Delete] = [change for run in gone for change in layout.removal(run.key)]
         for ending in changed:

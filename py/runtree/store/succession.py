@@ -58,7 +58,7 @@ def _paired(old: Sequence[_Old], new: list[Recording]) -> Succession:
         heir = (by_identity.get(run.identity) or next(holders)).run
         heir.path = heir.path or run.path
         heir.had_original |= run.had_original
-        heir.former_names = list(dict.fromkeys([*heir.former_names, *run.former_names, *_lost_names(run, heir)]))
+        _hand_on_names(run, heir)
     for each in new:
         each.run.path = each.run.path or old[-1].run.path
     return Succession([each.run for each in old], new)
@@ -82,6 +82,18 @@ def _out_of_order(old: list[_Old], new: list[Recording]) -> Iterator[Succession]
     for recording, its_records in zip(new, records, strict=True):
         if (same := by_identity.pop(recording.run.identity, None)) and same.records == its_records:
             yield _paired([same], [recording])
+
+
+def hand_on_within_pool(gone: Sequence[Recording], new: Iterable[Recording]) -> None:
+    """When a trace's top arrives, it takes in the run that stood for it. An address of that run then leads to it."""
+    heirs = {record: each.run for each in new for record in each.records}
+    for old in gone:
+        if heir := next(filter(None, map(heirs.get, old.records)), None):
+            _hand_on_names(old.run, heir)
+
+
+def _hand_on_names(old: Run, heir: Run) -> None:
+    heir.former_names = list(dict.fromkeys([*heir.former_names, *old.former_names, *_lost_names(old, heir)]))
 
 
 def _lost_names(old: Run, heir: Run) -> Iterator[str]:

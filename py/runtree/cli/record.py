@@ -80,6 +80,8 @@ def variables_for(endpoint: str, given: Mapping[str, str]) -> dict[str, str]:
     # Spans must not go to a proxy.
     unproxied = ",".join(filter(None, [given.get("no_proxy") or given.get("NO_PROXY"), "127.0.0.1"]))
     ours = {"OTEL_EXPORTER_OTLP_ENDPOINT": endpoint, "OTEL_TRACES_EXPORTER": "otlp"}
+    if "service.name=" not in given.get("OTEL_RESOURCE_ATTRIBUTES", ""):
+        kept.setdefault("OTEL_SERVICE_NAME", Path.cwd().name)  # the run's project; otherwise "unknown_service"
     return _UNLESS_SET | kept | ours | ({} if unproxied.startswith("*,") else {"no_proxy": unproxied})
 
 

@@ -65,6 +65,12 @@ def test_a_signal_is_passed_on(tmp_path, number):
     assert process.returncode == 128 + number
 
 
+def test_the_service_is_named_after_the_folder_unless_it_has_a_name(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    given = [{}, {"OTEL_SERVICE_NAME": "shop"}, {"OTEL_RESOURCE_ATTRIBUTES": "a=b,service.name=shop"}]
+    assert [variables_for("ours", each).get("OTEL_SERVICE_NAME") for each in given] == [tmp_path.name, "shop", None]
+
+
 def test_a_backend_in_the_environment_gets_nothing():
     given = {
         "OTEL_EXPORTER_OTLP_TRACES_ENDPOINT": "https://backend.example",

@@ -65,10 +65,21 @@ class Companion:
         return self._pair(code)
 
     async def _pair(self, code: str) -> None:
-        self._settings.setItem(SETTING, await self._state.jobs.start(Pair(code)).result)
+        self._settings.setItem(SETTING, await self._key_for(code))
         self._follow()
         self._unasked.clear()
         await self._settled()
+
+    async def _key_for(self, code: str) -> str:
+        """The worker may take seconds to start. Meanwhile the empty tab must not ask the user to pair."""
+        if not self._key:
+            self._heard(Standing())
+        try:
+            return str(await self._state.jobs.start(Pair(code)).result)
+        except StoreError:
+            if not self._key:
+                self._heard(None)
+            raise
 
     async def _pair_pasted(self, *_: Any) -> None:
         self._fault = ""

@@ -7,12 +7,13 @@ from urllib.parse import urlsplit
 
 import pytest
 
+from runtree.model import Report
 from runtree.model.companion import Headway, Key, Link, Listed, Origin, Role, Standing
 from runtree.store import reading
 from runtree.store.deletion import delete_runs
 from runtree.views import companion as view
 from runtree.worker.companion import follower
-from runtree.worker.companion.backlog import BATCH_WORK, Backlog, Due
+from runtree.worker.companion.backlog import BATCH_WORK, WORK_TO_OPEN, Backlog, Due
 from runtree.worker.companion.client import GoneError
 from runtree.worker.companion.follower import Follower
 from tests.companion import PATIENCE_SECONDS, serving
@@ -177,6 +178,16 @@ def test_time_left_follows_from_the_work_done_and_a_small_round_shows_none():
     assert backlog.progress() == Headway(4, 1, 0.25, 30)
 
 
+def test_small_files_count_for_their_opening_and_the_first_give_no_estimate():
+    now = 0
+    backlog = Backlog(lambda: now)
+    backlog.add([*(due(str(number), 0, 0) for number in range(10)), due("long", 1, 2**20), due("huge", 2, 10**8)])
+    now, batch = 10, backlog.next_batch()
+    done = backlog.work_done_of(batch, Report(files=11, files_done=10, size=2**20))
+    assert done == pytest.approx(10 * WORK_TO_OPEN)
+    assert backlog.progress(done, 10).seconds_left is None
+
+
 ORIGINS = [
     Origin("Claude Code", "Claude Code", False, 1204, 2_100_000_000),
     Origin("/work/<b>", "/work/<b>", True, 1, 5),
@@ -188,6 +199,7 @@ ORIGINS = [
     ("standing", "text"),
     [
         (Standing(Link.LIVE, ORIGINS), "Live: &lt;b&gt;, OTLP"),
+        (Standing(Link.LIVE, ORIGINS * 3), "Live: 3 sources, OTLP"),
         (Standing(Link.LIVE, progress=Headway(1204, 7, 0.1, 130)), "7 of 1,204 files · 3 min left"),
         (Standing(Link.LIVE, progress=Headway(2, 1, 0.9, 0.2)), "1 of 2 files · 5 s left"),
         (Standing(Link.LIVE, problem_count=3), "3 skipped"),

@@ -9,6 +9,8 @@ from runtree.views import figures
 from runtree.views.names import project_name
 from runtree.views.rendering import render
 
+MOST_NAMES = 2  # that the top bar has room for
+
 _WITHOUT_LINK = {
     Link.CONNECTING: "Connecting…",
     Link.GONE: "Companion is off",
@@ -31,6 +33,8 @@ def _summary(standing: Standing) -> str:
     if standing.progress:
         return _progress(standing.progress)
     names = [project_name(each.label) for each in standing.origins if each.is_added and each.id != RECEIVED]
+    if len(names) > MOST_NAMES:
+        names = [figures.counted(len(names), "source")]
     return f"Live: {', '.join([*names, 'OTLP'])}"
 
 

@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
+from runtree.model import Report
 from runtree.model.companion import Headway, Listed
 
 # Work is measured in bytes to be read. News is heard only between batches, so they are short.
@@ -75,6 +76,12 @@ class Backlog:
     def work_of(self, batch: list[Listed]) -> int:
         return sum(self._due[file.path].work for file in batch)
 
+    def work_done_of(self, batch: list[Listed], report: Report) -> float:
+        """Bytes alone would count many small files as nothing, and promise far too long a wait."""
+        opening = sum(self._due[file.path].work - (self._due[file.path].unread or 0) for file in batch)
+        shares = report.files_done / max(report.files, 1), report.size_done / max(report.size, 1)
+        return opening * min(shares[0], 1) + (self.work_of(batch) - opening) * min(shares[1], 1)
+
     def unread_among(self, batch: list[Listed]) -> list[Listed]:
         """Those that are to be read from their beginning, unless that is more than a batch usually holds."""
         whole = [file for file in batch if self._due[file.path].unread == file.size]
@@ -85,7 +92,9 @@ class Backlog:
         whole, done, elapsed = self._done + self._left, self._done + under_way, self._clock() - self._began
         if not self._due or whole <= BATCH_WORK:
             return None
-        left = elapsed * (whole - done) / done if done and elapsed >= SECONDS_BEFORE_ESTIMATE else None
+        # The first files also pay for warming up, so they say little about the rest.
+        can_tell = done >= min(BATCH_WORK, whole / 4) and elapsed >= SECONDS_BEFORE_ESTIMATE
+        left = elapsed * (whole - done) / done if can_tell else None
         return Headway(self._files_done + len(self._due), self._files_done + files_under_way, done / whole, left)
 
     def _start_round(self) -> None:

@@ -95,8 +95,8 @@ class Follower:
 
         def on_progress(report: Report) -> None:
             if self._throttle.passes():
-                share = min(report.size_done / max(report.size, 1), 1)
-                self._report(stored + report.added + report.updated, work * share, min(report.files_done, len(batch)))
+                done = self._backlog.work_done_of(batch, report)
+                self._report(stored + report.added + report.updated, done, min(report.files_done, len(batch)))
 
         beside = list(self._files[Role.SIDE].values())
         if any(listed.role is Role.SIDE for listed in batch):

@@ -39,7 +39,7 @@ def test_it_is_running_until_it_has_been_quiet_for_long(load):
     runs, lapse = load(BELOW), LATEST + PATIENCE_MS
     assert chips(runs, lapse - 1) == ["running", "running", "parent running"]
     assert [shown_status(run, True) for run in runs] == [Status.RUNNING, Status.DONE]
-    assert chips(runs, lapse) == ["2 orphans", "orphan", "orphan"]
+    assert chips(runs, lapse) == ["2 orphans", "orphan ", "orphan "]
     assert list(under_way(runs, LATEST).values()) == [lapse, lapse]
     assert {run.parent_id for run in runs} == {run_id(1)}
 
@@ -88,4 +88,4 @@ def test_the_addresses_of_a_trace_under_way_lead_to_the_run_that_it_becomes(tmp_
 
 
 def test_once_a_top_span_has_ended_an_absent_parent_makes_an_orphan(load):
-    assert chips(load([span(9), *BELOW]), LATEST) == ["1 orphan", "orphan"]
+    assert chips(load([span(9), *BELOW]), LATEST) == ["1 orphan", "orphan "]

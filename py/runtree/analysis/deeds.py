@@ -1,5 +1,6 @@
 """What a run did, in a line. It tells apart runs that are all called "yes" or "continue"."""
 
+import re
 from collections.abc import Sequence
 from pathlib import PureWindowsPath
 
@@ -8,6 +9,8 @@ from runtree.model import Action, Event, Run, Status
 MOST_VAGUE_WORDS = 4
 MOST_VAGUE_CHARACTERS = 16
 NAMED_FILES = 2
+
+_MARKDOWN = re.compile(r"\*\*|`+|(?<!\S)#{1,6} ")
 
 
 def deed(run: Run, events: Sequence[Event]) -> str:
@@ -21,4 +24,5 @@ def deed(run: Run, events: Sequence[Event]) -> str:
         more = f" and {len(files) - NAMED_FILES} more" if len(files) > NAMED_FILES else ""
         return f"changed {', '.join(files[:NAMED_FILES])}{more}"
     answer = next((event.preview for event in events if event.id == run.answer_event), "")
+    answer = " ".join(_MARKDOWN.sub("", answer).split())
     return answer or next((f"{event.name} {event.preview}".strip() for event in events if event.is_tool_call), "")

@@ -83,10 +83,19 @@ def within_project(text: str, run: Run) -> str:
 def explanation(state: Lineage, run: Run, parent: Run | None = None) -> str:
     """A stored parent goes by its title. Only one that cannot be found needs its id."""
     title = f"“{run_title(parent)}”, " if parent else ""
-    is_named = not (run.links and run.links.wants)  # or else `parent_id` only stands in for a run that is not known
-    lack = f"It names its parent as {run.parent_id}, which" if is_named else "The call that launched it"
+    lack = f"It names its parent as {run.parent_id}, which" if _names_parent(run) else "The call that launched it"
     words = {"lack": f"{lack} is not stored.", "cure": completion(run)}
     return _EXPLANATIONS.get(state, "").format(id=run.id, parent=run.parent_id, title=title, **words)
+
+
+def orphan_lack(orphan: Run) -> str:
+    """What follows the word "orphan" in its row."""
+    return f"of {orphan.parent_id}" if _names_parent(orphan) else f"· needs {completion(orphan)}"
+
+
+def _names_parent(run: Run) -> bool:
+    """Or else `parent_id` only stands in for a run that is not known."""
+    return not (run.links and run.links.wants)
 
 
 def completion(orphan: Run) -> str:

@@ -17,13 +17,14 @@ class Summing:
     def __init__(self) -> None:
         # It outlives the job that began it. Cancelling it while it waits for the store's lock would never free that.
         self._refreshing: asyncio.Future[None] | None = None
+        self._memory: queries.Memory = {}
 
     async def __call__(self, request: SumUp, job: Job[Answer]) -> Answer:
         database, zone = job.database, _zone(job.host.scope)
         while True:
             if await refreshing.is_stale(database, zone):
                 await self._refresh(request, job, zone)
-            found = await queries.ask(database, request.question, zone)
+            found = await queries.ask(database, request.question, zone, self._memory)
             if not await refreshing.is_stale(database, zone):
                 return found
             job.deliver(found)
@@ -33,7 +34,7 @@ class Summing:
             self._refreshing = asyncio.ensure_future(refreshing.refresh(job.database, zone))
         work = self._refreshing
         while (await asyncio.wait([work], timeout=PARTIAL_ANSWER_SECONDS))[1]:
-            job.deliver(await queries.ask(job.database, request.question, zone))
+            job.deliver(await queries.ask(job.database, request.question, zone, self._memory))
         work.result()
 
 

@@ -11,7 +11,7 @@ from runtree.analysis.findings.endings import ending
 from runtree.analysis.findings.loops import loops
 from runtree.analysis.findings.rule import Case
 from runtree.analysis.succession import cache_breaks
-from runtree.model import Event, Run
+from runtree.model import Event, Flag, Run
 
 
 class Reason(StrEnum):
@@ -38,14 +38,12 @@ def concerns(family: Family) -> Iterator[tuple[Run, Event | None, Concern]]:
         case = Case(run, family)
         end = None if run.is_copy else ending(case)
         if end and (end.kind == Reason.LIMIT or (end.kind == Reason.FAILED and run is last)):
+            reason = Reason.LIMIT if end.event and end.event.flags & Flag.RATE_LIMITED else end.kind
             said = (end.event.error or end.event.preview) if end.event else run.status_word
-            yield run, end.event, Concern(end.kind, run.ended_at or run.started_at or 0, said)
-        for rounds, cycle in loops(case.events) if run.looped else ():
-            yield (
-                run,
-                rounds[0],
-                Concern(Reason.LOOP, len(rounds), f"{rounds[0].name} {rounds[0].preview}".strip(), cycle),
-            )
+            yield run, end.event, Concern(reason, run.ended_at or run.started_at or 0, said)
+        for rounds, cycle in loops(case.events) if run.looped and not run.rewound else ():
+            call = rounds[0]
+            yield run, call, Concern(Reason.LOOP, len(rounds), f"{call.name} {call.preview}".strip(), cycle)
     for run, event, how in cache_breaks(family):
         # A compaction gives up the cache on purpose.
         if how.cause is not Cause.COMPACTION and how.extra:

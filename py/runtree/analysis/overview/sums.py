@@ -1,10 +1,9 @@
 """Adding up rollups. Sums of different sessions can be joined, so those of many can be kept ready."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple, TypeVar, cast
 
 from runtree.analysis.filters import Filter
 from runtree.analysis.overview.concerns import Concern
@@ -29,14 +28,6 @@ class Scope:
     def is_filtered(self) -> bool:
         return bool(replace(self.wanted, since=None, before=None))
 
-    def select(self, rollups: Iterable[Rollup]) -> Iterator[Rollup]:
-        """Those that have anything to count, with only that."""
-        admits = cache(self.wanted.admits_facets)
-        for rollup in rollups:
-            within = (part for part in rollup.slices if self.first_day <= part.day <= self.last_day)
-            if slices := [part for part in within if admits(part.facets)]:
-                yield rollup._replace(slices=slices)
-
 
 class SessionRow(NamedTuple):
     session: str | None
@@ -48,6 +39,7 @@ class SessionRow(NamedTuple):
     latest: float | None
     turns: int
     active_ms: float | None
+    edits: int
     tokens: int | None
     dollars: float | None
     is_estimate: bool
@@ -134,8 +126,10 @@ def totals_by(slices: Iterable[Slice], key: Callable[[Slice], Key]) -> dict[Key,
 
 
 def _row(rollup: Rollup) -> SessionRow:
+    """It sums only the figures that it shows, since a filter has it done for every session."""
     slices, first = rollup.slices, rollup.slices[0]
-    totals = first.totals if len(slices) == 1 else Totals.sum(part.totals for part in slices)
+    spent = [part.totals for part in slices]
+    tokens = [value for each in spent for value in (each.input, each.output, each.cache_read, each.cache_write)]
     return SessionRow(
         session=rollup.session,
         first=rollup.first,
@@ -143,21 +137,24 @@ def _row(rollup: Rollup) -> SessionRow:
         is_one_run=rollup.is_one_run,
         project=first.repository,
         source=first.facets.source,
-        latest=max(part.latest or 0 for part in slices) or None,
-        turns=sum(part.turns for part in slices),
+        latest=max([part.latest or 0 for part in slices]) or None,
+        turns=sum([part.turns for part in slices]),
         active_ms=sum_known([part.active_ms for part in slices]),
-        tokens=totals.tokens,
-        dollars=totals.dollars,
-        is_estimate=totals.estimate is not None,
-        is_short=totals.is_cost_short,
+        edits=sum([len(part.edits) for part in slices]),
+        tokens=cast("int | None", sum_known(tokens)),
+        dollars=sum_known([value for each in spent for value in (each.cost, each.estimate)]),
+        is_estimate=any(each.estimate is not None for each in spent),
+        is_short=any(each.is_cost_short for each in spent),
     )
 
 
 def _leads(row: SessionRow, rollup: Rollup) -> Iterable[Lead]:
-    found = sorted((pair for part in rollup.slices for pair in part.concerns), key=lambda pair: pair[1].weight)
+    found = [pair for part in rollup.slices for pair in part.concerns]
+    found.sort(key=lambda pair: pair[1].weight)
     return {concern.reason: Lead(row, concern, spot) for spot, concern in found}.values()
 
 
 def _tally(rollups: Sequence[Rollup], sightings: Callable[[Slice], list[Sighting]]) -> Tally:
-    sessions = (Counter(each.subject for part in rollup.slices for each in sightings(part)) for rollup in rollups)
+    subjects = ([each.subject for part in rollup.slices for each in sightings(part)] for rollup in rollups)
+    sessions = map(Counter, filter(None, subjects))
     return joined_tally((subject, (times, 1)) for counts in sessions for subject, times in counts.items())

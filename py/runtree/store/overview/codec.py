@@ -1,14 +1,14 @@
 """Rollups and sums as stored bytes. They are read by position and unchecked, because there are very many."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import fields
 from typing import Any
 
 from runtree.analysis.filters import Facets
 from runtree.analysis.overview.concerns import Concern
 from runtree.analysis.overview.rollups import Rollup, Sighting, Slice, Spot
-from runtree.analysis.overview.sums import Cell, Lead, SessionRow, Sum
+from runtree.analysis.overview.sums import Cell, Lead, Scope, SessionRow, Sum
 from runtree.model import Totals
 from runtree.store.codec import encode
 
@@ -18,15 +18,31 @@ SHAPE = repr([_SLICE_FIELDS, *(kind._fields for kind in (Rollup, Totals, Concern
 
 
 def encode_rollups(rollups: Mapping[str, Rollup]) -> bytes:
-    def listed(rollup: Rollup) -> list[Any]:
-        return [*rollup[:-1], [[getattr(part, name) for name in _SLICE_FIELDS] for part in rollup.slices]]
+    """Slices share few facets, so each has only the number of its own."""
+    facets: dict[Facets, int] = {}
 
-    return encode({name: listed(rollup) for name, rollup in rollups.items()})
+    def listed(part: Slice) -> list[Any]:
+        day, own, *rest = (getattr(part, name) for name in _SLICE_FIELDS)
+        return [day, facets.setdefault(own, len(facets)), *rest]
+
+    named = {name: [*rollup[:-1], list(map(listed, rollup.slices))] for name, rollup in rollups.items()}
+    return encode([list(facets), named])
 
 
-def decode_rollups(stored: bytes) -> dict[str, Rollup]:
-    listed = json.loads(stored)
-    return {name: Rollup._make([*about, list(map(_slice, slices))]) for name, (*about, slices) in listed.items()}
+def decode_rollups(stored: bytes, scope: Scope, keeps: Callable[[Slice], bool] = bool) -> dict[str, Rollup]:
+    """Those that have anything to count, with only that. `keeps` is shown a slice whose tuples are still lists."""
+    listed, named = json.loads(stored)
+    facets = [Facets._make([*fixed, tuple(map(tuple, more))]) for *fixed, more in listed]
+    is_admitted = list(map(scope.wanted.admits_facets, facets))
+
+    def counted(slices: list[list[Any]]) -> Iterator[Slice]:
+        for day, number, *rest in slices:
+            is_in_scope = is_admitted[number] and scope.first_day <= day <= scope.last_day
+            if is_in_scope and keeps(part := Slice(day, facets[number], *rest)):
+                yield _with_tuples(part)
+
+    found = ((name, about, list(counted(slices))) for name, (*about, slices) in named.items())
+    return {name: Rollup._make([*about, slices]) for name, about, slices in found if slices}
 
 
 def decode_sum(stored: bytes) -> Sum:
@@ -39,12 +55,11 @@ def decode_sum(stored: bytes) -> Sum:
     )
 
 
-def _slice(listed: list[Any]) -> Slice:
-    part = Slice(*listed)
-    *fixed, more = listed[1]
-    part.facets, part.totals = Facets._make([*fixed, tuple(map(tuple, more))]), Totals._make(part.totals)
-    part.failures, part.edits = list(map(_sighting, part.failures)), list(map(_sighting, part.edits))
-    part.concerns = [(Spot(*spot), Concern(*concern)) for spot, concern in part.concerns]
+def _with_tuples(part: Slice) -> Slice:
+    part.totals = Totals._make(part.totals)
+    if part.failures or part.edits or part.concerns:
+        part.failures, part.edits = list(map(_sighting, part.failures)), list(map(_sighting, part.edits))
+        part.concerns = [(Spot(*spot), Concern(*concern)) for spot, concern in part.concerns]
     return part
 
 

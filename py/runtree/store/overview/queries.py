@@ -1,28 +1,32 @@
 """Answering the overview's questions from the rollups as they stand."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from itertools import compress
 
 from runtree.analysis.overview.answers import Answer, Question, answer, is_asked, listing
-from runtree.analysis.overview.rollups import Rollup, Zone
+from runtree.analysis.overview.rollups import Rollup, Slice, Zone
 from runtree.analysis.overview.sums import Scope, Sum, add_up, join
 from runtree.store import upkeep
 from runtree.store.database import Database
 from runtree.store.overview import refreshing
-from runtree.store.overview.shelves import FORGET_ALL, DamagedShelfError, Shelves
+from runtree.store.overview.shelves import FORGET_ALL, DamagedShelfError, Shelf, Shelves
+
+# The sums behind the latest answer. Sorting, turning a page or a growing session then reads few shelves or none.
+Memory = dict[tuple[Shelf, Scope], Sum]
 
 
-async def ask(database: Database, question: Question, zone: Zone) -> Answer:
+async def ask(database: Database, question: Question, zone: Zone, memory: Memory | None = None) -> Answer:
     """The answer says that it is partial, unless `refreshing.refresh` went before."""
     is_partial = await refreshing.is_stale(database, zone) or await upkeep.is_owed(database)
     shelves = await Shelves.open(database)
     if shelves.contents.version != refreshing.version(zone):
         return Answer(is_partial=True)
+    memory = {} if memory is None else memory
     try:
-        found = await _answer(shelves, question)
+        found = await _answer(shelves, question, memory)
         if question.widens and not found.sessions:
-            found = await _answer(shelves, replace(question, scope=Scope(question.scope.wanted)))
+            found = await _answer(shelves, replace(question, scope=Scope(question.scope.wanted)), memory)
             found.is_widened = True
     except DamagedShelfError:
         async with database.exclusive():
@@ -38,26 +42,37 @@ async def rollups(database: Database, scope: Scope, zone: Zone) -> list[Rollup]:
     return await _selected(shelves, _touched(shelves, scope), scope)
 
 
-async def _answer(shelves: Shelves, question: Question) -> Answer:
+async def _answer(shelves: Shelves, question: Question, memory: Memory) -> Answer:
     scope = question.scope
     numbers = _touched(shelves, scope)
     if not (question.failure or question.file):
-        return answer(await _sum(shelves, numbers, scope), question)
+        return answer(await _sum(shelves, numbers, scope, memory), question)
+
+    def has_calls(part: Slice) -> bool:
+        return any(is_asked(subject, question) for subject, *_ in (part.failures if question.failure else part.edits))
+
     tallies = (each.failures if question.failure else each.edits for each in await shelves.sums(numbers))
     has_it = (any(is_asked(subject, question) for subject in tally) for tally in tallies)
-    return listing(await _selected(shelves, compress(numbers, has_it), scope), question)
+    return listing(await _selected(shelves, compress(numbers, has_it), scope, has_calls), question)
 
 
-async def _sum(shelves: Shelves, numbers: list[int], scope: Scope) -> Sum:
+async def _sum(shelves: Shelves, numbers: list[int], scope: Scope, memory: Memory) -> Sum:
     """A shelf that is counted whole has its sum ready."""
+    everything = Scope()
 
-    def is_whole(number: int) -> bool:
-        shelf = shelves.contents.shelves[number]
-        return scope.first_day <= shelf.first_day and shelf.last_day <= scope.last_day
+    def wanted_of(shelf: Shelf) -> tuple[Shelf, Scope]:
+        is_whole = not scope.is_filtered and scope.first_day <= shelf.first_day and shelf.last_day <= scope.last_day
+        return shelf, everything if is_whole else scope
 
-    whole = [] if scope.is_filtered else list(filter(is_whole, numbers))
-    cut = [add_up(await _selected(shelves, [number], scope)) for number in numbers if number not in whole]
-    return join([*await shelves.sums(whole), *cut])
+    wanted = {number: wanted_of(shelves.contents.shelves[number]) for number in numbers}
+    sums = {number: memory[key] for number, key in wanted.items() if key in memory}
+    whole = [number for number in numbers if number not in sums and wanted[number][1] is everything]
+    sums.update(zip(whole, await shelves.sums(whole), strict=True))
+    for number in set(numbers) - sums.keys():
+        sums[number] = add_up(await _selected(shelves, [number], scope))
+    memory.clear()
+    memory.update((wanted[number], each) for number, each in sums.items())
+    return join([sums[number] for number in numbers])
 
 
 def _touched(shelves: Shelves, scope: Scope) -> list[int]:
@@ -68,5 +83,7 @@ def _touched(shelves: Shelves, scope: Scope) -> list[int]:
     ]
 
 
-async def _selected(shelves: Shelves, numbers: Iterable[int], scope: Scope) -> list[Rollup]:
-    return [rollup for number in numbers for rollup in scope.select((await shelves.rollups(number)).values())]
+async def _selected(
+    shelves: Shelves, numbers: Iterable[int], scope: Scope, keeps: Callable[[Slice], bool] = bool
+) -> list[Rollup]:
+    return [rollup for number in numbers for rollup in (await shelves.rollups(number, scope, keeps)).values()]

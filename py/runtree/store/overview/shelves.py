@@ -1,12 +1,13 @@
 """Where rollups are kept: many to a shelf, each shelf with its sum, so that a query reads few and large values."""
 
 import json
+import zlib
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from typing import NamedTuple, Self, TypeVar
 
-from runtree.analysis.overview.rollups import Rollup
-from runtree.analysis.overview.sums import Sum, add_up
+from runtree.analysis.overview.rollups import Rollup, Slice
+from runtree.analysis.overview.sums import Scope, Sum, add_up
 from runtree.store.codec import DAMAGE, decode, encode
 from runtree.store.database import Database, Delete, Put, Table
 from runtree.store.overview import codec
@@ -28,6 +29,7 @@ class Shelf(NamedTuple):
     sessions: int = 0
     first_day: int = 0
     last_day: int = 0
+    digest: int = 0  # of its rollups
 
 
 class Contents(NamedTuple):
@@ -56,8 +58,9 @@ class Shelves:
     async def sums(self, numbers: Iterable[int]) -> list[Sum]:
         return await self._read([f"{_SUM}{number}" for number in numbers], codec.decode_sum)
 
-    async def rollups(self, number: int) -> dict[str, Rollup]:
-        return (await self._read([f"{_ROLLUPS}{number}"], codec.decode_rollups))[0]
+    async def rollups(self, number: int, scope: Scope, keeps: Callable[[Slice], bool] = bool) -> dict[str, Rollup]:
+        [found] = await self._read([f"{_ROLLUPS}{number}"], lambda stored: codec.decode_rollups(stored, scope, keeps))
+        return found
 
     async def with_hosts(self, names: Collection[str]) -> list[str]:
         """These, and the rollups to which linking has moved their runs."""
@@ -83,7 +86,7 @@ class Shelves:
 
         changes = [_place_note(name, place) for name, place in places.items() if place != before[name]]
         for number, moved in moves.items():
-            held = await self.rollups(number) if number in filled else {}
+            held = await self.rollups(number, Scope()) if number in filled else {}
             changes += self._shelve(number, {name: each for name, each in {**held, **moved}.items() if each})
         return [*changes, self.note] if changes else []
 
@@ -97,9 +100,11 @@ class Shelves:
 
     def _shelve(self, number: int, rollups: dict[str, Rollup]) -> list[Put]:
         days = [part.day for rollup in rollups.values() for part in rollup.slices]
-        self.contents.shelves[number] = Shelf(len(rollups), min(days, default=0), max(days, default=0))
+        stored = codec.encode_rollups(rollups)
+        span = min(days, default=0), max(days, default=0)
+        self.contents.shelves[number] = Shelf(len(rollups), *span, zlib.crc32(stored))
         return [
-            Put(Table.NOTES, f"{_ROLLUPS}{number}", codec.encode_rollups(rollups)),
+            Put(Table.NOTES, f"{_ROLLUPS}{number}", stored),
             Put(Table.NOTES, f"{_SUM}{number}", encode(add_up(list(rollups.values())))),
         ]
 

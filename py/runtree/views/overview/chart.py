@@ -8,6 +8,7 @@ from markupsafe import Markup
 
 from runtree.analysis.overview.answers import Answer
 from runtree.analysis.overview.series import WEEK
+from runtree.model import Totals
 from runtree.views import figures, names
 from runtree.views.address import Address
 from runtree.views.overview.question import MEASURES, SPLITS, day_name, iso_date
@@ -62,10 +63,19 @@ def draw(found: Answer, by: str, address: Address) -> Markup:
         unit={1: "day", WEEK: "week"}.get(width, f"{width // WEEK} weeks"),
         legend=[part(at, each.total, address) for at, each in enumerate(series)],
         bars=bars,
-        levels=[amount(level).lstrip("~") for level in (top, top / 2)],
+        levels=[amount(level).lstrip("~").removesuffix(".00") for level in (top, top / 2)],
         ticks=list(map(day_name, ticks)),
         undated=amount(undated) if undated else "",
+        caveats=_cost_caveats(found.totals) if found.measure == "dollars" else [],
     )
+
+
+def _cost_caveats(totals: Totals) -> list[str]:
+    sentences = {
+        f"The cost of {figures.counted(totals.unpriced_calls, 'call')} is unknown.": totals.unpriced_calls,
+        f"The estimate is low for {figures.counted(totals.low_estimates, 'call')}.": totals.low_estimates,
+    }
+    return [sentence for sentence, applies in sentences.items() if applies]
 
 
 def _money(found: Answer) -> Callable[[float], str]:

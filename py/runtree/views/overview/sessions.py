@@ -21,6 +21,7 @@ FIELDS = {
     "Last active": "latest",
     "Turns": "turns",
     "Active time": "active_ms",
+    "Edits": "edits",
     "Tokens": "tokens",
     "Cost": "dollars",
 }
@@ -43,6 +44,7 @@ def table(address: Address, projects: Mapping[str, str], now: float) -> Table[Se
         _column("Last active", last_active, "figure when"),
         _column("Turns", lambda row: figures.number(row.turns), "figure count spare"),
         _column("Active time", lambda row: figures.duration(row.active_ms), "figure spare"),
+        _column("Edits", lambda row: figures.number(row.edits), "figure count spare"),
         _column("Tokens", lambda row: figures.compact(row.tokens), "figure count"),
         _column("Cost", cost, "figure"),
     ]

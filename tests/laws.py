@@ -6,10 +6,13 @@ from dataclasses import replace
 from io import BytesIO
 from itertools import count
 
+from runtree.analysis.overview.rollups import Zone
+from runtree.analysis.overview.sums import Scope
 from runtree.formats.files import File
 from runtree.store import codec, upkeep
 from runtree.store.bodies import Bodies
 from runtree.store.database import Range, Table
+from runtree.store.overview import queries, shelves
 from tests.library import Library
 
 _CLOCK = count(1)
@@ -66,6 +69,17 @@ def assert_same(library, expected):
             assert part == its_part
 
 
+def rollups(library):
+    return sorted(asyncio.run(queries.rollups(library.database, Scope(), Zone())), key=lambda each: each.first)
+
+
+def assert_rollups_kept_up(library):
+    """Those that were kept through every write equal those that are made anew."""
+    kept = rollups(library)
+    asyncio.run(library.database.write([shelves.FORGET_ALL]))
+    assert kept == rollups(library)
+
+
 def piecemeal(files, seed, cuts=3):
     """A store that saw each file from its first line on, cut at random, repeated, and shuffled among the others."""
     chance, library = random.Random(seed), Library()
@@ -79,7 +93,9 @@ def piecemeal(files, seed, cuts=3):
         if chance.random() < 0.7:
             _import(library, disk, changed, chance)
             changed = []
+            rollups(library)
     _import(library, disk, changed, chance)
+    assert_rollups_kept_up(library)
     return library
 
 

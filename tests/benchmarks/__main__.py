@@ -10,12 +10,13 @@ from playwright.sync_api import sync_playwright
 
 from runtree.packaging import BROWSERS, CHECKOUT
 from runtree.packaging.build import build
-from tests.benchmarks import agentsview, companion, data, growing, importing, table, viewing
+from tests.benchmarks import agentsview, companion, data, growing, importing, overview, table, viewing
 from tests.benchmarks.bench import Bench, instrumented
 
 CASES = {
     "start": viewing.start,
     "start-large": viewing.start_large,
+    "overview": overview.overview,
     "open": viewing.open_run,
     "tree": viewing.tree,
     "scroll-tree": viewing.scroll_tree,

@@ -18,7 +18,14 @@ PATIENCE_SECONDS = 1800
 MIB = 2**20
 
 # A stored profile is made again when any of these changes.
-STORED_FORMAT = ("model/*.py", "store/keys.py", "store/layout.py", "store/codec.py", "store/indexeddb.py")
+STORED_FORMAT = (
+    "model/*.py",
+    "store/keys.py",
+    "store/layout.py",
+    "store/codec.py",
+    "store/indexeddb.py",
+    "store/overview/*.py",
+)
 
 _WORKER_GAUGE = """
 const gauge = new BroadcastChannel("benchmark");
@@ -65,7 +72,9 @@ class Bench:
 
         def fill(profile):
             with self.launched(profile) as extension:
-                check_import(Tab(extension).import_files(*data.paths, seconds=PATIENCE_SECONDS), data)
+                tab = Tab(extension).import_files(*data.paths, seconds=PATIENCE_SECONDS)
+                check_import(tab, data)
+                await_rollups(tab)
 
         sources = sorted(path for pattern in STORED_FORMAT for path in (CHECKOUT / "py/runtree").glob(pattern))
         layout = fingerprint(map(Path.read_bytes, sources))
@@ -118,6 +127,13 @@ def awaited(tab, promise):
 def worker_memory(tab):
     """In MiB. WebAssembly memory never shrinks, so this is also its peak."""
     return awaited(tab, "stopwatch.workerMemory()") / MIB
+
+
+def await_rollups(tab):
+    """The worker goes on making them after the tab is ready, which would compete with what is timed."""
+    tab.page.wait_for_selector(
+        "#overview:has(#overview-totals):not(:has([role=status]))", timeout=PATIENCE_SECONDS * 1000
+    )
 
 
 def check_import(tab, data):

@@ -16,16 +16,20 @@ from runtree.analysis.overview.rollups import DAY_MS, Zone, roll_up
 from runtree.analysis.overview.sums import Scope, add_up, totals_by
 from runtree.analysis.sessions import summarise
 from runtree.model import Action, Flag, Status, Totals
+from runtree.store import upkeep
 from runtree.store.database import Put, Range, Table
 from runtree.store.overview import queries, refreshing, shelves
 from runtree.views import overview
 from runtree.views.address import Address
 from runtree.views.overview.question import question_of
+from tests import stored
 from tests.generate import webbrain
-from tests.laws import as_file, clean
+from tests.laws import as_file, assert_rollups_kept_up, clean, keep_up
 from tests.library import Library
 from tests.unit.families import error, family, model, run, tool
+from tests.unit.formats.claude_code.script import Script
 from tests.unit.test_laws import claude_family
+from tests.unit.test_upgrades import filled_by_the_release, saved
 
 UTC, TOKYO = Zone(), Zone("Asia/Tokyo", lambda _: 9 * 3_600_000)
 DAY, HOUR_MS = 20_000, 3_600_000
@@ -59,6 +63,7 @@ def costing(name, dollars):
     return session(name, run(name, model("m", MIDNIGHT, usage=(1, 1, 0, 0, dollars)), started_at=MIDNIGHT))
 
 
+@pytest.mark.slow
 @settings(max_examples=8, deadline=None)
 @given(st.integers(0, 10**6))
 def test_totals_equal_the_sum_of_the_sessions_through_growth_linking_and_deletion(seed):
@@ -74,9 +79,62 @@ def test_totals_equal_the_sum_of_the_sessions_through_growth_linking_and_deletio
         assert_adds_up(library)
 
 
-@pytest.mark.parametrize("folder", ["atif", "codex", "harness", "otlp", "webbrain"])
-def test_the_samples_add_up(samples, folder):
-    assert_adds_up(Library(samples / folder))
+@pytest.mark.slow
+def test_the_samples_add_up(samples):
+    assert_adds_up(Library(samples))
+
+
+def assert_adds_up_through_upkeep(library):
+    before = ask(library)
+    assert (before.runs, before.is_partial) == (len(library.runs()), asyncio.run(upkeep.is_owed(library.database)))
+    keep_up(library)
+    assert_adds_up(library)
+    assert_rollups_kept_up(library)
+
+
+@pytest.mark.parametrize("version", stored.VERSIONS)
+def test_a_store_of_each_version_adds_up(version):
+    assert_adds_up_through_upkeep(stored.opened(stored.fixture(version)["tables"]))
+
+
+@pytest.mark.slow
+def test_what_the_release_stored_adds_up_as_its_ghosts_heal(tmp_path):
+    files = claude_family(1)
+    first_lines = {path: data.splitlines(keepends=True)[0] for path, data in files.items()}
+    library, _ = filled_by_the_release(saved(tmp_path / "early", first_lines), saved(tmp_path / "late", files))
+    assert_adds_up_through_upkeep(library)
+    assert ask(library).totals == ask(clean(files)).totals
+
+
+def test_a_total_is_partial_until_its_subagent_arrives():
+    def totals_line():
+        page = overview.draw(ask(library), Question(), Address(period="all"), {}, MIDNIGHT)
+        return page[page.index("<p") : page.index("</p>")].striptags()
+
+    main = Script("main").user("Look around").call("call", "Agent", prompt="Look")
+    library = clean({"p/main.jsonl": main.result("call", toolUseResult={"agentId": "scout"}).answer().data})
+    assert totals_line().endswith("partial: 1 subagent missing")
+    assert ask(library).rows[0].is_short
+    scout = Script("main", "scout", second=2).user("Look").answer()
+    library.add_files([as_file("p/main/subagents/agent-scout.jsonl", scout.data)])
+    assert "partial" not in totals_line()
+
+
+def test_remembered_sums_follow_the_question_and_the_store(tmp_path):
+    def sessions(**wanted):
+        asyncio.run(refreshing.refresh(library.database, UTC))
+        return asyncio.run(queries.ask(library.database, Question(Scope(Filter(**wanted))), UTC, memory)).sessions
+
+    runs, memory = [webbrain.run("a", "a"), webbrain.run("b", "b", status="error")], {}
+    library = Library(webbrain.write(tmp_path / "runs.json", runs))
+    assert [sessions(), sessions(), sessions(status="done")] == [2, 2, 1]
+    library.add(webbrain.write(tmp_path / "more.json", [webbrain.run("c", "b")]))
+    assert sessions(status="done") == 2
+
+
+def test_a_rate_limit_that_ended_a_session_is_a_limit():
+    ended = session("s", run("r", error("e", error="429", flags=Flag.RATE_LIMITED), status=Status.FAILED))
+    assert [lead.concern.reason for lead in add_up([ended]).leads] == ["limit"]
 
 
 @given(

@@ -27,6 +27,7 @@ class OverviewPane:
         self._asked: tuple[Question, int] | None = None
         self._job: Started[Answer] | None = None
         self._answered: tuple[Question, Answer] | None = None
+        self._drawn: tuple[object, ...] = ()
         self._page.handle({"turn-overview": self._turn, "more-repeats": self._more_repeats})
 
     @property
@@ -40,7 +41,7 @@ class OverviewPane:
         self._page.paint_if_changed("overview-entry", entry if state.catalog.total else "")
         if not self.is_shown:
             self._stop()
-            self._page.paint_if_changed("overview", "")
+            self._paint("")
             return
         if (addressed := question_of(state.address, state.orders, time.time() * 1000)) != self._addressed:
             self._addressed = self._question = addressed
@@ -49,7 +50,7 @@ class OverviewPane:
         if self._answered and self._answered[0] == self._question:
             self._draw(*self._answered)
         elif self._page["overview"].hidden:
-            self._page.paint_if_changed("overview", overview.waiting())
+            self._paint(overview.waiting())
 
     def _ask(self, question: Question) -> None:
         self._stop()
@@ -74,7 +75,7 @@ class OverviewPane:
         except Exception as error:
             if job is self._job:
                 self._answered = None
-                self._page.paint_if_changed("overview", overview.waiting(str(error).strip().rpartition("\n")[2]))
+                self._paint(overview.waiting(str(error).strip().rpartition("\n")[2]))
             if not isinstance(error, StoreError):
                 raise
         finally:
@@ -88,12 +89,18 @@ class OverviewPane:
 
     def _draw(self, question: Question, found: Answer) -> None:
         state = self._state
+        if (basis := (found, question, state.address)) == self._drawn:
+            return
         had_focus = self._page["overview"].contains(self._page.document.activeElement)
         html = overview.draw(found, question, state.address, state.orders, time.time() * 1000)
-        self._page.paint_if_changed("overview", html)
+        self._paint(html, basis)
         # A link that was followed may be gone, and the keyboard would have to start from the top of the page.
         if had_focus and not self._page["overview"].contains(self._page.document.activeElement):
             self._page["overview"].focus()
+
+    def _paint(self, html: str, basis: tuple[object, ...] = ()) -> None:
+        self._page.paint_if_changed("overview", html)
+        self._drawn = basis
 
     async def _turn(self, button: Any, _: Any) -> None:
         self._question = replace(self._question, page=int(button.dataset.page))

@@ -36,8 +36,10 @@ let interpreter;
 const stderr = (line) => pageErrors.push(line);
 
 window.stopwatch = {
+  pictured: shown(() => one("[role=treeitem]")?.dataset.session),
   // The tree works while the tab is still busy with the overview.
   started: shown(() => document.documentElement.dataset.state !== "starting" && one("[role=treeitem]")?.dataset.session),
+  ready: shown(isReady),
 
   // From the next event of this type until each of `looks` has been drawn. Meanwhile it notes the page's longest stall.
   async time(type, looks) {

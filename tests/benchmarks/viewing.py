@@ -118,7 +118,13 @@ def _start(bench, size, target):
             started = awaited(tab, "stopwatch.started")
             assert started["value"] == stored.newest_session
             yield Figure(f"{work}: the page's frame", tab.page.evaluate(_FIRST_PAINT))
+            pictured, ready = awaited(tab, "stopwatch.pictured"), awaited(tab, "stopwatch.ready")
+            assert pictured["value"] == stored.newest_session
+            yield Figure(
+                f"{work}: the last tree's rows, of the time to ready", 100 * pictured["at"] / ready["at"], "%", 25
+            )
             yield Figure(f"{work}: a usable tree", started["at"], target=target)
+            yield Figure(f"{work}: ready, with the overview", ready["at"])
             assert tab.click("[data-session] .twisty >> nth=0").page.locator("[data-run]").count()
             extension.close(tab.page)
 

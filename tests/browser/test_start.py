@@ -10,6 +10,8 @@ from runtree.packaging import CHECKOUT, pins
 from runtree.packaging.build import build
 from tests.browser.drivers import press_toolbar_button, wait_until
 from tests.browser.extension import launch
+from tests.browser.tab import Tab
+from tests.generate.webbrain import START, run
 
 # Takes the place of database.js, and through it of the worker's Python, with one that imports what it is sent.
 IMPORTING_WORKER = """
@@ -134,3 +136,26 @@ def test_the_toolbar_button_opens_the_tab_and_then_returns_to_it(extension):
     press_toolbar_button(extension.browser, extension.context)
     wait_until(lambda: page.evaluate(IS_SHOWN), "the tab to be shown")
     assert page.evaluate(COUNT_TABS) == tabs
+
+
+def test_the_last_tree_shows_before_python_and_a_click_on_it_is_honoured(copy, tmp_path):
+    def is_pictured():
+        return tab.page.evaluate("localStorage['tree-picture'] ?? ''")
+
+    runs = [run(name, session, started=START - at) for at, (name, session) in enumerate(["an", "bo", "co"])]
+    tab = Tab(copy).import_runs(tmp_path, runs)
+    wait_until(is_pictured, "the picture to be saved")
+    held_back = b"await new Promise(go => { window.go = go });" + (copy.folder / "boot.js").read_bytes()
+    with replaced(copy, "boot.js", held_back):
+        copy.reload(tab.page, wait=False)
+        tab.session("o").click()
+        assert (tab.rows(), tab.page.get_attribute("#tree", "aria-busy")) == (["n", "o"], "true")
+        tab.page.evaluate("go()")
+        assert (tab.ready().rows(), tab.address) == (["n", "o", "  c", "  b"], "#session=o")
+        assert tab.page.get_attribute("#tree", "aria-busy") is None
+
+        tab.click("#more-menu summary").press_button("Delete session…").press_button("Delete")
+        assert 'data-session=\\"o\\"' not in is_pictured()
+        assert 'data-session=\\"n\\"' in wait_until(is_pictured, "the picture to be saved again")
+        tab.click("#top-menu summary").press_button("Clear all…").press_button("Delete")
+        assert not is_pictured()

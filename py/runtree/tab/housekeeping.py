@@ -7,6 +7,7 @@ from runtree.analysis.sessions import session_title
 from runtree.jobs.requests import Delete
 from runtree.model import Progress, Run
 from runtree.store.deletion_preview import fates_of_children
+from runtree.tab.picture import TreePicture
 from runtree.tab.selection import Selection, session_family
 from runtree.tab.state import State
 from runtree.views import deletion, names
@@ -15,8 +16,9 @@ from runtree.views.rendering import render
 
 
 class Housekeeping:
-    def __init__(self, state: State, selection: Selection) -> None:
+    def __init__(self, state: State, selection: Selection, picture: TreePicture) -> None:
         self._state, self._page, self._selection = state, state.page, selection
+        self._picture = picture
         self._asked: Delete | None = None
         self._page.handle(
             {
@@ -67,6 +69,7 @@ class Housekeeping:
         self._page.close_dialog()
         if request is None:
             return
+        self._picture.forget()
         address = state.address.unselected()
         state.go(address.unfiltered() if request == Delete() else address, replace=True)
         self._show_progress(Progress(0, 0))

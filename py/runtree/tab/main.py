@@ -16,6 +16,7 @@ from runtree.tab.imports import Imports
 from runtree.tab.locale import adopt_locale
 from runtree.tab.overview import OverviewPane
 from runtree.tab.page import Page
+from runtree.tab.picture import TreePicture
 from runtree.tab.search import Search
 from runtree.tab.selection import Selection
 from runtree.tab.shortcuts import Shortcuts
@@ -41,17 +42,20 @@ async def start(window: Any) -> None:
     detail, finder = Detail(state, selection), Finder(state, selection)
     following = Following(state, Imports(state, upkeep))
     companion = Companion(state)
-    Housekeeping(state, selection)
+    picture, tree = TreePicture(state), TreePane(state, search)
+    Housekeeping(state, selection, picture)
     Exports(state, selection)
     Backup(state)
     Splitters(state)
     Sorting(state)
     Shortcuts(state, detail, finder)
-    parts = selection, search, TreePane(state, search), FilterBar(state), finder, detail, OverviewPane(state)
+    parts = selection, search, tree, picture, FilterBar(state), finder, detail, OverviewPane(state)
     state.painters = [part.update for part in parts]
-    page.listen()
 
     await page.guarded(state.update())
+    # Only now: until the first update, the tree's rows were a picture.
+    page.listen()
+    tree.choose_row(picture.take_choice())
     await page.guarded(upkeep.start_if_owed())
     companion.start()
     page.started()

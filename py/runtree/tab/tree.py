@@ -68,6 +68,11 @@ class TreePane:
         self._rows.redraw()
         self._draw_notes()
 
+    def choose_row(self, row: str) -> None:
+        """As by a click on the row with this id, if it is there."""
+        if row and row in self._ids and (loading := self._choose(self._ids.index(row))):
+            self._page.attempt(loading)
+
     def _refresh_at_lapse(self) -> None:
         """A trace that has gone quiet must stop reading "running", though nothing in the store changes."""
         if self._lapse:

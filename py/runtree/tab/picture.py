@@ -1,0 +1,65 @@
+"""Saves the top of the tree as HTML, which static/picture.js shows at the next start until Python is ready."""
+
+import asyncio
+import json
+import time
+
+from runtree.analysis.lineage import Forest
+from runtree.tab.state import State
+from runtree.views.address import Address, Hrefs
+from runtree.views.tree import Tree, row_id
+
+SETTING = "tree-picture"
+ROWS = 40
+# Saving waits for a pause, so that it delays no frame that the user is waiting for.
+PAUSE_SECONDS = 0.3
+
+
+class TreePicture:
+    def __init__(self, state: State) -> None:
+        self._state, self._page = state, state.page
+        self._pictured: Forest | None = None
+        self._saving: asyncio.TimerHandle | None = None
+
+    async def update(self) -> None:
+        catalog = self._state.catalog
+        if not catalog.total:
+            self.forget()
+        elif catalog.forest is not self._pictured and not catalog.wanted and self._saving is None:
+            self._saving = asyncio.get_event_loop().call_later(PAUSE_SECONDS, self._save)
+
+    def forget(self) -> None:
+        """For a deletion: no title may outlast its run."""
+        if self._saving:
+            self._saving.cancel()
+        self._saving = None
+        self._page.window.localStorage.removeItem(SETTING)
+
+    def take_choice(self) -> str:
+        """Ends the picture's part. Returns the id of the group that was clicked in it, if any."""
+        tree = self._page["tree"]
+        chosen, groups = tree.getAttribute("data-chosen"), tree.getAttribute("data-groups")
+        for name in ("aria-busy", "data-chosen", "data-groups"):
+            tree.removeAttribute(name)
+        return str(json.loads(groups)[int(chosen)]) if chosen else ""
+
+    def _save(self) -> None:
+        """As a new tab shows it: from the top, with every session closed."""
+        catalog, self._saving = self._state.catalog, None
+        if catalog.wanted:
+            return
+        self._pictured = catalog.forest
+        tree = Tree(catalog.forest, catalog.runs, catalog.stored_size)
+        tree.arrange(_is_never_open, None, time.time() * 1000)
+        shown = tree.rows[:ROWS]
+        hrefs = Hrefs(Address(), catalog.forest, "")
+        picture = {
+            "rows": tree.draw(list(range(len(shown))), hrefs, _is_never_open, None, "", -1),
+            "groups": json.dumps(list(map(row_id, shown))),
+            "widths": self._page["panes"].style.cssText,
+        }
+        self._page.window.localStorage.setItem(SETTING, json.dumps(picture))
+
+
+def _is_never_open(_row: str) -> bool:
+    return False

@@ -52,6 +52,7 @@ def state(library):
         database, bodies = library.database, Bodies(library.database)
         chunks = await database.get(Table.TEXTS, await database.keys(Table.TEXTS, Range.under(run.key, 10**6)))
         record = replace(run, key=run.key.rpartition("-")[0], former_names=(), path="" if run.pool else run.path)
+        record = codec.decode_run(record.key, codec.encode(record))  # an empty list and an empty tuple are alike
         outline = codec.decode_outline(codec.encode_outline(await bodies.outline(run)))
         return record, outline, await bodies.all_records(run), b"\0".join(chunks)
 

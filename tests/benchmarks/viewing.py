@@ -28,10 +28,13 @@ def open_run(bench):
         with bench.holding(data.long_run(events)) as extension:
             for tab in bench.tabs(extension):
                 tab.click("[data-session] .twisty")
-                timing = timed(tab, "click", tab.run("long").click, _shows("long"))
+                timing = timed(tab, "click", tab.run("long").click, "one('#timeline-0')?.id", _shows("long"))
                 assert tab.page.get_attribute("#timeline .grid", "aria-rowcount") == str(events + 1)
                 assert tab.page.locator("#timeline-0").is_visible()
-                yield Figure(f"Open a run of {events:,} events", timing.times[0], target=target)
+                yield Figure(f"Open a run of {events:,} events: the rows in sight", timing.times[0])
+                yield Figure(
+                    f"Open a run of {events:,} events: all of it, with its findings", timing.times[1], target=target
+                )
                 nodes = tab.page.evaluate("stopwatch.nodes()")
                 yield Figure(f"Open a run of {events:,} events: DOM size", nodes, "nodes", 3000)
 

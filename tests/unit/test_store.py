@@ -9,6 +9,8 @@ from runtree.analysis.filters import Filter
 from runtree.formats import example
 from runtree.model import Lineage
 from runtree.store import catalog as paging
+from runtree.store import layout
+from runtree.store.bodies import Bodies
 from runtree.store.catalog import Catalog
 from runtree.store.database import Put, Range, StoreError, Table
 from runtree.store.deletion import clear
@@ -16,7 +18,7 @@ from runtree.store.layout import Piece
 from runtree.store.runs import Runs
 from runtree.store.search import search
 from tests.generate import otlp as spans
-from tests.generate.webbrain import START, call, run, store, tool, write
+from tests.generate.webbrain import START, call, long_run, run, store, tool, write
 from tests.library import Library
 
 
@@ -173,3 +175,13 @@ def test_a_trace_in_many_files_is_rebuilt_once(tmp_path):
     library = Library(tmp_path)
     assert (library.report.added, library.report.updated, library.stats()["total"]["toolCalls"]) == (1, 1, 28)
     assert library.add(tmp_path).updated == 0
+
+
+@pytest.mark.parametrize(("events", "opening"), [(255, 256), (299, 300), (300, 256)])
+def test_a_long_outline_is_read_whole_or_only_its_opening(stored, monkeypatch, events, opening):
+    monkeypatch.setattr(layout, "LONG_OUTLINE", 300)
+    library = stored([long_run(events)])
+    [found] = library.runs()
+    whole = library.outline(found)
+    assert len(whole) == found.event_count == events + 1
+    assert wait(Bodies(library.database).opening(found)) == whole[:opening]

@@ -33,6 +33,11 @@ class Bodies:
     async def outline(self, run: Run) -> list[Event]:
         return (await self.outlines([run]))[0]
 
+    async def opening(self, run: Run) -> list[Event]:
+        """The first events of a run: a segment, or all of an outline that is stored in one piece."""
+        [stored] = await self._database.get(Table.PARTS, [run.key + Piece.OUTLINE])
+        return _decoded(run, stored, codec.decode_outline)
+
     async def sound_outlines(self, runs: Sequence[Run]) -> dict[str, list[Event] | StoreError]:
         """By run key, with the error in place of an outline that cannot be read, so that it spoils no other."""
         found: dict[str, list[Event] | StoreError] = {}
@@ -109,7 +114,7 @@ class Bodies:
 
     async def _outline(self, run: Run, first_segment: bytes | None) -> list[Event]:
         events = _decoded(run, first_segment, codec.decode_outline)
-        if run.pool is None or len(events) != layout.SEGMENT_EVENTS:
+        if len(events) != layout.SEGMENT_EVENTS:
             return events
         first_key = run.key + Piece.OUTLINE
         later_keys = await self._database.keys(Table.PARTS, Range.under(first_key, MOST_CHUNKS))

@@ -13,6 +13,8 @@ from runtree.store.database import Delete, Put, Table
 
 CHUNK_BYTES = 256 * 1024
 SEGMENT_EVENTS = 256
+# An outline of more events keeps its first segment apart, so that the tab can draw that before it decodes the rest.
+LONG_OUTLINE = 3000
 RECORD_SEPARATOR = b"\n"
 TEXT_SEPARATOR = b"\0"
 
@@ -38,7 +40,7 @@ def rows(recording: Recording) -> list[Put]:
     run, events = recording.run, recording.events
     found = [*body_rows(run.key, recording.records), *text_rows(run.key, [fold(text) for text in recording.texts])]
     # A pooled run grows in place. Linking, on the other hand, rewrites an outline whole.
-    found += outline_segments(run.key, events) if run.pool is not None and not run.links else [outline_row(run, events)]
+    found += outline_segments(run.key, events) if run.pool is not None and not run.links else outline_rows(run, events)
     if run.pool is None:
         found.append(Put(Table.PARTS, run.key + Piece.MARKS, codec.encode(marks(recording))))
     call_anchors = anchors(events) if run.links else []
@@ -54,6 +56,15 @@ def record_row(run: Run, call_anchors: Sequence[str]) -> Put:
 
 def outline_row(run: Run, events: Sequence[Event]) -> Put:
     return Put(Table.PARTS, run.key + Piece.OUTLINE, codec.encode_outline(events))
+
+
+def outline_rows(run: Run, events: Sequence[Event]) -> list[Put]:
+    if len(events) <= LONG_OUTLINE or run.pool is not None:
+        return [outline_row(run, events)]
+    rest = Put(
+        Table.PARTS, f"{run.key}{Piece.OUTLINE}{SEGMENT_EVENTS:09}", codec.encode_outline(events[SEGMENT_EVENTS:])
+    )
+    return [outline_row(run, events[:SEGMENT_EVENTS]), rest]
 
 
 def outline_segments(key: str, events: Sequence[Event], start: int = 0) -> Iterator[Put]:

@@ -74,7 +74,7 @@ class Relatives:
             # A damaged outline says so when its run is opened, and must not keep the others unlinked.
             if isinstance(events := (await self._bodies.sound_outlines([run]))[run.key], list):
                 apply_inheritance(run, events, inheritances[run.key])
-                changes.append(layout.outline_row(run, events))
+                changes += layout.outline_rows(run, events)
         settle(runs, inheritances)
         changed = (run for run, stored in zip(runs, before, strict=True) if codec.encode_run(run) != stored)
         return changes + [layout.record_row(run, self._anchors.get(run.key, ())) for run in changed]

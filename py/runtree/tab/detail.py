@@ -104,7 +104,9 @@ class Detail:
         if subject.family is self._family and basis == self._headed:
             return
         now = time.time() * 1000
-        if subject.family is not self._family:
+        if subject.is_opening:
+            self._findings = []
+        elif subject.family is not self._family:
             self._findings = (findings if subject.run else session_findings)(subject.family)
         if view == "statistics" and subject.hrefs.address.scope == Scope.FILTER:
             html = render("header_filter.html", address=subject.hrefs.address)

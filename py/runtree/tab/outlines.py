@@ -7,6 +7,7 @@ from runtree.analysis.lineage import Forest
 from runtree.model import Block, Event, Run
 from runtree.store.bodies import Bodies
 from runtree.store.database import Database, StoreError
+from runtree.store.layout import LONG_OUTLINE
 from runtree.views.subject import find_event
 
 MOST_EVENTS = 60_000
@@ -41,6 +42,19 @@ class Outlines:
         }
         self._keep(found)
         return Family(runs, forest, {key: outline for key, (_, outline) in found.items()})
+
+    async def opening(self, run: Run) -> list[Event] | None:
+        """The first events of a run that would take long to read whole, and None for any other."""
+        if run.event_count <= LONG_OUTLINE or self._has(run):
+            return None
+        try:
+            events = await self.bodies.opening(run)
+        except StoreError:
+            return None  # Reading it whole meets the same fault, and shows it.
+        if len(events) < run.event_count:
+            return events
+        self._keep({run.key: (run, events)})
+        return None
 
     async def task_and_answer(self, run: Run, outline: Sequence[Event]) -> list[Sequence[Block]]:
         """The content of those two events. It is empty for one that the outline lacks."""

@@ -1,26 +1,36 @@
 """From the names in the address to a loaded run or session."""
 
+import asyncio
 from collections.abc import Sequence
 from dataclasses import replace
 
 from runtree.analysis.context import branch_behind
 from runtree.analysis.family import Family
-from runtree.analysis.lineage import group_of
-from runtree.model import Event, Part, Run
+from runtree.analysis.lineage import Forest, group_of
+from runtree.model import Event, Lineage, Part, Run
 from runtree.store.database import StoreError
 from runtree.store.reading import lineage_of
 from runtree.tab.state import State
 from runtree.views.address import Hrefs
 from runtree.views.subject import Brief, Subject
 
+FRAME_SECONDS = 0.02
+
 
 async def find_run(state: State, run_id: str, key: str) -> Run | None:
     """Loaded or not. Of several runs with one id, the oldest, unless the key names another."""
     catalog = state.catalog
+    key = key or _sole_holder(catalog.forest, run_id)
     is_loaded = key in catalog.runs and run_id in ("", catalog.runs[key].id)
     found = key if is_loaded else await state.stored.named(run_id, key)
     await catalog.load([found] if found else [])
     return catalog.runs.get(found or "")
+
+
+def _sole_holder(forest: Forest, run_id: str) -> str:
+    """The key of the loaded run with this id, if no other stored run has it. That saves asking the store."""
+    node = next((node for node in forest.nodes.values() if node.id == run_id), None)
+    return node.key if node and run_id and node.state is not Lineage.DUPLICATE_ID else ""
 
 
 async def run_family(state: State, run: Run) -> tuple[Family, bool]:
@@ -79,6 +89,9 @@ class Selection:
         if request != self._resolved:
             self.subject = await self._resolve()
             self._resolved = request
+            if self.subject and self.subject.is_opening:
+                self._resolved = None
+                state.page.attempt(self._read_rest())
         subject = self.subject
         state.selected = "" if subject is None else subject.run.key if subject.run else subject.group.id
         if subject:
@@ -86,6 +99,11 @@ class Selection:
             shown = (subject.run and subject.family.outlines) or subject.family.by_key
             hrefs = Hrefs(address, forest, state.selected, shown)
             self.subject = replace(subject, group=forest.groups[subject.group.id], hrefs=hrefs)
+
+    async def _read_rest(self) -> None:
+        await self._state.drawn()
+        await asyncio.sleep(FRAME_SECONDS)
+        await self._state.update()
 
     async def _resolve(self) -> Subject | None:
         state, address = self._state, self._state.address
@@ -100,9 +118,11 @@ class Selection:
 
         await state.catalog.open_session(run.session)
         is_session = not (address.run or address.key)
+        if not is_session and (opening := await self._opening(run)):
+            return opening
         family, is_whole = await (read_session if is_session else run_family)(state, run)
         old = self.subject
-        if old and (old.run is None) == is_session and _is_same(old.family, family):
+        if old and not old.is_opening and (old.run is None) == is_session and _is_same(old.family, family):
             # The family is as it was, but its session may have grown.
             old.family.forest, family = family.forest, old.family
         group = state.catalog.forest.groups[group_of(run)]
@@ -110,6 +130,21 @@ class Selection:
             return Subject(None, group, family, state.hrefs)
         # Read now, before anything is drawn, so that the tree and the detail pane change in one frame.
         return Subject(run, group, family, state.hrefs, is_whole, await self._brief(run, family))
+
+    async def _opening(self, run: Run) -> Subject | None:
+        """Only where the Timeline is about to show this run anew, from its top."""
+        state, address, shown = self._state, self._state.address, self.subject and self.subject.run
+        is_from_top = address.view in ("", "timeline") and not (address.event or address.inside)
+        if not is_from_top or address.compare or address.compare_key or (shown and shown.key == run.key):
+            return None
+        if not (events := await state.outlines.opening(run)):
+            return None
+        forest = state.catalog.forest
+        runs = [state.catalog.runs[node.key] for node in forest.family(run.key)]
+        family = Family(runs, forest, {run.key: events})
+        brief = await self._brief(run, family)
+        is_whole = not state.catalog.stored_size(run.session)
+        return Subject(run, forest.groups[group_of(run)], family, state.hrefs, is_whole, brief, is_opening=True)
 
     async def _brief(self, run: Run, family: Family) -> Brief:
         try:

@@ -86,6 +86,11 @@ class State:
             for paint in self.painters:
                 await paint()
 
+    async def drawn(self) -> None:
+        """Waits for the update that is under way."""
+        async with self._turn:
+            pass
+
     def _read_address(self) -> Address:
         location = self.page.window.location
         return Address.parse(location.search, location.hash)

@@ -29,6 +29,7 @@ class Subject:
     hrefs: Hrefs
     is_whole: bool = True  # no descendant was left unloaded
     brief: Brief = field(default_factory=Brief)
+    is_opening: bool = False  # for one frame, a long run's family holds only its first events
 
     @cached_property
     def selection(self) -> Place | None:

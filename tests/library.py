@@ -68,8 +68,9 @@ class Library:
         return wait(reading.full_runs(self.database, self.runs() if runs is None else runs))
 
     def tree(self):
-        """What `runtree tree --json` lists."""
-        return tree.as_json(self.everything())["runs"]
+        """The shape of what `runtree tree --json` lists."""
+        shape = ("id", "session", "parent", "lineage", "depth")
+        return [{key: run[key] for key in shape} for run in tree.as_json(self.everything())["runs"]]
 
     def stats(self):
         """What `runtree stats --json` prints."""

@@ -17,7 +17,9 @@ def runs(tmp_path):
 
 def test_tree_as_json(runs, capsys):
     assert main(["tree", "--json", runs]) == 0
-    assert json.loads(capsys.readouterr().out)["runs"] == [
+    found = json.loads(capsys.readouterr().out)["runs"]
+    assert [found[1].pop(key) for key in ("title", "status", "source", "cost")] == ["Task b", "done", "webbrain", None]
+    assert [{key: run[key] for key in found[1]} for run in found] == [
         {"id": "a", "session": "s", "parent": None, "lineage": "root", "depth": 0},
         {"id": "b", "session": "s", "parent": "a", "lineage": "attached", "depth": 1},
         {"id": "c", "session": "s", "parent": "x", "lineage": "missing-parent", "depth": 0},

@@ -1,6 +1,6 @@
 """From paths to files, and an account of those that gave no run."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
 from functools import partial
 from io import FileIO
 from pathlib import Path
@@ -23,13 +23,15 @@ class Skipped(NamedTuple):
         return f"{self.path}: {self.cause}"
 
 
-def files_at(paths: Iterable[Path], on_skip: Callable[[Skipped], None]) -> Iterator[File]:
+def files_at(paths: Iterable[Path], on_skip: Callable[[Skipped], None], but: Container[Path] = ()) -> Iterator[File]:
     for path in paths:
         if not path.exists():
             raise NoRunsError(f"{path}: no such file or folder")
         if not (path.is_file() or path.is_dir()):
             raise NoRunsError(f"{path}: not a regular file; save it to one first")
         for each in sorted(path.rglob("*")) if path.is_dir() else [path]:
+            if each in but:
+                continue
             if each.is_file():
                 stat = each.stat()
                 yield File(each.as_posix(), stat.st_size, stat.st_mtime * 1000, partial(FileIO, each), local=str(each))

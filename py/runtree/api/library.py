@@ -1,19 +1,29 @@
 """All the runs that were loaded, or those of them that a filter chose."""
 
+import sys
 from collections.abc import Iterable, Sequence
 from copy import copy
+from functools import cache
 from itertools import groupby
 from typing import Self
 
+from runtree import model
 from runtree.analysis.changes.files import Changes
+from runtree.analysis.checks import Rules
 from runtree.analysis.family import Family
+from runtree.analysis.filters import Filter
 from runtree.analysis.lineage import group_of
+from runtree.analysis.query import parse
+from runtree.analysis.sessions import Summary
+from runtree.api import choosing, exporting, grouping
+from runtree.api.checking import Verdict, verdict_on
 from runtree.api.errors import RuntreeError
 from runtree.api.files import Skipped
-from runtree.api.results import Row, Totals
-from runtree.api.runs import Run, Session, topmost, totals_of
+from runtree.api.results import Hit, Row, Totals
+from runtree.api.runs import Run, Session, summary_of, topmost
 from runtree.api.stock import Stock
 from runtree.store.changes import changes_of
+from runtree.store.search import find_hits
 
 
 class Library:
@@ -45,13 +55,42 @@ class Library:
 
     @property
     def totals(self) -> Totals:
-        return totals_of(self.stock, self.family().runs)
+        return Totals.of(self.summary())
+
+    def totals_by(self, by: str) -> dict[str | None, Totals]:
+        """By "day", "project", "model", "source" or "tool". None gathers what is not recorded."""
+        return {group.key: group.totals for group in grouping.groups(self.stock, self.sessions, by)}
 
     def run(self, run_id: str) -> Run:
         named = [run for run in self.runs if run.id == run_id]
         if len(named) != 1:
             raise RuntreeError(f"{f'{len(named)} runs have' if named else 'no run has'} the id {run_id}")
         return named[0]
+
+    def where(
+        self,
+        *,
+        source: str = "",
+        project: str = "",
+        model: str = "",
+        status: str = "",
+        score: str = "",
+        failures: bool = False,
+        since: choosing.When = None,
+        until: choosing.When = None,
+    ) -> Self:
+        """A library of the runs that the tab's filters would choose. Days are local, and both are included."""
+        wanted = Filter(
+            source=choosing.source_named(source),
+            project=choosing.project_named(project, self.stock.everything.runs),
+            model=model,
+            status=choosing.status_named(status),
+            failures=failures,
+            since=choosing.instant(since),
+            before=choosing.instant(until, is_end=True),
+            more=(("score", score),) if score else (),
+        )
+        return self.only(run for run in self.runs if wanted.admits(run.record)) if wanted else self
 
     def only(self, runs: Iterable[Run]) -> Self:
         """A library of these runs. Their parents and children can still be reached."""
@@ -66,8 +105,51 @@ class Library:
     def event_rows(self) -> list[Row]:
         return [event.row() for run in self.runs for event in run.events]
 
+    def search(self, query: str, limit: int | None = None) -> list[Hit]:
+        """By the tab's query language. Titles and ids come first, and then events, newest first."""
+        among = choosing.Among(keys=frozenset(run.record.key for run in self.runs))
+
+        async def find() -> list[model.Hit]:
+            found = find_hits(self.stock.database, parse(query), among, sys.maxsize if limit is None else limit)
+            return [hit async for hits in found for hit in hits]
+
+        hits, events = self.stock.wait(find()), cache(lambda run: {event.id: event for event in run.events})
+        return [
+            Hit(run, events(run).get(hit.event) if hit.event else None, hit.label, hit.before + hit.match + hit.after)
+            for hit, run in ((hit, self._by_key[hit.run]) for hit in hits)
+        ]
+
+    def check(
+        self,
+        *,
+        max_cost: float | None = None,
+        max_tokens: int | None = None,
+        max_steps: int | None = None,
+        no_loops: bool = False,
+        no_failures: bool = False,
+        like: Run | Iterable[Run] = (),
+        ignore_arguments: bool = False,
+    ) -> Verdict:
+        """Hold each top-level run, with its subagents, to these rules. The verdict is true only if all hold."""
+        good = [run.family() for run in ([like] if isinstance(like, Run) else like)]
+        rules = Rules(max_cost, max_tokens, max_steps, no_loops, no_failures, good, ignore_arguments)
+        return verdict_on(self.roots, rules, self.skipped)
+
+    def export(self, to: str, **options: bool) -> bytes:
+        """The runs in a format of `runtree export`, whose options are `content`, `mask`, `call_spans` and `steps`."""
+        target = exporting.target_named(to)
+        if refusal := exporting.refused(target, options):
+            raise RuntreeError(" ".join(refusal))
+        chosen = target.options(**options)
+        return b"".join(target.write(exporting.prepared(self.stock, self.family().runs, chosen).runs, chosen))
+
     def changes(self) -> Changes:
+        if not self.runs:
+            raise RuntreeError("no run matches the filters")
         return self.stock.wait(changes_of(self.stock.database, self.family()))
+
+    def summary(self) -> Summary:
+        return summary_of(self.stock, self.family().runs)
 
     def family(self) -> Family:
         """The runs without their outlines, as `runtree.analysis` takes them."""

@@ -1,12 +1,16 @@
 """The plain values that the library answers with."""
 
 from datetime import UTC, datetime
-from typing import Any, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 from runtree import model
 from runtree.analysis import findings
 from runtree.analysis.sessions import Summary
 from runtree.views.findings import sentence
+
+if TYPE_CHECKING:
+    from runtree.api.events import Event
+    from runtree.api.runs import Run
 
 Row = dict[str, Any]
 
@@ -47,6 +51,13 @@ class Finding(NamedTuple):
     @classmethod
     def of(cls, found: findings.Finding, subject: model.Run | None) -> Self:
         return cls(found.kind, found.run.id, found.event.step if found.event else None, sentence(found, subject))
+
+
+class Hit(NamedTuple):
+    run: "Run"
+    event: "Event | None"  # None where the run's title or id matched
+    label: str  # the tool, the kind of event, or the name that matched
+    excerpt: str
 
 
 def moment(milliseconds: float | None) -> datetime | None:

@@ -5,13 +5,15 @@ from functools import cached_property
 
 from runtree import model
 from runtree.analysis.changes.files import Changes
+from runtree.analysis.compare.alignment import Comparison, compare
 from runtree.analysis.family import Family
 from runtree.analysis.findings import findings, session_findings
-from runtree.analysis.sessions import session_title, summarise
+from runtree.analysis.sessions import Summary, session_title, summarise
 from runtree.api.events import Event
 from runtree.api.results import Finding, Row, Totals, moment, seconds
 from runtree.api.stock import Stock
 from runtree.store.changes import changes_of
+from runtree.store.setups import setup_of
 
 _COLUMNS = ("lineage", "depth", "title", "status", "source", "project", "agent", "model", "score", "path")
 
@@ -41,10 +43,14 @@ class Run:
     def children(self) -> "list[Run]":
         return [self._by_key[key] for key in self._node.children]
 
+    @property
+    def descendants(self) -> "list[Run]":
+        return [self._by_key[run.key] for run in self._stock.with_descendants(self.record)[1:]]
+
     @cached_property
     def events(self) -> list[Event]:
         """Its own, in order. Those of subagents are in `children`."""
-        return [Event(self._stock, self.record, event) for event in self._stock.outline(self.record)]
+        return [Event(self._stock, self.record, event) for event in self.outline()]
 
     @property
     def tool_calls(self) -> list[Event]:
@@ -71,11 +77,22 @@ class Run:
     @cached_property
     def findings(self) -> list[Finding]:
         """What went wrong in it and its subagents, most telling first."""
-        return [Finding.of(each, self.record) for each in findings(self.family())]
+        family = self.family()
+        family.behind = self._stock.behind(self.record)
+        return [Finding.of(each, self.record) for each in findings(family)]
 
     def changes(self) -> Changes:
         """The files that it and its subagents changed."""
         return self._stock.wait(changes_of(self._stock.database, self.family()))
+
+    def compare(self, other: "Run", *, ignore_arguments: bool = False) -> Comparison:
+        """The two aligned step by step, subagents included. The other may be of another library."""
+        a, b = self.family(), other.family()
+        return compare(a, b, (self._setup(a), other._setup(b)), by_arguments=not ignore_arguments)
+
+    def outline(self) -> list[model.Event]:
+        """Its events, as `runtree.analysis` takes them."""
+        return self._stock.outline(self.record)
 
     def family(self) -> Family:
         """The run and its descendants with their outlines, as `runtree.analysis` takes them."""
@@ -86,6 +103,11 @@ class Run:
         place = {"session": self.session_id, "id": self.id, "parent": self.record.parent_id}
         about = {name: getattr(self, name) for name in (*_COLUMNS, "started_at", "seconds")}
         return place | about | {name: value for name, value in self.totals._asdict().items() if name != "runs"}
+
+    def _setup(self, family: Family) -> model.Setup:
+        stock, run = self._stock, self.record
+        session = stock.session_of(run) if run.follows else []
+        return stock.wait(setup_of(stock.bodies, run, family.outlines[run.key], session))
 
     def _text_of(self, event_id: str | None) -> str | None:
         return next((event.text for event in self.events if event.id == event_id), None)
@@ -111,7 +133,10 @@ class Session:
 
     @property
     def totals(self) -> Totals:
-        return totals_of(self._stock, self._records)
+        return Totals.of(self.summary())
+
+    def summary(self) -> Summary:
+        return summary_of(self._stock, self._records)
 
     @cached_property
     def findings(self) -> list[Finding]:
@@ -122,7 +147,12 @@ class Session:
 
 
 def totals_of(stock: Stock, runs: Sequence[model.Run]) -> Totals:
-    return Totals.of(summarise(runs, stock.naming_as_parent(runs)))
+    return Totals.of(summary_of(stock, runs))
+
+
+def summary_of(stock: Stock, runs: Sequence[model.Run]) -> Summary:
+    """A subagent that a filter left out is not missing."""
+    return summarise(runs, stock.naming_as_parent(runs))
 
 
 def topmost(runs: Sequence[Run]) -> list[Run]:

@@ -6,20 +6,22 @@ from functools import cached_property
 from threading import RLock
 from typing import Any, TypeVar
 
+from runtree.analysis.context import branch_behind
 from runtree.analysis.family import Family
+from runtree.analysis.lineage import group_of
 from runtree.api.errors import RuntreeError
 from runtree.api.waiting import wait
 from runtree.model import Event, Run
 from runtree.store.bodies import Bodies
 from runtree.store.database import StoreError
 from runtree.store.reading import everything
-from runtree.store.sqlite import ScratchDatabase
+from runtree.store.sqlite import SqliteDatabase
 
 T = TypeVar("T")
 
 
 class Stock:
-    def __init__(self, database: ScratchDatabase) -> None:
+    def __init__(self, database: SqliteDatabase) -> None:
         self.database, self.bodies = database, Bodies(database)
         self._turn, self._is_closed = RLock(), False
         self.everything = self.wait(everything(database))
@@ -45,6 +47,18 @@ class Stock:
 
     def with_descendants(self, run: Run) -> list[Run]:
         return [self.everything.by_key[node.key] for node in self.everything.forest.family(run.key)]
+
+    def session_of(self, run: Run) -> list[Run]:
+        return [self.everything.by_key[key] for key in self.everything.forest.groups[group_of(run)].keys]
+
+    def behind(self, run: Run) -> list[tuple[Run, list[Event]]]:
+        """The turns that filled its context, back to the last that made a call."""
+        turns = []
+        for turn in branch_behind(run, self.session_of(run))[1:] if run.follows else ():
+            turns.append((turn, self.outline(turn)))
+            if turn.totals.tokens or turn.inherited:
+                break
+        return turns
 
     def family(self, runs: Sequence[Run]) -> Family:
         """These runs with their outlines."""

@@ -27,4 +27,7 @@ def _is_loop_running() -> bool:
 def _finish(work: Coroutine[Any, Any, T]) -> T:
     # `asyncio.run` would unset the caller's own loop, and hold back Ctrl-C until the work pauses.
     with closing(asyncio.new_event_loop()) as loop:
-        return loop.run_until_complete(work)
+        try:
+            return loop.run_until_complete(work)
+        finally:
+            loop.run_until_complete(loop.shutdown_asyncgens())

@@ -1,27 +1,26 @@
 """`runtree changes`: the files that a run or a session changed."""
 
 import argparse
-import asyncio
-import json
 import sys
 from collections.abc import Iterator
 from typing import Any
 
 from runtree.analysis.changes.files import Changes
 from runtree.analysis.changes.patch import patch_of
-from runtree.cli.inputs import imported, named_run, path_and_run, printable, warn, with_subagents
-from runtree.store.changes import changes_of
-from runtree.store.reading import everything, family_of
+from runtree.cli.inputs import CommandError, add_reading_options, named
+from runtree.cli.output import Page, add_page_options, print_json, print_lines, printable, warn
 from runtree.views.changes import wording
 from runtree.views.figures import counted
 
 
 def add_command(commands: "argparse._SubParsersAction[argparse.ArgumentParser]") -> None:
-    parser = commands.add_parser("changes", help="list the files that a run or a session changed")
+    parser = commands.add_parser("changes", description="List the files that a run or a session changed.")
     form = parser.add_mutually_exclusive_group()
     form.add_argument("--json", action="store_true", help="print JSON")
     form.add_argument("--patch", action="store_true", help="print a patch for `git apply`")
     parser.add_argument("name", metavar="PATH[#RUN_ID]", help="a file or a folder, or one run in it")
+    add_reading_options(parser)
+    add_page_options(parser, "files", 200, bounds_json=False)
     parser.set_defaults(run=_run)
 
 
@@ -44,25 +43,24 @@ def as_json(changes: Changes) -> dict[str, Any]:
 
 
 def _run(arguments: argparse.Namespace) -> int:
-    changes = asyncio.run(_read(arguments.name))
+    page = Page.asked(arguments)
+    if arguments.patch and (arguments.limit is not None or arguments.offset):
+        raise CommandError("a patch is always whole; leave out --limit and --offset")
+    with named(arguments, [arguments.name]) as library:
+        if len(library.sessions) > 1:
+            warn(f"{arguments.name}: holds {len(library.sessions)} sessions, whose changes are taken together")
+        changes = library.changes()
     if changes.unnamed:
         warn(f"left out {counted(len(changes.unnamed), 'edit')} whose file is not recorded")
     if arguments.patch:
         _print_patch(changes)
+        return 0
+    if arguments.json:
+        print_json({"files": page.of(as_json(changes)["files"])} | page.omitted(len(changes.files)))
     else:
-        print(json.dumps(as_json(changes), indent=2) if arguments.json else "\n".join(map(printable, _lines(changes))))
+        print_lines(_lines(changes, page))
+    page.tell_rest(len(changes.files), is_json=arguments.json)
     return 0
-
-
-async def _read(name: str) -> Changes:
-    path, run_id = path_and_run(name)
-    async with imported(with_subagents(path)) as database:
-        family = await everything(database)
-        if run_id is not None:
-            family = await family_of(database, family, named_run(family, path, run_id))
-        elif (sessions := len(family.forest.groups)) > 1:
-            warn(f"{path}: holds {sessions} sessions, whose changes are taken together")
-        return await changes_of(database, family)
 
 
 def _print_patch(changes: Changes) -> None:
@@ -78,8 +76,8 @@ def _print_patch(changes: Changes) -> None:
         sys.stdout.buffer.write(patch.text.encode())
 
 
-def _lines(changes: Changes) -> Iterator[str]:
-    for file in changes.files:
+def _lines(changes: Changes, page: Page) -> Iterator[str]:
+    for file in page.of(changes.files):
         added, removed = wording.signed(file.lines)
         notes = "".join(f"  [{note}]" for note in (wording.fate(file), *wording.warnings(file)) if note)
         yield f"{added:>7} {removed:>7} {counted(len(file.edits), 'edit'):>9}  {file.path}{notes}"

@@ -1,51 +1,40 @@
 """`runtree compare`: where two runs part."""
 
 import argparse
-import asyncio
-import json
+import shutil
 import sys
 from collections.abc import Iterator
-from contextlib import AsyncExitStack
+from contextlib import ExitStack
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
+from runtree import api
 from runtree.analysis.compare import figures, passages
-from runtree.analysis.compare.alignment import Comparison, Row, Stage, compare
+from runtree.analysis.compare.alignment import Comparison, Row, Stage
 from runtree.analysis.compare.folding import Fold, folded
 from runtree.analysis.compare.setups import Likeness
 from runtree.analysis.compare.steps import Call, Outcome, Step
 from runtree.analysis.compare.words import Piece, diff
-from runtree.analysis.family import Family
-from runtree.cli.inputs import CommandError, imported, named_run, path_and_run, printable, with_subagents
-from runtree.model import Run, Setup
-from runtree.store.bodies import Bodies
-from runtree.store.reading import everything, family_of
-from runtree.store.setups import setup_of
+from runtree.cli.inputs import CommandError, add_reading_options, named, path_and_run
+from runtree.cli.output import Page, add_page_options, print_json, print_lines, printable, warn
+from runtree.model import Run
 from runtree.views.compare import wording
 from runtree.views.names import run_title
 
-COLUMN = 58
+COLUMN = 58  # the widest that each side gets
+NARROWEST_COLUMN = 20
+MARGINS = 24  # beside the two columns: signs, and a change or two
 EVERY_CALL = slice(None)
 
 
-class _Side(NamedTuple):
-    family: Family
-    setup: Setup
-    bodies: Bodies
-
-    @property
-    def origin(self) -> tuple[Path, str]:
-        """Two saves of one run have one key, but not one file."""
-        run = self.family.runs[0]
-        return Path(run.path).resolve(), run.key
-
-
 def add_command(commands: "argparse._SubParsersAction[argparse.ArgumentParser]") -> None:
-    parser = commands.add_parser("compare", help="find where two runs part")
+    parser = commands.add_parser("compare", description="Find where two runs part.")
     parser.add_argument("--json", action="store_true", help="print JSON")
     parser.add_argument("a", metavar="A", help="a file, or FILE#RUN_ID")
     parser.add_argument("b", metavar="B", help="another")
-    parser.set_defaults(run=lambda arguments: asyncio.run(_run(arguments.a, arguments.b, arguments.json)))
+    add_reading_options(parser)
+    add_page_options(parser, "lines", 300, bounds_json=False)
+    parser.set_defaults(run=_run)
 
 
 def as_json(comparison: Comparison) -> dict[str, Any]:
@@ -65,54 +54,53 @@ def as_json(comparison: Comparison) -> dict[str, Any]:
     }
 
 
-async def _run(name_a: str, name_b: str, wants_json: bool) -> int:
-    # A store for each, so that two saves of one run stay two runs.
-    async with AsyncExitStack() as stores:
-        a, b = [await _open(name, stores) for name in (name_a, name_b)]
-        if a.origin == b.origin:
-            raise CommandError(f"{name_b}: this is the same run as {name_a}. {wording.SAME_RUN}")
-        comparison = compare(a.family, b.family, (a.setup, b.setup))
-        if wants_json:
-            print(json.dumps(as_json(comparison), indent=2))
-            return 0
-        lines = [*_summary(comparison), "", *_rows(comparison)]
-        if unlike := [aspect for aspect in comparison.setup if aspect.likeness is Likeness.DIFFERENT]:
-            lines += _words("Setup", [passages.setup_section(unlike)._replace(tool="")])
-        # A result that differs before the runs part is often the reason why they do.
-        for position in sorted({*comparison.result_differences[:1], *comparison.differences[:1]}):
-            row = comparison.rows[position]
-            said = await _contents(a.bodies, row, row.a), await _contents(b.bodies, row, row.b)
-            lines += _words(wording.row_name(row), passages.sections(row, *said, EVERY_CALL))
-    print("\n".join(printable(line.replace("\N{NO-BREAK SPACE}", " ")).rstrip() for line in lines))
+def _run(arguments: argparse.Namespace) -> int:
+    page = Page.asked(arguments)
+    # A library for each, so that two saves of one run stay two runs.
+    with ExitStack() as opened:
+        names = arguments.a, arguments.b
+        a, b = (_choose(opened.enter_context(named(arguments, [name])), name) for name in names)
+        if (Path(a.path).resolve(), a.record.key) == (Path(b.path).resolve(), b.record.key):
+            raise CommandError(f"{arguments.b}: this is the same run as {arguments.a}. {wording.SAME_RUN}")
+        comparison = a.compare(b)
+        if arguments.json:
+            found, page = as_json(comparison), page._replace(noun="steps")
+            total = len(found["steps"])
+            print_json(found | {"steps": page.of(found["steps"])} | page.omitted(total))
+        else:
+            lines = [*_summary(comparison), "", *_rows(comparison), *_differing_words(comparison, a, b)]
+            total = len(lines)
+            print_lines(line.replace("\N{NO-BREAK SPACE}", " ") for line in page.of(lines))
+    page.tell_rest(total, is_json=arguments.json)
     return 0
 
 
-async def _open(name: str, stores: AsyncExitStack) -> _Side:
-    path, run_id = path_and_run(name)
-    database = await stores.enter_async_context(imported(with_subagents(path)))
-    among = await everything(database)
-    run, bodies = _choose(among, path, run_id), Bodies(database)
-    family = await family_of(database, among, run)
-    session = [each for each in among.runs if each.session == run.session] if run.follows else []
-    return _Side(family, await setup_of(bodies, run, family.outlines[run.key], session), bodies)
-
-
-def _choose(among: Family, path: Path, run_id: str | None) -> Run:
-    if run_id is not None:
-        return named_run(among, path, run_id)
-    roots = [run for run in among.runs if among.parent(run) is None]
-    roots = [run for run in roots if run.path == path.as_posix()] or roots
-    chosen = next((run for run in roots if run.totals.steps), roots[0])
+def _choose(library: api.Library, name: str) -> api.Run:
+    path, _ = path_and_run(name)
+    roots = library.roots
+    if not roots:
+        raise CommandError(f"{name}: no run matches the filters")
+    roots = [run for run in roots if Path(run.path).resolve() == path.resolve()] or roots
+    chosen = next((run for run in roots if run.record.totals.steps), roots[0])
     if len(roots) > 1:
-        warning = f"{path}: holds {len(roots)} top-level runs, so {chosen.id} is taken; name another as FILE#RUN_ID"
-        print(f"runtree: warning: {printable(warning)}", file=sys.stderr)
+        warn(f"{path}: holds {len(roots)} top-level runs, so {chosen.id} is taken; name another as FILE#RUN_ID")
     return chosen
 
 
-async def _contents(bodies: Bodies, row: Row, step: Step | None) -> passages.Contents:
-    events = passages.wanted(row, step, EVERY_CALL)
-    found = await bodies.contents(step.run, events) if step else []
-    return {event.id: blocks for event, blocks in zip(events, found, strict=True)}
+def _differing_words(comparison: Comparison, a: api.Run, b: api.Run) -> Iterator[str]:
+    if unlike := [aspect for aspect in comparison.setup if aspect.likeness is Likeness.DIFFERENT]:
+        yield from _words("Setup", [passages.setup_section(unlike)._replace(tool="")])
+    # A result that differs before the runs part is often the reason why they do.
+    for position in sorted({*comparison.result_differences[:1], *comparison.differences[:1]}):
+        row = comparison.rows[position]
+        said = _contents(a, row, row.a), _contents(b, row, row.b)
+        yield from _words(wording.row_name(row), passages.sections(row, *said, EVERY_CALL))
+
+
+def _contents(top: api.Run, row: Row, step: Step | None) -> passages.Contents:
+    wanted = {event.id for event in passages.wanted(row, step, EVERY_CALL)}
+    runs = (run for run in (top, *top.descendants) if step and run.record is step.run)
+    return {event.id: event.content for run in runs for event in run.events if event.id in wanted}
 
 
 def _summary(comparison: Comparison) -> Iterator[str]:
@@ -152,7 +140,9 @@ def _indent(depth: int) -> str:
 
 def _columns(row: Row, *cells: str) -> str:
     texts = (printable(_indent(row.depth) + cell) for cell in cells)
-    return " | ".join(text.ljust(COLUMN) if len(text) <= COLUMN else text[: COLUMN - 1] + "…" for text in texts)
+    fitting = (shutil.get_terminal_size().columns - MARGINS) // 2 if sys.stdout.isatty() else COLUMN
+    width = min(max(fitting, NARROWEST_COLUMN), COLUMN)
+    return " | ".join(text.ljust(width) if len(text) <= width else text[: width - 1] + "…" for text in texts)
 
 
 def _heading(row: Row, step: Step | None) -> str:

@@ -1,17 +1,17 @@
 """`runtree export`: runs to a file, or to one file for each session."""
 
 import argparse
-import asyncio
 import sys
 from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
 from runtree.analysis.lineage import group_of
-from runtree.cli.inputs import CommandError, files_at, imported, printable
+from runtree.api import Library, exporting
+from runtree.cli.inputs import CommandError, add_reading_options, chosen, files_at, loaded, printable
+from runtree.cli.progress import progress_bar
 from runtree.model import FullRun
-from runtree.store.reading import everything, full_runs
-from runtree.views.export.preparation import file_name, notices, prepare
+from runtree.views.export.preparation import file_name, notices
 from runtree.views.export.targets import TARGETS, Options, Target
 from runtree.views.figures import counted
 
@@ -24,7 +24,7 @@ _HELP = {
 
 
 def add_command(commands: "argparse._SubParsersAction[argparse.ArgumentParser]") -> None:
-    parser = commands.add_parser("export", help="write runs to a file, to keep or to share")
+    parser = commands.add_parser("export", description="Write runs to a file, to keep or to share.")
     parser.add_argument("--to", required=True, choices=TARGETS, metavar="FORMAT", help=", ".join(TARGETS))
     parser.add_argument(
         "-o",
@@ -35,7 +35,8 @@ def add_command(commands: "argparse._SubParsersAction[argparse.ArgumentParser]")
     )
     add_options(parser, Options._fields)
     parser.add_argument("paths", nargs="+", type=Path, metavar="PATH", help="a file or a folder")
-    parser.set_defaults(run=lambda arguments: asyncio.run(_run(arguments)))
+    add_reading_options(parser)
+    parser.set_defaults(run=_run)
 
 
 def add_options(parser: argparse.ArgumentParser, names: Sequence[str]) -> None:
@@ -45,20 +46,23 @@ def add_options(parser: argparse.ArgumentParser, names: Sequence[str]) -> None:
 
 def options_of(arguments: argparse.Namespace, target: Target) -> Options:
     """A flag that cannot be obeyed is refused: someone who asks for masking must not get a file without it."""
-    chosen = {name: getattr(arguments, name, None) for name in Options._fields}
-    options = target.options(**chosen)
-    for name, value in chosen.items():
-        if value is not None and value != getattr(options, name):
-            fitting = ", ".join(each.name for each in TARGETS.values() if name in each.choices)
-            raise CommandError(f"{_flag(name, value)} does not apply to {target.name}; it applies to {fitting}")
-    return options
+    asked = {name: getattr(arguments, name, None) for name in Options._fields}
+    if refusal := exporting.refused(target, asked):
+        name, reason = refusal
+        raise CommandError(f"{_flag(name, bool(asked[name]))} {reason}")
+    return target.options(**asked)
 
 
 async def prepared_runs(paths: list[Path], options: Options) -> list[FullRun]:
-    """Says on standard error what was masked, and what cannot be written as asked."""
-    async with imported(paths) as database:
-        stored = await full_runs(database, (await everything(database)).runs, with_content=options.content)
-    runs, masked = await prepare(stored, options)
+    return prepared(loaded(paths), options)
+
+
+def prepared(library: Library, options: Options) -> list[FullRun]:
+    """Closes the library. Says on standard error what was masked, and what cannot be written as asked."""
+    with library, progress_bar() as on_progress:
+        if not library.runs:
+            raise CommandError("there is nothing to write")
+        runs, masked = exporting.prepared(library.stock, library.family().runs, options, on_progress)
     for kind in masked:
         print(f"runtree: masked {printable(str(kind))}", file=sys.stderr)
     for notice in notices(runs, options):
@@ -66,16 +70,16 @@ async def prepared_runs(paths: list[Path], options: Options) -> list[FullRun]:
     return runs
 
 
-async def _run(arguments: argparse.Namespace) -> int:
+def _run(arguments: argparse.Namespace) -> int:
     target, output = TARGETS[arguments.to], Path(arguments.output)
     options = options_of(arguments, target)
-    runs = await prepared_runs(arguments.paths, options)
+    runs = prepared(chosen(arguments), options)
     if arguments.output == "-":
         sys.stdout.buffer.writelines(target.write(runs, options))
     else:
         is_folder = arguments.output.endswith(("/", "\\")) or output.is_dir()
         files = _by_session(output, runs, target, options) if is_folder else {output: runs}
-        _spare_inputs(list(files), arguments.paths)
+        _spare_inputs(list(files), [*arguments.paths, *filter(None, [arguments.store])])
         if is_folder:
             output.mkdir(parents=True, exist_ok=True)
         for path, held in files.items():

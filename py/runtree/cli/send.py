@@ -11,8 +11,8 @@ from http.client import HTTPException, HTTPResponse
 from pathlib import Path
 from urllib.error import URLError
 
-from runtree.cli.export import add_options, options_of, prepared_runs
-from runtree.cli.inputs import CommandError
+from runtree.cli.export import add_options, options_of, prepared
+from runtree.cli.inputs import CommandError, add_reading_options, chosen
 from runtree.formats.otlp.export import BATCH_SPANS, JSON, PROTOBUF, write_batches
 from runtree.sending.client import send
 from runtree.sending.delivery import Delivery
@@ -26,7 +26,7 @@ _ENCODINGS = {"protobuf": PROTOBUF, "json": JSON}
 
 
 def add_command(commands: "argparse._SubParsersAction[argparse.ArgumentParser]") -> None:
-    parser = commands.add_parser("send", help="send runs to a tracing backend, as OTLP over HTTP")
+    parser = commands.add_parser("send", description="Send runs to a tracing backend, as OTLP over HTTP.")
     parser.epilog = f"The {FOR_TRACES}* and {GENERAL}* variables are read too. An option wins over them."
     parser.add_argument("--endpoint", metavar="URL", help="such as http://localhost:4318; there is no default")
     parser.add_argument(
@@ -41,6 +41,7 @@ def add_command(commands: "argparse._SubParsersAction[argparse.ArgumentParser]")
     parser.add_argument("--batch-size", type=_positive, default=BATCH_SPANS, metavar="N", help="spans in a request")
     add_options(parser, OTLP.choices)
     parser.add_argument("paths", nargs="+", type=Path, metavar="PATH", help="a file or a folder")
+    add_reading_options(parser)
     parser.set_defaults(run=lambda arguments: asyncio.run(_run(arguments, parser)))
 
 
@@ -97,13 +98,13 @@ async def _run(arguments: argparse.Namespace, parser: argparse.ArgumentParser) -
         parser.error(f"name the receiver with --endpoint, or in {FOR_TRACES}ENDPOINT")
     try:
         endpoint = environment.endpoint(arguments.endpoint, arguments.header)
-        chosen = _ENCODINGS.get(arguments.encoding)
-        content_type = chosen or environment.content_type(has_own_endpoint=bool(arguments.endpoint))
+        encoding = _ENCODINGS.get(arguments.encoding)
+        content_type = encoding or environment.content_type(has_own_endpoint=bool(arguments.endpoint))
     except EndpointError as error:
         raise CommandError(str(error)) from error
     transport = partial(post, context=_tls_context(environment))
     batches = write_batches(
-        await prepared_runs(arguments.paths, options),
+        prepared(chosen(arguments), options),
         content=options.content,
         call_spans=options.call_spans,
         content_type=content_type,

@@ -1,18 +1,19 @@
 """`runtree stats`: calls and tokens, by session and in all."""
 
 import argparse
-import asyncio
-import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
+from runtree.analysis import projects
 from runtree.analysis.cost import PRICES_DATE
 from runtree.analysis.family import Family
 from runtree.analysis.sessions import StatedCost, Summary, stated_cost, summarise
-from runtree.cli.inputs import imported, printable
+from runtree.api import Library, grouping
+from runtree.cli.inputs import add_reading_options, chosen
+from runtree.cli.output import Page, add_page_options, print_json, print_lines
+from runtree.cli.tables import print_table
 from runtree.model import Totals
-from runtree.store.reading import everything
 from runtree.views import costs
 from runtree.views.figures import cost
 
@@ -20,34 +21,70 @@ HEADINGS = ("Runs", "Model calls", "Tool calls", "Input", "Output", "Cache read"
 SIGNS = {"~": f"includes estimates, at list prices of {PRICES_DATE}", "+": "leaves out calls whose cost is unknown"}
 
 
+class _Row(NamedTuple):
+    name: str | None
+    summary: Summary
+    stated: StatedCost | None = None
+
+
 def add_command(commands: "argparse._SubParsersAction[argparse.ArgumentParser]") -> None:
-    parser = commands.add_parser("stats", help="count calls and tokens, by session and in all")
+    parser = commands.add_parser("stats", description="Count calls, tokens and cost, by session and in all.")
     parser.add_argument("--json", action="store_true", help="print JSON")
     parser.add_argument("paths", nargs="+", type=Path, metavar="PATH", help="a file or a folder")
-    parser.set_defaults(run=lambda arguments: asyncio.run(_run(arguments.paths, arguments.json)))
+    parser.add_argument("--by", choices=grouping.GROUPINGS, help="a row for each of these, not for each session")
+    add_reading_options(parser)
+    add_page_options(parser, "rows", 100, bounds_json=False)
+    parser.set_defaults(run=_run)
 
 
 def as_json(family: Family) -> dict[str, Any]:
     """A sum covers what is known; `usageUnknown` tells how many runs it leaves out."""
+    groups = ((group.session, [family.by_key[key] for key in group.keys]) for group in family.forest.groups.values())
+    return _as_json(summarise(family.runs), [_Row(name, summarise(runs), stated_cost(runs)) for name, runs in groups])
+
+
+def summary_json(summary: Summary) -> dict[str, float | None]:
+    totals = summary.totals
     return {
-        "total": _as_json(summarise(family.runs)),
-        "sessions": [
-            {"id": session, **_as_json(summary), "statedCost": stated.dollars if stated else None}
-            for session, summary, stated in _sessions(family)
-        ],
+        **{name: figure or 0 for name, figure in _figures(summary).items()},
+        "failedCalls": totals.failed_calls,
+        "cost": dollars_json(totals),
+        "unpricedCalls": totals.unpriced_calls,
+        "lowEstimates": totals.low_estimates,
+        "missingSubagents": totals.missing_subagents,
     }
 
 
-async def _run(paths: list[Path], wants_json: bool) -> int:
-    async with imported(paths) as database:
-        family = await everything(database)
-    print(json.dumps(as_json(family), indent=2) if wants_json else _table(family))
+def dollars_json(totals: Totals) -> float | None:
+    return None if totals.dollars is None else round(totals.dollars, 9)
+
+
+def _run(arguments: argparse.Namespace) -> int:
+    page, by = Page.asked(arguments), arguments.by
+    with chosen(arguments) as library:
+        total, sessions = library.summary(), _sessions(library)
+        rows = [_Row(*group) for group in grouping.groups(library.stock, library.sessions, by)] if by else sessions
+    if arguments.json:
+        groups = {"groups": [{"key": row.name, **summary_json(row.summary)} for row in page.of(rows)]} if by else {}
+        print_json(_as_json(total, sessions if by else page.of(sessions)) | groups | page.omitted(len(rows)))
+    elif by == "tool":
+        print_table(_tool_table([*page.of(rows), _Row("Total", total)]))
+        print_lines(costs.caveats(Totals(missing_subagents=total.totals.missing_subagents)))
+    else:
+        shown = page.of(_labelled(rows) if by == "project" else rows)
+        print_table(_table(by or "session", [*shown, _Row("Total", total)]))
+        print_lines(_legend(total.totals))
+    page.tell_rest(len(rows), is_json=arguments.json)
     return 0
 
 
-def _sessions(family: Family) -> list[tuple[str | None, Summary, StatedCost | None]]:
-    groups = ((group.session, [family.by_key[key] for key in group.keys]) for group in family.forest.groups.values())
-    return [(session, summarise(runs), stated_cost(runs)) for session, runs in groups]
+def _sessions(library: Library) -> list[_Row]:
+    return [_Row(each.id, each.summary(), stated_cost([run.record for run in each.runs])) for each in library.sessions]
+
+
+def _labelled(rows: Sequence[_Row]) -> list[_Row]:
+    labels = projects.labels(row.name for row in rows if row.name)
+    return [row._replace(name=labels.get(row.name or "")) for row in rows]
 
 
 def _figures(summary: Summary) -> dict[str, int | None]:
@@ -64,30 +101,29 @@ def _figures(summary: Summary) -> dict[str, int | None]:
     }
 
 
-def _as_json(summary: Summary) -> dict[str, float | None]:
-    totals = summary.totals
+def _as_json(total: Summary, sessions: Sequence[_Row]) -> dict[str, Any]:
     return {
-        **{name: figure or 0 for name, figure in _figures(summary).items()},
-        "failedCalls": totals.failed_calls,
-        "cost": None if totals.dollars is None else round(totals.dollars, 9),
-        "unpricedCalls": totals.unpriced_calls,
-        "lowEstimates": totals.low_estimates,
-        "missingSubagents": totals.missing_subagents,
+        "total": summary_json(total),
+        "sessions": [
+            {"id": session, **summary_json(summary), "statedCost": stated.dollars if stated else None}
+            for session, summary, stated in sessions
+        ],
     }
 
 
-def _table(family: Family) -> str:
-    total, sessions = summarise(family.runs), _sessions(family)
-    rows = [["Session", *HEADINGS, "Cost", "Missing subagents", "Stated cost"]]
-    for name, summary, stated in [*sessions, ("Total", total, None)]:
+def _table(noun: str, rows: Sequence[_Row]) -> Iterator[list[str]]:
+    yield [noun.capitalize(), *HEADINGS, "Cost", "Missing subagents", "Stated cost"]
+    for name, summary, stated in rows:
         figures = ("unknown" if figure is None else f"{figure:,}" for figure in _figures(summary).values())
         dollars = "unknown" if summary.totals.dollars is None else cost(summary.totals)
         asides = str(summary.totals.missing_subagents or ""), costs.stated_amount(stated) if stated else ""
-        rows.append([printable(name or "(no session)"), *figures, dollars, *asides])
-    columns = [column for column in zip(*rows, strict=True) if any(column[1:])]
-    first, *widths = (max(map(len, column)) for column in columns)
-    padded = ([name.ljust(first), *map(str.rjust, cells, widths)] for name, *cells in zip(*columns, strict=True))
-    return "\n".join([*("  ".join(cells).rstrip() for cells in padded), *_legend(total.totals)])
+        yield [name or f"(no {noun})", *figures, dollars, *asides]
+
+
+def _tool_table(rows: Sequence[_Row]) -> Iterator[list[str]]:
+    yield ["Tool", "Runs", "Calls", "Failed"]
+    for name, (runs, totals, _), _ in rows:
+        yield [name or "(no name)", f"{runs:,}", f"{totals.tool_calls:,}", f"{totals.failed_calls:,}"]
 
 
 def _legend(totals: Totals) -> Iterator[str]:

@@ -47,5 +47,14 @@ class Location:
     def holds_trace(self, path: str) -> bool:
         return any(map(PurePosixPath(path).match, self.traces))
 
+    def whole_of(self, path: str) -> str:
+        """What must be given to read a trace: itself, or a folder over it if its side files lie in other branches."""
+        for pattern in filter(PurePosixPath(path).match, self.traces):
+            top, *below = pattern.split("/")
+            sides = [side.split("/") for side in self.side_files]
+            if len(below) > 1 and any(side[0] == top and side[1] != below[0] for side in sides):
+                return path.rsplit("/", len(below))[0]
+        return path
+
     def holds_side_file(self, path: str) -> bool:
         return any(map(PurePosixPath(path).match, self.side_files))

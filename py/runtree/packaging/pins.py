@@ -46,4 +46,11 @@ ON_DEMAND_LIBRARIES = (
 ON_DEMAND_MODULES = ("runtree.formats.otlp.messages",)
 
 # Our modules and packages that the extension leaves out.
-TERMINAL_MODULES = ("runtree.api", "runtree.cli", "runtree.companion", "runtree.packaging", "runtree.store.sqlite")
+TERMINAL_MODULES = (
+    "runtree.api",
+    "runtree.cli",
+    "runtree.companion",
+    "runtree.packaging",
+    "runtree.store.sqlite",
+    "runtree.store.store_file",
+)

@@ -2,7 +2,7 @@
 
 import re
 import zlib
-from collections.abc import Mapping, Sequence
+from collections.abc import AsyncIterator, Mapping, Sequence
 from typing import NamedTuple, Self
 
 from runtree.formats.files import File, read_range
@@ -95,13 +95,20 @@ async def load(database: Database, files: list[File]) -> list[Bookmark | None]:
     return [bookmark if bookmark and bookmark.version == readers else None for bookmark in found]
 
 
+async def every(database: Database) -> AsyncIterator[tuple[str, Bookmark | None]]:
+    """Each key with its bookmark, of whichever version. None is one that is damaged."""
+    after = ""
+    while page := await database.rows(Table.NOTES, Range.under(PREFIX, PAGE, after)):
+        after = page[-1][0].removeprefix(PREFIX)
+        for key, value in page:
+            yield key, codec.decode(Bookmark, value)
+
+
 async def holding(database: Database, scopes: set[str]) -> list[str]:
     """The keys of the bookmarks of files that have runs in these scopes, or that an older version has read."""
-    found, after = [], ""
-    while page := await database.keys(Table.NOTES, Range.under(PREFIX, PAGE, after)):
-        after = page[-1].removeprefix(PREFIX)
-        for key, value in zip(page, await database.get(Table.NOTES, page), strict=True):
-            bookmark = codec.decode(Bookmark, value)
-            if not bookmark or bookmark.version != versions.of_readers() or not scopes.isdisjoint(bookmark.scopes):
-                found.append(key)
-    return found
+    readers = versions.of_readers()
+    return [
+        key
+        async for key, bookmark in every(database)
+        if not bookmark or bookmark.version != readers or not scopes.isdisjoint(bookmark.scopes)
+    ]

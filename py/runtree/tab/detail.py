@@ -18,7 +18,7 @@ from runtree.tab.panels.timeline import Timeline
 from runtree.tab.panels.trajectory import Trajectory
 from runtree.tab.selection import Selection
 from runtree.tab.state import State
-from runtree.views import header, names
+from runtree.views import check, header, names
 from runtree.views.rendering import render
 from runtree.views.sources import whereabouts
 from runtree.views.statistics import Scope
@@ -48,6 +48,7 @@ class Detail:
         self._headed: object = None
         self._opened: set[tuple[str, str]] = set()  # a run's key, and its task or answer that is shown in full
         self._page.handle({"copy-fact": self._copy_fact, "tabs-key": self._tabs_key, "open-brief": self._open_brief})
+        self._page.handle({"copy-check": self._copy_check})
 
     async def update(self) -> None:
         subject, page = self._selection.subject, self._page
@@ -146,6 +147,13 @@ class Detail:
             run = subject.family.runs[0]
             facts = {"id": run.id, "session": run.session, "path": run.path, "resume": names.resume_command(run)}
             await self._page.copy(facts[button.dataset.fact] or "")
+
+    async def _copy_check(self, *_: Any) -> None:
+        if subject := self._selection.subject:
+            if obstacle := check.obstacle(subject.family, is_whole=subject.is_whole):
+                self._page.tell(obstacle)
+            else:
+                await self._page.copy(check.check_command(subject.family))
 
     def _tabs_key(self, tabs: Any, event: Any) -> None:
         tab = event.target

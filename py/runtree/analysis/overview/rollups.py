@@ -79,10 +79,10 @@ class Rollup(NamedTuple):
     slices: Sequence[Slice]
 
 
-def roll_up(family: Family, zone: Zone) -> Rollup:
-    """`family` is a whole session, with every outline that can be read."""
+def roll_up(family: Family, zone: Zone, among: Sequence[Run] | None = None) -> Rollup:
+    """`family` is a whole session, with every outline that can be read. Of a part, `among` holds the subagents."""
     runs, slicer = family.runs, _Slicer(zone)
-    missing = missing_subagents(runs, runs)
+    missing = missing_subagents(runs, runs if among is None else among)
     for run in runs:
         events = [event for event in family.outlines.get(run.key, ()) if not event.flags & Flag.INHERITED]
         is_turn = family.parent(run) is None and not run.is_copy

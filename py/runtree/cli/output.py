@@ -1,0 +1,84 @@
+"""Printing: as much as was asked for, as text that cannot control the terminal, and fitted to it if there is one."""
+
+import argparse
+import json
+import os
+import sys
+from collections.abc import Iterable, Sequence
+from typing import IO, TYPE_CHECKING, NamedTuple, Self, TypeVar
+
+if TYPE_CHECKING:
+    from rich.console import Console
+
+T = TypeVar("T")
+
+
+def printable(text: str) -> str:
+    """Trace text must not reach a terminal as control codes."""
+    return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in text)
+
+
+def warn(warning: str) -> None:
+    print(f"runtree: warning: {printable(warning)}", file=sys.stderr)
+
+
+def print_json(value: object) -> None:
+    print(json.dumps(value, indent=2))
+
+
+def print_lines(lines: Iterable[str]) -> None:
+    for line in lines:
+        print(printable(line).rstrip())
+
+
+def console(stream: IO[str]) -> "Console":
+    from rich.console import Console  # slow to import, and a pipe needs none
+
+    colours = None if os.environ.get("NO_COLOR") else "auto"
+    return Console(file=stream, color_system=colours, markup=False, emoji=False, highlight=False)  # type: ignore[arg-type]
+
+
+def count(word: str) -> int:
+    if not word.isdecimal():
+        raise argparse.ArgumentTypeError("must be a whole number")
+    return int(word)
+
+
+def add_page_options(parser: argparse.ArgumentParser, noun: str, default: int, *, bounds_json: bool = True) -> None:
+    """A program that reads the JSON of an older command expects all of it, so that is bounded only on request."""
+    usual = f"default: {default}" + ("" if bounds_json else ", but JSON is whole")
+    group = parser.add_argument_group("how much")
+    group.add_argument("--limit", type=count, metavar="N", help=f"print at most N {noun} ({usual})")
+    group.add_argument("--offset", type=count, default=0, metavar="N", help="begin after the first N")
+    group.add_argument("--all", action="store_true", help="print everything")
+    parser.set_defaults(page_noun=noun, usual_limit=default, bounds_json=bounds_json)
+
+
+class Page(NamedTuple):
+    """The part of a long result that is to be printed."""
+
+    noun: str
+    start: int = 0
+    end: int | None = None
+
+    @classmethod
+    def asked(cls, arguments: argparse.Namespace) -> Self:
+        is_bounded = arguments.bounds_json or not arguments.json
+        limit = arguments.usual_limit if arguments.limit is None and is_bounded else arguments.limit
+        end = None if arguments.all or limit is None else arguments.offset + limit
+        return cls(arguments.page_noun, arguments.offset, end)
+
+    def of(self, items: Sequence[T]) -> Sequence[T]:
+        return items[self.start : self.end]
+
+    def omitted(self, total: int) -> dict[str, int]:
+        """For JSON. Empty if nothing is left out."""
+        left_out = total - len(self.of(range(total)))
+        return {"omitted": left_out} if left_out else {}
+
+    def tell_rest(self, total: int, *, is_json: bool = False, is_counted: bool = True) -> None:
+        """Says how to get what follows, if anything does. Standard output is kept clean for JSON."""
+        if self.end is not None and self.end < total:
+            rest = f"{total - self.end:,} more {self.noun}" if is_counted else f"more {self.noun}"
+            notice = f"… {rest}: add --offset {self.end} for the next, or --all"
+            print(notice, file=sys.stderr if is_json else sys.stdout)

@@ -116,7 +116,7 @@ def test_a_search_hit_opens_its_event(tab, tmp_path):
     assert tab.rows() == ["s", "  top", "    child"]
     assert tab.press("ArrowDown", "Enter").shown_run == "child"
     assert "Reading the Straße" in tab.text("#inspector")
-    assert tab.fill("#search", "selector").text("#hits").lower() == "no match in content"
+    assert tab.fill("#search", "selector").text("#hits h2") == "No match"
 
 
 def test_back_forward_reload_and_restart(tab, tmp_path):

@@ -6,10 +6,12 @@ from hypothesis import strategies as st
 
 from runtree.analysis.filters import Filter
 from runtree.analysis.query import Field, Term, parse
+from runtree.model.annotation import About
 from runtree.store.search import find_hits
 from tests.generate import otlp
 from tests.generate.webbrain import START, call, run, tool, write
 from tests.library import Library
+from tests.unit.test_annotations import annotate
 
 
 def hits(library, text, wanted=None, limit=50):
@@ -92,6 +94,21 @@ def test_titles_and_ids_are_found_behind_any_number_of_newer_hits(stored):
 
 def test_a_title_and_its_prompt_are_one_hit(stored):
     assert found(stored(run("a", userMessage="Buy a kettle")), "kettle") == ["a prompt"]
+
+
+def test_stars_tags_names_and_notes_are_searched(stored):
+    others = [run(name, "t", started=START - 9 - at, events=call(1, "boom")) for at, name in enumerate("cd")]
+    library = stored(*saying("boom", "boom"), *others)
+    noted = library.outline(library.run("r1"))[-1].id
+    annotate(library, About.RUN, library.run("r0"), is_starred=True, name="Flaky login", tags=("bug",))
+    annotate(library, About.EVENT, library.run("r1"), noted, note="Here the login went wrong")
+    annotate(library, About.SESSION, library.run("c"), tags=("bug",), note="Ask about the login")
+    assert found(library, "login") == ["r0 name", "r1 note", "c session note"]
+    assert [hit.event for hit in hits(library, "wrong here")] == [noted]
+    assert found(library, "is:starred") == ["r0 run"]
+    assert found(library, "tag:Bug") == ["r0 run", "c session"]
+    assert found(library, "boom tag:bug -is:starred") == ["c model", "d model"]
+    assert found(library, "tag:bu") == []
 
 
 def test_attributes_of_spans_and_resources_are_found_by_name_and_whole_value(tmp_path):

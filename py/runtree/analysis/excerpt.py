@@ -3,6 +3,7 @@
 import re
 from bisect import bisect_left
 from collections.abc import Sequence
+from itertools import accumulate, islice
 from typing import NamedTuple
 
 BEFORE = 28
@@ -16,14 +17,9 @@ class Excerpt(NamedTuple):
 
 
 def excerpt(text: str, wanted: str) -> Excerpt:
-    folded, needle = text.casefold(), wanted.casefold()
-    start = folded.find(needle)
-    if start < 0:
-        return Excerpt("", "", _flat(text[:AFTER]))
-    end = start + len(needle)
-    if len(folded) != len(text):
-        # Folding has lengthened some letter, as it makes "ss" of "ß".
-        start, end = (bisect_left(range(len(text)), at, key=lambda n: len(text[:n].casefold())) for at in (start, end))
+    if not (found := spans(text, wanted.casefold(), 1)):
+        return Excerpt("", "", _flat(text[:AFTER]) + ("…" if len(text) > AFTER else ""))
+    [(start, end)] = found
     before = ("…" if start > BEFORE else "") + text[max(start - BEFORE, 0) : start]
     after = text[end : end + AFTER] + ("…" if end + AFTER < len(text) else "")
     return Excerpt(_flat(before), _flat(text[start:end]), _flat(after))
@@ -33,6 +29,17 @@ def excerpt_of_any(text: str, wanted: Sequence[str]) -> Excerpt:
     """Around the first of these that the text has, or else its beginning."""
     folded = text.casefold()
     return excerpt(text, next((each for each in wanted if each.casefold() in folded), ""))
+
+
+def spans(text: str, needle: str, most: int) -> list[tuple[int, int]]:
+    """Where this case-folded text lies, the first so many times."""
+    folded = text.casefold()
+    found = [match.span() for match in islice(re.finditer(re.escape(needle), folded), most)] if needle else []
+    if found and len(folded) != len(text):
+        # Folding has lengthened some letter, as it makes "ss" of "ß".
+        starts = list(accumulate((len(letter.casefold()) for letter in text[: found[-1][1]]), initial=0))
+        return [(bisect_left(starts, start), bisect_left(starts, end)) for start, end in found]
+    return found
 
 
 def _flat(text: str) -> str:

@@ -1,24 +1,26 @@
 """Whether a run, or one of its events, meets the terms of a query."""
 
 import re
-from collections.abc import Sequence
 from typing import NamedTuple
 
 from runtree.analysis.query import Field, Term, values
 from runtree.model import Event, Kind, Run, Status
+from runtree.model.annotation import Annotation
 from runtree.model.attributes import FENCE
 
 # A shorter text must be the whole id, or most numbers would be found in some id.
 SHORTEST_PART_OF_ID = 6
+# A name with one of these labels belongs to the whole session.
+SESSION_LABELS = frozenset({"session", "session name", "session note", "session title", "session id"})
 
 
 class Name(NamedTuple):
-    """A text by which a run is known."""
+    """A text by which a run is known, or that the user wrote about it."""
 
     label: str
     text: str
     is_id: bool = False
-    is_shared: bool = False  # by the runs of its session
+    event: str | None = None  # that a note is on
 
     def has(self, word: str) -> bool:
         folded = self.text.casefold()
@@ -26,22 +28,41 @@ class Name(NamedTuple):
 
 
 def names_of(run: Run) -> list[Name]:
+    written = run.annotations
     names = [
+        Name("name", written.own.name),
+        Name("note", written.own.note),
+        Name("session name", written.session.name),
+        Name("session note", written.session.note),
         Name("title", run.title),
-        Name("session title", run.session_title, is_shared=True),
+        Name("session title", run.session_title),
         Name("agent", run.agent),
-        Name("session id", run.session or "", is_id=True, is_shared=True),
+        Name("session id", run.session or "", is_id=True),
         Name("id", run.id or "", is_id=True),
+        *(Name("note", note, event=event) for event, note in written.events.items()),
     ]
     return [name for name in names if name.text]
+
+
+def is_marked_by(annotation: Annotation, term: Term) -> bool:
+    """Whether it has the star or the tag that the term names."""
+    if term.field is Field.STARRED:
+        return annotation.is_starred
+    return term.field is Field.TAG and term.value.lstrip("#") in annotation.tags
+
+
+def bears_on(annotation: Annotation, terms: tuple[Term, ...]) -> bool:
+    """Whether it may make a hit of what it is about."""
+    said = f"{annotation.name}\n{annotation.note}".casefold()
+    wanted = (term for term in terms if not term.is_negated)
+    return any(term.value in said if term.field is Field.TEXT else is_marked_by(annotation, term) for term in wanted)
 
 
 class Matcher:
     """Judges one run by one reading of a query. What is true of the run holds for each of its events."""
 
-    def __init__(self, terms: tuple[Term, ...], run: Run, tags: Sequence[str] = (), is_starred: bool = False) -> None:
+    def __init__(self, terms: tuple[Term, ...], run: Run) -> None:
         self._terms, self._run = terms, run
-        self._tags, self._is_starred = {tag.casefold() for tag in tags}, is_starred
         self._of_run = {term for term in terms if self._run_meets(term)}
         self._asks_for_calls = bool(values(terms, Field.TOOL, Field.FILE))
 
@@ -52,11 +73,21 @@ class Matcher:
             return False
         if Term(Field.FAILED) in self._terms and not self._run.has_failures and self._run.pool is None:
             return False
-        of_runs_alone = (term for term in self._terms if term.field in (Field.TAG, Field.STARRED) and term.is_negated)
-        return self._of_run.isdisjoint(of_runs_alone)
+        of_runs_alone = (term for term in self._terms if term.field in (Field.TAG, Field.STARRED))
+        return all((term in self._of_run) != term.is_negated for term in of_runs_alone)
 
-    def admits_name(self, name: Name) -> bool:
-        """Whether the run itself is a hit, by this name."""
+    def names(self) -> list[Name]:
+        """Those by which the run itself is a hit: the first that fits, and each note on an event."""
+        if values(self._terms, Field.TEXT):
+            fitting = list(filter(self._admits_name, names_of(self._run)))
+            return [name for name in fitting if name.event is not None or name is fitting[0]]
+        run = self._run
+        name = Name("run", run.annotations.own.name or run.title)
+        if all(term.is_negated or is_marked_by(run.annotations.session, term) for term in self._terms):
+            name = Name("session", run.annotations.session.name or run.session_title or run.title)
+        return [name] if self._admits_name(name) else []
+
+    def _admits_name(self, name: Name) -> bool:
         for term in self._terms:
             names = names_of(self._run) if term.is_negated else [name]
             is_met = any(each.has(term.value) for each in names) if term.field is Field.TEXT else term in self._of_run
@@ -81,10 +112,9 @@ class Matcher:
         match term.field:
             case Field.MODEL:
                 return term.value in self._run.model.casefold()
-            case Field.TAG:
-                return term.value in self._tags
-            case Field.STARRED:
-                return self._is_starred
+            case Field.TAG | Field.STARRED:
+                written = self._run.annotations
+                return is_marked_by(written.own, term) or is_marked_by(written.session, term)
             case Field.FAILED:
                 return self._run.status is Status.FAILED
             case Field.ATTRIBUTE:

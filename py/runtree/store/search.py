@@ -2,20 +2,20 @@
 
 import asyncio
 import json
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Iterator, Sequence
 
 from runtree.analysis.excerpt import Excerpt, excerpt, excerpt_of_any
 from runtree.analysis.filters import Filter
 from runtree.analysis.lineage import group_of
-from runtree.analysis.matching import Matcher, Name, names_of
+from runtree.analysis.matching import SESSION_LABELS, Matcher, Name, bears_on
 from runtree.analysis.query import Field, Query, Term, marked, values
 from runtree.formats.outline import searchable
 from runtree.model import Block, Event, Hit, Run
 from runtree.model.attributes import FENCE
 from runtree.store import codec, layout
+from runtree.store.annotations.reading import AnnotatedRuns
 from runtree.store.bodies import Bodies, in_groups
 from runtree.store.database import Database, StoreError, Table
-from runtree.store.runs import Runs
 from runtree.store.scanning import rows_having, texts_having
 
 Terms = tuple[Term, ...]
@@ -24,9 +24,9 @@ _FENCE = layout.fold(FENCE)
 
 
 async def find_hits(database: Database, query: Query, wanted: Filter, limit: int) -> AsyncIterator[list[Hit]]:
-    """Up to `limit` hits: titles and ids, then events with the query's very text, then those that meet its terms.
+    """Up to `limit` hits: notes, titles and ids, then events with the very text, then those that meet the terms.
 
-    Each of the three comes newest first. A hit with no event is the run itself.
+    Each kind comes newest first. A hit with no event is the run itself.
     """
     finding = _Finding(database, wanted, limit)
     passes = [finding.names(query.readings), *map(finding.events, query.readings)] if query.text else []
@@ -62,15 +62,15 @@ class _Finding:
     def __init__(self, database: Database, wanted: Filter, limit: int) -> None:
         self.room = limit
         self._database, self._wanted = database, wanted
-        self._bodies = Bodies(database)
+        self._bodies, self._stored = Bodies(database), AnnotatedRuns(database)
         self._seen: set[tuple[str, str | None]] = set()
+        self._sessions: set[str] = set()  # that are hits themselves
 
     async def names(self, readings: Sequence[Terms]) -> AsyncIterator[list[Hit]]:
+        await self._stored.reload()
         readings = [terms for terms in readings if not values(terms, Field.TOOL, Field.FILE)]
-        words = [max(values(terms, Field.TEXT), key=len, default="") for terms in readings]
-        async for rows in rows_having(self._database, Table.RUNS, [b""]):
-            runs = (codec.decode_run(key, record) for key, record in rows if _may_have(record, words))
-            named = [found for run in runs if self._admits(run) and (found := self._named(run, readings))]
+        async for runs in self._named_runs(readings):
+            named = [found for run in runs if self._admits(run) for found in self._named(run, readings)]
             yield self._taken(await asyncio.gather(*(self._name_hit(*each) for each in named[: self.room])))
 
     async def events(self, terms: Terms) -> AsyncIterator[list[Hit]]:
@@ -91,32 +91,46 @@ class _Finding:
         self.room -= len(hits)
         return hits
 
-    def _named(self, run: Run, readings: Sequence[Terms]) -> tuple[Run, Name, Terms] | None:
-        """A name that the whole session has is found once."""
+    async def _named_runs(self, readings: Sequence[Terms]) -> AsyncIterator[list[Run]]:
+        """Those that may be hits themselves, first the ones that the user wrote about."""
+        written = await self._stored.having(lambda annotation: any(bears_on(annotation, each) for each in readings))
+        yield written
+        done = {run.key for run in written}
+        unmarked = [terms for terms in readings if not values(terms, Field.TAG, Field.STARRED)]
+        words = [max(values(terms, Field.TEXT), key=len, default="") for terms in unmarked]
+        async for rows in rows_having(self._database, Table.RUNS, [b""]):
+            runs = (
+                codec.decode_run(key, record) for key, record in rows if key not in done and _may_have(record, words)
+            )
+            yield self._stored.notebook.onto(runs)
+
+    def _named(self, run: Run, readings: Sequence[Terms]) -> Iterator[tuple[Run, Name, Terms]]:
+        """What belongs to a whole session is found once."""
         for terms in readings:
-            matcher = Matcher(terms, run)
-            for name in names_of(run) or [Name("run", "")]:
-                shared = group_of(run), name.label
-                if matcher.admits_name(name) and shared not in self._seen:
-                    if name.is_shared and values(terms, Field.TEXT):
-                        self._seen.add(shared)
-                    return run, name, terms
-        return None
+            names = Matcher(terms, run).names()
+            for name in names:
+                if name.label not in SESSION_LABELS:
+                    yield run, name, terms
+                elif group_of(run) not in self._sessions:
+                    self._sessions.add(group_of(run))
+                    yield run, name, terms
+            if names:
+                return
 
     async def _name_hit(self, run: Run, name: Name, terms: Terms) -> Hit:
         """Most titles are the beginning of a prompt, and that is one hit, not two."""
         words = values(terms, Field.TEXT)
-        if words and name.text == run.title and run.task_event:
+        if name.label == "title" and run.task_event:
             outline = (await self._bodies.sound_outlines([run]))[run.key]
             events = [] if isinstance(outline, StoreError) else outline
             task = next((event for event in events if event.id == run.task_event), None)
             if task and all(word in task.preview.casefold() for word in words):
                 return Hit(run.key, task.id, task.kind, *excerpt_of_any(task.preview, words))
-        return Hit(run.key, None, name.label if words else "run", *excerpt_of_any(name.text, words))
+        return Hit(run.key, name.event, name.label, *excerpt_of_any(name.text, words))
 
     async def _candidates(self, terms: Terms) -> AsyncIterator[list[tuple[Run, dict[int, bytes] | None]]]:
         """Runs, each with the texts of those events that may match. None where any may."""
-        stored = Runs(self._database)
+        stored = self._stored
         words = [layout.fold(word) for word in values(terms, Field.TEXT)]
         if not words and values(terms, Field.TOOL, Field.FILE, Field.FAILED, Field.MODEL):
             async for page in stored.pages(self._wanted):

@@ -9,6 +9,7 @@ from runtree.analysis.waiting import under_way
 from runtree.model import Status
 from runtree.tab.state import State
 from runtree.views import names
+from runtree.views.address import Address
 from runtree.views.rendering import render
 
 # For the facets whose values are not shown as they are.
@@ -26,6 +27,7 @@ class FilterBar:
         self._state = state
         self._facets: list[Facets] = []
         self._generation = 0
+        self._dated: tuple[str, Address] | None = None  # the date that was last changed, and where that led
         state.page.handle({"set-filter": self._set, "toggle-failures": self._toggle_failures})
 
     async def update(self) -> None:
@@ -48,7 +50,13 @@ class FilterBar:
         state.page.paint_if_changed("filters", controls if state.catalog.total else "")
 
     def _set(self, field: Any, _: Any) -> None:
-        self._state.go(self._state.address.but(**{field.name: field.value}))
+        """A date field changes with each digit that is typed, and passes through the years 2, 20 and 202."""
+        state, is_date = self._state, field.type == "date"
+        if is_date and field.value.startswith("0"):
+            return
+        is_typing_on = self._dated == (field.name, state.address)
+        state.go(state.address.but(**{field.name: field.value}), replace=is_typing_on)
+        self._dated = (field.name, state.address) if is_date else None
 
     def _toggle_failures(self, *_: Any) -> None:
         address = self._state.address

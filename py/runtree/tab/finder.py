@@ -17,12 +17,17 @@ class Finder:
     def __init__(self, state: State, selection: Selection) -> None:
         self._state, self._page, self._selection = state, state.page, selection
         self._found_in = ""
+        self._addressed = ""  # the text that the address last had
         self._page.handle({"find": lambda *_: self._find(0), "find-key": self._key})
 
     async def update(self) -> None:
         if subject := self._selection.subject:
             field = self._page["find"]
             field.placeholder = field.ariaLabel = f"Find in {subject.noun}"
+        if (text := self._state.address.find) != self._addressed:
+            self._addressed = text
+            if text:
+                self._page["find"].value = text
         if self._found_in != self._state.selected:
             self._page["find-count"].textContent = ""
 
@@ -68,7 +73,10 @@ class Finder:
             if position < len(outline)
         ]
         if field.value == text and self._is_shown(subject):
-            number = self._step(places, direction)
+            self._addressed = text
+            number = self._step(places, direction, find=text)
+            if not number:
+                self._state.go(self._state.address.but(find=text), replace=True)
             total = figures.number(len(places)) + ("+" if positions.keys() - family.outlines.keys() else "")
             self._page["find-count"].textContent = f"{number} of {total}" if number else "No match" if text else ""
             self._found_in = self._state.selected
@@ -81,12 +89,12 @@ class Finder:
         now = self._selection.subject
         return now is not None and now.family is subject.family
 
-    def _step(self, places: Sequence[Place], direction: int) -> int:
+    def _step(self, places: Sequence[Place], direction: int, **more: str) -> int:
         """Returns the number of the place that it went to, from 1; or 0."""
         subject = self._selection.subject
         if not places or subject is None:
             return 0
         current = subject.target
         at = (places.index(current) + direction) % len(places) if current in places else min(direction, 0) % len(places)
-        self._state.go(subject.hrefs.step(places[at]), replace=current is not None)
+        self._state.go(subject.hrefs.step(places[at]).but(**more), replace=current is not None)
         return at + 1

@@ -4,6 +4,7 @@ from typing import Any
 
 from runtree.model import Event, Run
 from runtree.store.bodies import content
+from runtree.tab.page import scroll_into_sight
 from runtree.tab.state import State
 from runtree.views import blocks, inspector
 from runtree.views.inspector import Inspected, Located
@@ -16,7 +17,7 @@ class Inspector:
         self._state, self._page = state, state.page
         self._inspected: Inspected | None = None
         self._opened: set[str] = set()
-        self._recalls = 0
+        self._recalls: object = None  # when this changes, it scrolls to the top, or to the match
         self._page.handle({"copy-block": self._copy, "open-part": self._open_part, "zoom": self._zoom})
 
     async def show(self, subject: Subject | None) -> None:
@@ -38,9 +39,12 @@ class Inspector:
         self._inspected = old
         self._page.paint_if_changed("inspector", inspector.draw(subject, old, self._opened))
         # Only now: while it is hidden, it cannot be scrolled.
-        if is_other or self._recalls != self._state.recalls:
-            self._page["inspector"].scrollTop = 0
-        self._recalls = self._state.recalls
+        recalls = self._state.recalls, subject.hrefs.address.sought
+        if is_other or self._recalls != recalls:
+            pane = self._page["inspector"]
+            pane.scrollTop = 0
+            scroll_into_sight(pane, pane.querySelector("[data-found] mark"))
+        self._recalls = recalls
 
     async def _locate(self, subject: Subject) -> Located | None:
         place = subject.selection

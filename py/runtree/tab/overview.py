@@ -33,11 +33,13 @@ class OverviewPane:
     @property
     def is_shown(self) -> bool:
         address = self._state.address
-        return bool(self._state.catalog.total) and not (address.run or address.key or address.session)
+        return bool(self._state.catalog.total) and not (address.is_selecting or address.shows_results)
 
     async def update(self) -> None:
         state = self._state
-        entry = render("overview/entry.html", href=state.address.unselected(), is_shown=self.is_shown)
+        entry = render(
+            "overview/entry.html", href=state.address.unselected().but(q="", hits=""), is_shown=self.is_shown
+        )
         self._page.paint_if_changed("overview-entry", entry if state.catalog.total else "")
         if not self.is_shown:
             self._stop()

@@ -16,6 +16,15 @@ from runtree.views.sources import system_of
 Handler = Callable[[Any, Any], Awaitable[None] | None]
 
 NOTICE_SECONDS = 2.5
+EDGE_PIXELS = 60
+
+
+def scroll_into_sight(scroller: Any, element: Any) -> None:
+    """Brings it to the middle, if it is there and not well in sight. Unlike `scrollIntoView`, nothing else moves."""
+    if element:
+        below_top = element.getBoundingClientRect().top - scroller.getBoundingClientRect().top
+        if not 0 <= below_top <= scroller.clientHeight - EDGE_PIXELS:
+            scroller.scrollTop += below_top - scroller.clientHeight / 2
 
 
 class Page:

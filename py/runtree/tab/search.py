@@ -1,16 +1,20 @@
-"""The search box: it filters the tree at once, and lists what the worker finds in the content."""
+"""The search box: it filters the tree at once, and lists what the worker finds while nothing is selected."""
 
 import asyncio
 from typing import Any
 
+from runtree.analysis.query import parse
 from runtree.jobs import requests
 from runtree.model import Hit
 from runtree.tab.jobs import Started
 from runtree.tab.state import State
+from runtree.views.address import Address
 from runtree.views.rendering import render
+from runtree.views.search import results
 
-HITS_AT_ONCE = 50
 DRAW_SECONDS = 0.05
+# Browsers limit how often the history may be written.
+NOTE_PLACE_SECONDS = 0.15
 
 
 class Search:
@@ -18,15 +22,20 @@ class Search:
         self.matching_runs: frozenset[str] = frozenset()
         self._state, self._page = state, state.page
         self._hits: list[Hit] = []
-        self._limit = HITS_AT_ONCE
         self._asked: object = None
         self._question: object = None
         self._job: Started[None] | None = None
+        self._left: Address | None = None  # the selection that gave way to the results
+        self._is_placed = False  # the list is scrolled to where the address says
+        self._top = ""  # where the user left it
+        self._noting: asyncio.TimerHandle | None = None
         self._page.handle(
             {
-                "search": lambda box, _: state.go(state.address.but(q=box.value), replace=True),
+                "search": lambda box, _: self._show_results(box.value),
                 "search-key": self._box_key,
                 "hits-key": self._hits_key,
+                "hits-scroll": self._scrolled,
+                "open-hit": self._open,
                 "more-hits": self._more,
             }
         )
@@ -41,8 +50,8 @@ class Search:
             box.value = state.address.q
         question = self.text, state.catalog.wanted
         if question != self._question:
-            self._question, self._hits, self._limit = question, [], HITS_AT_ONCE
-        if (asked := (question, self._limit, state.generation)) != self._asked:
+            self._question, self._hits, self._is_placed, self._top = question, [], False, ""
+        if (asked := (question, state.address.hit_limit, state.generation)) != self._asked:
             self._asked = asked
             self._ask()
         matching = frozenset(hit.run for hit in self._hits)
@@ -57,7 +66,7 @@ class Search:
             self._job = None
         if self.text:
             found: list[Hit] = []
-            request = requests.Search(self.text, self._state.catalog.wanted, self._limit)
+            request = requests.Search(self.text, self._state.catalog.wanted, self._state.address.hit_limit)
             self._job = self._state.jobs.start(request, on_progress=lambda hits, _: found.extend(hits))
             self._page.attempt(self._watch(self._job, found))
 
@@ -71,37 +80,82 @@ class Search:
         await job.result
 
     def _draw(self) -> None:
-        state = self._state
-        listing = render(
-            "hits.html",
-            hits=self._hits,
-            runs=state.catalog.runs,
-            hrefs=state.hrefs,
-            view="" if state.address.view == "statistics" else state.address.view,
-            searching=self._job is not None,
-            is_cut=len(self._hits) >= self._limit,
+        state, page, address = self._state, self._page, self._state.address
+        is_behind = bool(self.text) and not address.shows_results
+        back = render("search/back.html", href=address.unselected().but(top=self._top)) if is_behind else ""
+        page.paint_if_changed("back-to-hits", back)
+        if not (address.shows_results and state.catalog.total):
+            page.paint_if_changed("hits", "")
+            self._is_placed = False
+            return
+        sessions = results.by_session(self._hits, state.catalog.runs, state.hrefs)
+        is_searching, is_cut = self._job is not None, len(self._hits) >= address.hit_limit
+        listing = results.draw(
+            parse(self.text), sessions, is_searching=is_searching, is_cut=is_cut, is_filtered=bool(address.filter)
         )
-        self._page.paint_if_changed("hits", listing if self.text else "")
+        page.paint_if_changed("hits", listing)
+        if not (self._is_placed or is_searching):
+            self._is_placed = True
+            # After the other panes have given way, which changes the width and so the height of the list.
+            if address.top.isdecimal():
+                asyncio.get_event_loop().call_soon(setattr, page["hits"], "scrollTop", int(address.top[:8]))
 
-    async def _more(self, *_: Any) -> None:
-        self._limit *= 2
-        await self._state.update()
+    def _show_results(self, text: str) -> None:
+        """A search makes one entry in the history, however many keys it takes."""
+        address = self._state.address
+        if address.is_selecting and not text.strip():
+            self._state.go(address.but(q=text, hits=""), replace=True)
+            return
+        if not address.shows_results:
+            self._left = address if address.is_selecting else None
+        hits = address.hits if text == address.q else ""
+        self._state.go(
+            address.unselected().but(q=text, hits=hits), replace=bool(address.q) and not address.is_selecting
+        )
+
+    def _scrolled(self, *_: Any) -> None:
+        if self._noting is None:
+            self._noting = asyncio.get_event_loop().call_later(NOTE_PLACE_SECONDS, self._note_place)
+
+    def _note_place(self) -> None:
+        self._noting = None
+        if self._is_placed and self._state.address.shows_results:
+            self._top = str(round(self._page["hits"].scrollTop) or "")
+            self._state.note(self._state.address.but(top=self._top))
+
+    def _open(self, link: Any, event: Any) -> None:
+        self._note_place()
+        self._state.follow_link(link, event)
+
+    def _more(self, *_: Any) -> None:
+        address = self._state.address
+        self._state.go(address.but(hits=str(address.hit_limit * 2)), replace=True)
+        self._note_place()
+        # The button goes while more are sought, and the keys carry on from the last hit.
+        self._links()[-1].focus(preventScroll=True)
+
+    def _links(self) -> list[Any]:
+        return list(self._page["hits"].querySelectorAll(".hit"))
 
     def _box_key(self, box: Any, event: Any) -> None:
-        self._state.jobs.wake()
-        if event.key in ("ArrowDown", "Enter") and not event.isComposing:
-            target = self._page["hit-0"] or self._page["tree"].querySelector('[tabindex="0"]')
+        state = self._state
+        state.jobs.wake()
+        if event.key == "Enter" and self.text and not state.address.shows_results:
+            self._show_results(box.value)
+        elif event.key in ("ArrowDown", "Enter") and not event.isComposing:
+            target = self._page["hits"].querySelector(".hit") or self._page["tree"].querySelector('[tabindex="0"]')
             if target:
                 event.preventDefault()
                 target.focus()
         elif event.key == "Escape":
             event.preventDefault()
             box.blur()
-            self._state.go(self._state.address.but(q=""), replace=True)
+            before = self._left if state.address.shows_results and self._left else state.address
+            self._left = None
+            state.go(before.but(q="", hits="", top=""), replace=True)
 
     def _hits_key(self, _: Any, event: Any) -> None:
-        hit = event.target
-        targets = {"ArrowDown": hit.nextElementSibling, "ArrowUp": hit.previousElementSibling or self._page["search"]}
-        if targets.get(event.key):
+        stops = [self._page["search"], *self._links(), *filter(None, [self._page["more-hits"]])]
+        if event.key in ("ArrowDown", "ArrowUp") and event.target in stops:
             event.preventDefault()
-            targets[event.key].focus()
+            stops[min(stops.index(event.target) + (1 if event.key == "ArrowDown" else -1), len(stops) - 1)].focus()

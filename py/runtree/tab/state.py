@@ -39,7 +39,7 @@ class State:
         page.on(self._channel, "message", "store-changed", lambda *_: self.refresh())
         page.on(page.window, "popstate", "address-changed", self._address_changed)
         page.on(page.window, "resize", "resized", lambda *_: self.update())
-        page.handle({"follow-link": self._follow_link, "refresh": lambda *_: self.refresh()})
+        page.handle({"follow-link": self.follow_link, "refresh": lambda *_: self.refresh()})
 
     @property
     def hrefs(self) -> Hrefs:
@@ -48,12 +48,16 @@ class State:
     def go(self, address: Address, *, replace: bool = False) -> None:
         """`replace` leaves no entry in the history, for steps as small as a keystroke."""
         if address != self.address:
-            self.address = address
-            history = self.page.window.history
-            (history.replaceState if replace else history.pushState)(None, "", f"traces.html{address}")
+            self.note(address, replace=replace)
         else:
             self.recalls += 1
         self.page.attempt(self.update())
+
+    def note(self, address: Address, *, replace: bool = True) -> None:
+        """As `go`, with nothing to draw: the screen shows it already."""
+        self.address = address
+        history = self.page.window.history
+        (history.replaceState if replace else history.pushState)(None, "", f"traces.html{address}")
 
     async def refresh(self) -> None:
         self._is_stale = True
@@ -99,7 +103,7 @@ class State:
         self.address = self._read_address()
         await self.update()
 
-    def _follow_link(self, link: Any, event: Any) -> None:
+    def follow_link(self, link: Any, event: Any) -> None:
         if not (event.ctrlKey or event.metaKey or event.shiftKey):
             event.preventDefault()
             if link.closest("dialog"):

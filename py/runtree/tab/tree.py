@@ -114,6 +114,8 @@ class TreePane:
         anchor = next((at for at in range(bisect_right(old_offsets, top) - 1, len(old_ids)) if old_ids[at]), None)
         if catalog.forest is not self._tree.forest:
             self._tree = Tree(catalog.forest, catalog.runs, catalog.stored_size)
+        is_dated = catalog.wanted.since is not None or catalog.wanted.before is not None
+        self._tree.date_by(catalog.runs.keys() & self._matches if is_dated and self._matches else ())
         self._tree.arrange(self._is_open, self._kept, time.time() * 1000)
         self._ids = list(map(row_id, self._tree.rows))
 

@@ -9,8 +9,11 @@ from urllib.parse import parse_qsl, quote
 from runtree.analysis.family import Place
 from runtree.analysis.filters import FACETS, Filter, further_facets
 from runtree.analysis.lineage import Forest, Group
+from runtree.analysis.query import parse
 from runtree.model import Lineage, Run
 from runtree.views import figures
+
+FIRST_HITS = 50
 
 
 @dataclass(frozen=True)
@@ -29,6 +32,9 @@ class Address:
     compare_key: str = ""
     scope: str = ""  # of a view that can show the run, its session or the filter
     q: str = ""
+    hits: str = ""  # how many are asked for, where that is more than at first
+    top: str = ""  # how far the results are scrolled, in pixels
+    find: str = ""  # the text that Find steps through
     source: str = ""
     project: str = ""
     model: str = ""
@@ -71,11 +77,28 @@ class Address:
 
     def unselected(self) -> Self:
         """Keeps the view, the search and the filters."""
-        unnamed = self.but(run="", key="", session="", compare="", compare_key="", scope="")
+        unnamed = self.but(run="", key="", session="", compare="", compare_key="", scope="", top="", find="")
         return unnamed.but(event="", inside="", context="", context_in="", failed_with="", edits_of="", file="")
 
     def unfiltered(self) -> Self:
-        return self.but(q="", failures="", since="", until="", **dict.fromkeys(FACETS, ""))
+        return self.but(q="", hits="", top="", failures="", since="", until="", **dict.fromkeys(FACETS, ""))
+
+    @property
+    def is_selecting(self) -> bool:
+        return bool(self.run or self.key or self.session)
+
+    @property
+    def shows_results(self) -> bool:
+        return bool(self.q.strip()) and not self.is_selecting
+
+    @property
+    def hit_limit(self) -> int:
+        return max(int(self.hits[:7]), FIRST_HITS) if self.hits.isdecimal() else FIRST_HITS
+
+    @property
+    def sought(self) -> list[str]:
+        """The case-folded texts to highlight in the selected event, best first."""
+        return [self.find.casefold()] if self.find else parse(self.q).marked
 
     @property
     def filter(self) -> Filter:

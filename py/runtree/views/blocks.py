@@ -56,15 +56,21 @@ def draw(block: Block, *, whole: bool = False, markdown: bool = False) -> Markup
     if block.part is Part.IMAGE:
         return render("block.html", form="image" if is_bitmap(block) else "unsafe image", block=block)
     text = plain(block)
+    shown = _cut(text, len(text) if whole else shown_length(block))
     if block.part in (Part.EDIT, Part.PATCH):
-        shown = _cut(text, len(text) if whole else len("\n".join(text.split("\n")[:SHOWN_DIFF_LINES])))
         lines = [(_LINE_KINDS.get(line[:1], "same"), line) for line in shown.text.split("\n")]
         return render("block.html", form="diff", lines=lines, shown=shown)
-    shown = _cut(text, len(text) if whole else SHOWN_CHARACTERS)
     if markdown and block.value is None:
         html = _markdown.render(shown.text).replace("<a href=", '<a target="_blank" rel="noreferrer" href=')
         return render("block.html", form="markdown", html=Markup(html), shown=shown)
     return render("block.html", form="text", shown=shown)
+
+
+def shown_length(block: Block) -> int:
+    """The most characters that are drawn until the user asks for all."""
+    if block.part in (Part.EDIT, Part.PATCH):
+        return len("\n".join(plain(block).split("\n")[:SHOWN_DIFF_LINES]))
+    return SHOWN_CHARACTERS
 
 
 def gist(text: str) -> str:

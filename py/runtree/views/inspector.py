@@ -9,6 +9,7 @@ from markupsafe import Markup
 from runtree.model import Block, Event, Flag, Kind, Part, Run
 from runtree.views import blocks
 from runtree.views.rendering import render
+from runtree.views.search import marks
 from runtree.views.subject import Subject
 
 REMARKS = {
@@ -50,16 +51,24 @@ class Inspected(NamedTuple):
         return next(same, None) if words else None
 
 
+def _hides(block: Block, sought: Sequence[str]) -> bool:
+    return marks.has(block, sought, beyond=blocks.shown_length(block))
+
+
 def draw(subject: Subject, inspected: Inspected, opened: Collection[str]) -> Markup:
     """`opened` names what the user asked for: "raw", "whole raw", and the positions of blocks to show whole."""
     run, event = inspected.run, inspected.event
+    sought = marks.present(inspected.content, subject.hrefs.address.sought)
     shows_raw = "raw" in opened or (event.kind is Kind.UNKNOWN and not inspected.content)
     return render(
         "inspector.html",
         **inspected._asdict(),
         hrefs=subject.hrefs,
         blocks=blocks,
-        opened=opened,
+        opened={*opened, *(str(at) for at, block in enumerate(inspected.content) if _hides(block, sought))},
+        marks=marks,
+        sought=sought,
+        found_in=marks.best_block(inspected.content, sought),
         short_error=inspected.short_error,
         raw=inspected.raw if shows_raw else None,
         remarks=[remark for flag, remark in REMARKS.items() if event.flags & flag],

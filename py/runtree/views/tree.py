@@ -9,7 +9,7 @@ from typing import NamedTuple
 from markupsafe import Markup
 
 from runtree.analysis.attention import last_turn, still_running
-from runtree.analysis.lineage import Forest, Group, count_states
+from runtree.analysis.lineage import Forest, Group, count_states, group_of
 from runtree.analysis.sessions import Summary, session_score, session_title, summarise
 from runtree.analysis.tree import Branch, branches, visible_nodes
 from runtree.analysis.waiting import under_way
@@ -72,22 +72,25 @@ class Tree:
     rows: list[Row] = field(default_factory=list)
     offsets: list[int] = field(default_factory=lambda: [0])
     now: float = 0
+    # Under a date filter: by group, when its latest run within those dates began.
+    dated: Mapping[str, float] = field(default_factory=dict)
     _headings: dict[str, Heading] = field(default_factory=dict)
     _branches: dict[str, Branch] = field(default_factory=dict)
-    _days: dict[str, str] = field(default_factory=dict)
+    _days: dict[float, str] = field(default_factory=dict)
 
     def arrange(self, is_open: Callable[[str], bool], kept: Collection[str] | None, now: float) -> None:
         self.now = now
         rows: list[Row] = []
         with_matches = None if kept is None else {self.forest.nodes[key].group for key in kept}
         last_day = None
-        for group in self.forest.groups.values():
+        groups = self.forest.groups.values()
+        for group in sorted(groups, key=self.time_of, reverse=True) if self.dated else groups:
             if with_matches is not None and group.id not in with_matches:
                 continue
-            if group.id not in self._days:
-                self._days[group.id] = figures.day(group.latest, now)
-            if self._days[group.id] != last_day:
-                last_day = self._days[group.id]
+            if (time := self.time_of(group)) not in self._days:
+                self._days[time] = figures.day(time, now)
+            if self._days[time] != last_day:
+                last_day = self._days[time]
                 rows.append(Day(last_day))
             rows.append(group)
             if is_open(group.id):
@@ -96,6 +99,14 @@ class Tree:
                     rows.append(More(group))
         self.rows = rows
         self.offsets = list(accumulate(map(HEIGHTS.__getitem__, map(type, rows)), initial=0))
+
+    def time_of(self, group: Group) -> float:
+        return self.dated.get(group.id, group.latest)
+
+    def date_by(self, run_keys: Collection[str]) -> None:
+        """Lists each session under the day of the latest of these runs, and not under its own last day."""
+        runs = sorted(map(self.runs.__getitem__, run_keys), key=lambda run: run.started_at or 0)
+        self.dated = {group_of(run): run.started_at or 0 for run in runs}
 
     def heading(self, group: Group) -> Heading:
         if group.id not in self._headings:

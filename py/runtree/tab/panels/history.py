@@ -9,6 +9,7 @@ from runtree.analysis.history import Conversation, opened_to, rows_of_context, w
 from runtree.model import Event, Kind
 from runtree.tab.conversations import Conversations
 from runtree.tab.flow import Anchor, Flow
+from runtree.tab.page import scroll_into_sight
 from runtree.tab.panel import Panel
 from runtree.tab.state import State
 from runtree.views.history.reading import Reading
@@ -34,6 +35,7 @@ class History(Panel):
         self._cursor: int | None = None  # the row that the keys act on
         self._is_choosing = False  # a row was chosen here, and the address has yet to come back with it
         self._generation = self._recalls = 0
+        self._sought: list[str] = []
         self._selected = ""  # the run or session that was read last
         self._turn = asyncio.Lock()
         self.page.handle(
@@ -69,7 +71,8 @@ class History(Panel):
         target = subject.target
         explained = Place(address.context_in or own_key, address.context) if address.context else None
         moved = is_new or (target, explained, self.state.recalls) != (self._target, self._explained, self._recalls)
-        self._recalls = self.state.recalls
+        moved |= address.sought != self._sought
+        self._recalls, self._sought = self.state.recalls, address.sought
         if is_new:
             is_back = self._selected == self.state.selected
             self._reading = (
@@ -93,11 +96,17 @@ class History(Panel):
             return
         self._flow.redraw(changed)
         at = await self._reach(target) if moved and target else None
+        if at is not None and target and self._sought and self._reading.is_open(at) is False and target.event:
+            self._reading.toggled |= {target}
+            await self._draw_toggled(at, target)
+            at = self._reading.find(target)
         # Twice, because the row and its neighbours have their true heights only once they are read.
         for _ in range(1 if at is None else 2):
             if at is not None:
                 self._point_at(at)
             await self._read_drawn(keep=at)
+        if at is not None and self._flow.scroller:
+            scroll_into_sight(self._flow.scroller, self._flow.scroller.querySelector("[aria-current] mark"))
 
     async def _take(self, subject: Subject, is_new: bool) -> bool:
         """Tells whether the rows must be worked out again."""
@@ -190,13 +199,17 @@ class History(Panel):
                 reading.toggled = reading.toggled | {place} if turn.depth else reading.toggled - {place}
             else:
                 reading.toggled ^= {place}
-            if event is None or any(run.spawn_event == place.event for run in reading.subject.family.runs):
-                await self._lay_out(keep=at)
-            else:
-                flow.redraw([at], flow.anchor(at))
+            await self._draw_toggled(at, place)
             await self._read_drawn(keep=at)
             if and_select:
                 self._select(at)
+
+    async def _draw_toggled(self, at: int, place: Place) -> None:
+        """A heading, or a call that launched a child, has other rows under it."""
+        if place.event is None or any(run.spawn_event == place.event for run in self._reading.subject.family.runs):
+            await self._lay_out(keep=at)
+        else:
+            self._flow.redraw([at], self._flow.anchor(at))
 
     def _toggle_part(self, button: Any, _: Any) -> Awaitable[None]:
         at, flow = int(button.dataset.at), self._flow

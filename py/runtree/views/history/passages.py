@@ -9,6 +9,7 @@ from markupsafe import Markup
 from runtree.model import Block, Part
 from runtree.views import blocks
 from runtree.views.diff import patch_side_by_side, side_by_side
+from runtree.views.search import marks
 
 # Beyond this, Markdown would hold up the page for a second or more.
 MOST_MARKDOWN_CHARACTERS = 100_000
@@ -49,6 +50,11 @@ def passage(block: Block, length: Length, *, whole: bool = False) -> Passage:
     text = blocks.plain(block)
     short = _shortened(text, length)
     return Passage(_drawn(part, text) if whole else _remembered(part, short), len(text) - len(short))
+
+
+def hides(block: Block, length: Length, sought: Sequence[str]) -> bool:
+    """Whether its shortened form leaves out a match."""
+    return bool(sought) and marks.has(block, sought, beyond=len(_shortened(blocks.plain(block), length)))
 
 
 def in_full(block: Block) -> Markup:

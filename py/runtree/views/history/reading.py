@@ -15,6 +15,7 @@ from runtree.model import Block, Event, Flag, Kind, Part, Run
 from runtree.views import blocks
 from runtree.views.history import passages
 from runtree.views.rendering import render
+from runtree.views.search import marks
 from runtree.views.subject import Subject
 
 DEEPEST_INDENT = 6
@@ -144,6 +145,7 @@ class Reading:
         body = self.bodies.get(place)
         content = passages.tidied(body.content) if body else None
         children = self.children(turn.run, event)
+        is_selected = place == self.subject.selection
         is_hand_off = bool(children) or event.kind is Kind.SPAWN
         is_explained = self.context is not None and self.context.of.event is event
         form = "compaction" if event.kind is Kind.COMPACTION else "message" if _is_message(turn.run, event) else "call"
@@ -159,7 +161,9 @@ class Reading:
             else None,
             edits=_edits(content or ()),
             opened=self.parts.get(place, set()),
-            is_selected=place == self.subject.selection,
+            is_selected=is_selected,
+            sought=marks.present(content or (), self.subject.hrefs.address.sought if is_selected else ()),
+            found=marks,
             is_explained=is_explained,
             marks=self._marks(turn, event),
             passages=passages,

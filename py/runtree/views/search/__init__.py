@@ -1,0 +1,1 @@
+"""The results of a search, and its matches within an event."""

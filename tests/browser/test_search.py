@@ -1,0 +1,47 @@
+"""From the search box to the match on the screen, and back."""
+
+from tests.generate.webbrain import START, call, run, tool
+
+# The text of the first mark in an element, if nothing covers it and it is not scrolled away.
+MARK_IN_SIGHT = """selector => {
+    const mark = document.querySelector(`${selector} mark`), box = mark.getClientRects()[0];
+    return document.elementFromPoint(box.x + 2, box.y + 4) === mark && mark.textContent;
+}"""
+
+
+def test_a_hit_and_find_bring_a_match_past_the_cut_into_sight(tab, tmp_path):
+    output = tool("read", result="hay\n" * 4000 + "the Needle\n" + "hay\n" * 200 + "a thimble")
+    tab.import_runs(tmp_path, [run("a", events=[*call(1), output]), run("b", "t")]).open_run("b")
+    tab.fill("#search", "needle tool:read").click(".hit")
+    assert tab.page.evaluate(MARK_IN_SIGHT, "#inspector") == "Needle"
+    assert tab.view("History").page.evaluate(MARK_IN_SIGHT, "#view") == "Needle"
+    tab.fill("#find", "THIMBLE")
+    for _ in range(2):
+        assert [tab.page.evaluate(MARK_IN_SIGHT, each) for each in ("#view", "#inspector")] == ["thimble"] * 2
+        tab.reload()
+    assert tab.click("#back-to-hits a").text("#hits h2") == "1 match in 1 session"
+    assert tab.open_run("b").fill("#search", "hay").press("Escape").shown_run == "b"
+
+
+def test_results_keep_their_place_and_typing_makes_one_history_entry(tab, tmp_path):
+    def entries():
+        return tab.page.evaluate("history.length")
+
+    def top():
+        return tab.page.evaluate("document.getElementById('hits').scrollTop")
+
+    tab.import_runs(tmp_path, [run(f"r{at}", started=START - at, events=call(1, "needle")) for at in range(70)])
+    before = entries()
+    tab.press("/", *"needle").press_button("Find more")
+    place = top()
+    assert (entries(), tab.text("#hits h2"), place > 0) == (before + 1, "70 matches in 1 session", True)
+    assert (tab.reload().page.locator(".hit").count(), top()) == (70, place)
+    assert tab.click(".hit >> nth=49").shown_run == "r49"
+    tab.page.go_back()
+    assert (tab.ready().page.locator(".hit").count(), top()) == (70, place)
+
+    tab.go("#")
+    before = entries()
+    tab.click("#date-menu summary").page.focus("[name=since]")
+    tab.press(*"09152026")
+    assert (entries(), tab.address) == (before + 1, "#since=2026-09-15")

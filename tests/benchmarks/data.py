@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from runtree.packaging.cache import cached, fingerprint
-from tests.generate import claude_code, otlp, webbrain
+from tests.generate import claude_code, codex, otlp, prose, webbrain, workloads
 from tests.library import Library, aside
 
 MB = 10**6
@@ -64,11 +64,24 @@ def transcripts(size, *, files=1, subagents=False):
     """Claude Code sessions, laid out as in its `projects` folder."""
 
     def write(folder):
-        written = claude_code.write_sessions(folder / "orchard", size, files, subagents=subagents)
+        written = claude_code.write_sessions(folder / "orchard", size, files, subagents=subagents, varied=True)
         _plant_needle(written[0].path)
         return (sum(each.totals["runs"] for each in written),)
 
     return _generated(f"claude-code-{size}-{files}-{subagents}", write)
+
+
+def short_turns(count):
+    return _generated(f"turns-{count}", lambda folder: (workloads.short_turns(folder / "orchard", count),))
+
+
+def subagents(count):
+    return _generated(f"subagents-{count}", lambda folder: (workloads.subagents(folder / "orchard", count),))
+
+
+def mixed_folder(size, files):
+    """With `claude` and `codex` inside it, as those agents lay them out."""
+    return _generated(f"folder-{size}-{files}", lambda folder: workloads.mixed_folder(folder, size, files))
 
 
 def spans(count):
@@ -95,7 +108,7 @@ def _generated(name, write):
         (entry / "files").mkdir()
         (entry / "facts.json").write_text(json.dumps(write(entry / "files")))
 
-    sources = (__file__, claude_code.__file__, otlp.__file__, webbrain.__file__)
+    sources = (__file__, *(each.__file__ for each in (claude_code, codex, otlp, prose, webbrain, workloads)))
     entry = cached(f"bench/{name}-{fingerprint(Path(source).read_bytes() for source in sources)}", make)
     return Data(entry / "files", *json.loads((entry / "facts.json").read_text()))
 

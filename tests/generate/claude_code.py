@@ -16,6 +16,8 @@ from datetime import UTC, datetime, timedelta
 from io import BytesIO
 from pathlib import Path
 
+from tests.generate import prose
+
 PROJECT = "/home/dev/orchard"
 MODEL = "claude-sonnet-4-5-20250929"
 COMPACT_AT = 160_000
@@ -38,25 +40,21 @@ class Written:
     totals: Counter = field(default_factory=Counter)
 
 
-def write_session(folder, size, seed=0, *, subagents=True):
-    """About `size` bytes in all, at about 2 KB a line."""
-    author = _Author(folder, seed)
-    with author.written.path.open("wb") as file:
-        main = _Thread(author, file)
-        while author.written.size < size:
-            main.turn(author.random.randint(2, 24), subagents, size)
-    return author.written
+def write_session(folder, size, seed=0, *, subagents=True, varied=False):
+    """About `size` bytes in all, at about 2 KB a line. Benchmarks ask for `varied` text."""
+    return (VariedAuthor if varied else Author)(folder, seed).write_session(size, subagents)
 
 
-def write_sessions(folder, size, count, seed=0, *, subagents=False):
-    return [write_session(folder, size // count, f"{seed}/{number}", subagents=subagents) for number in range(count)]
+def write_sessions(folder, size, count, seed=0, *, subagents=False, varied=False):
+    seeds = (f"{seed}/{number}" for number in range(count))
+    return [write_session(folder, size // count, each, subagents=subagents, varied=varied) for each in seeds]
 
 
 def write_run(folder, events, seed=0):
     """A session of one turn with exactly `events` events; at least two."""
-    author = _Author(folder, seed)
+    author = Author(folder, seed)
     with author.written.path.open("wb") as file:
-        main = _Thread(author, file)
+        main = Thread(author, file)
         main.prompt(author.sentence(12))
         left = events - 2
         while left:
@@ -69,8 +67,8 @@ def write_run(folder, events, seed=0):
 
 def turns(folder, count, seed=0):
     """The path that a session of short turns is to have, and the lines of each turn."""
-    author = _Author(folder, seed)
-    main, found = _Thread(author, None), []
+    author = Author(folder, seed)
+    main, found = Thread(author, None), []
     for _ in range(count):
         main.file = BytesIO()
         main.turn(1, subagents=False, size=math.inf)
@@ -78,8 +76,10 @@ def turns(folder, count, seed=0):
     return author.written.path, found
 
 
-class _Author:
+class Author:
     """Invents the text, ids and times that all of a session's files share."""
+
+    subagent_steps = (2, 12)
 
     def __init__(self, folder, seed):
         self.random = random.Random(f"claude-code/{seed}")
@@ -89,11 +89,21 @@ class _Author:
         self.written.path.parent.mkdir(parents=True, exist_ok=True)
         self._lines = [self.sentence(self.random.randint(4, 14)) for _ in range(400)]
 
+    def write_session(self, size, subagents):
+        with self.written.path.open("wb") as file:
+            main = Thread(self, file)
+            while self.written.size < size:
+                main.turn(self.random.randint(2, 24), subagents, size)
+        return self.written
+
     def uuid(self):
         return str(uuid.UUID(int=self.random.getrandbits(128), version=4))
 
     def id(self, prefix):
         return f"{prefix}_01{self.random.getrandbits(88):022x}"
+
+    def word(self):
+        return self.random.choice(WORDS)
 
     def sentence(self, words):
         return " ".join(self.random.choices(WORDS, k=words)).capitalize()
@@ -106,7 +116,7 @@ class _Author:
         return self.clock.isoformat(timespec="milliseconds").replace("+00:00", "Z")
 
     def tool(self):
-        word = self.random.choice(WORDS)
+        word = self.word()
         path = f"{PROJECT}/src/{word}.py"
         kind = self.random.random()
         if kind < 0.35:
@@ -120,7 +130,18 @@ class _Author:
         return "Write", {"file_path": path, "content": self.text(10, 60)}
 
 
-class _Thread:
+class VariedAuthor(Author):
+    def word(self):
+        return prose.words(self.random, 1)[0]
+
+    def sentence(self, words):
+        return " ".join(prose.words(self.random, words)).capitalize()
+
+    def text(self, fewest, most):
+        return prose.passage(self.random, fewest, most)
+
+
+class Thread:
     def __init__(self, author, file, agent=None):
         self.author, self.file, self.agent = author, file, agent
         self.parent = None
@@ -216,9 +237,9 @@ class _Thread:
         meta = {"agentType": task["subagent_type"], "description": task["description"]}
         (folder / f"agent-{agent}.meta.json").write_text(json.dumps(meta))
         with (folder / f"agent-{agent}.jsonl").open("wb") as file:
-            child = _Thread(author, file, agent)
+            child = Thread(author, file, agent)
             child.prompt(task["prompt"])
-            for _ in range(author.random.randint(2, 12)):
+            for _ in range(author.random.randint(*author.subagent_steps)):
                 child.step([author.tool() for _ in range(author.random.choice((1, 1, 3)))])
             child.step([])
         return agent

@@ -1,4 +1,4 @@
-"""The released version, taken from git's history and run for real."""
+"""The released version, or any other commit, taken from git's history and run for real."""
 
 import io
 import os
@@ -14,31 +14,36 @@ from runtree.packaging.cache import cached
 
 COMMIT = "004032f"
 
-_BUILDING = "from pathlib import Path; from runtree.cli.extension import build; here = Path.cwd()\n"
+_BUILDING = """
+import importlib, pathlib
+here = pathlib.Path.cwd()
+package = "runtree.packaging" if (here / "py/runtree/packaging").is_dir() else "runtree.cli.extension"
+build = importlib.import_module(f"{package}.build")
+"""
 _TABLES = _BUILDING + "build.write_price_table(here); build.write_token_table(here)"
 _BUILD = _BUILDING + "build.build(here)"
 
 
-def checkout():
+def checkout(commit=COMMIT):
     """Its files, with the tables that its build writes."""
 
     def unpack(folder):
-        archive = subprocess.run(["git", "archive", COMMIT], cwd=CHECKOUT, capture_output=True, check=False)
+        archive = subprocess.run(["git", "archive", commit], cwd=CHECKOUT, capture_output=True, check=False)
         if archive.returncode:
-            pytest.skip(f"this checkout's history lacks the release, {COMMIT}")
+            pytest.skip(f"this checkout's history lacks the commit {commit}")
         with tarfile.open(fileobj=io.BytesIO(archive.stdout)) as files:
             files.extractall(folder, filter="data")
         _run(folder, _TABLES)
 
-    return cached(f"released-{COMMIT}", unpack)
+    return cached(f"released-{commit}", unpack)
 
 
-def extension(browser):
+def extension(browser, commit=COMMIT):
     def build(folder):
-        shutil.copytree(checkout(), folder, dirs_exist_ok=True)
+        shutil.copytree(checkout(commit), folder, dirs_exist_ok=True)
         _run(folder, _BUILD)
 
-    return cached(f"released-{COMMIT}-built", build) / "dist" / browser
+    return cached(f"released-{commit}-built", build) / "dist" / browser
 
 
 def run(script, *arguments):

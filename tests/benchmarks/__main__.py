@@ -4,7 +4,9 @@ import argparse
 import sys
 import traceback
 from collections import defaultdict
-from subprocess import CalledProcessError
+from contextlib import ExitStack
+from itertools import product
+from subprocess import CalledProcessError, run
 
 from playwright.sync_api import sync_playwright
 
@@ -25,7 +27,9 @@ CASES = {
     "compare": viewing.compare,
     "select-many": viewing.select_many,
     "import": importing.import_session,
+    "import-shapes": importing.import_shapes,
     "import-large": importing.import_large,
+    "import-folder-large": importing.import_folder,
     "import-otlp": importing.import_spans,
     "append-claude-code": growing.claude_code_turn,
     "append-codex": growing.codex_turn,
@@ -45,35 +49,23 @@ CASES = {
 def main():
     options = _options()
     build(CHECKOUT)
-    figures, failed = {}, []
-    with sync_playwright() as playwright:
-        for browser in options.browsers:
-            figures[browser] = []
-            with instrumented(browser) as folder:
-                bench = Bench(browser, playwright, folder, options.scale, range(options.repeats))
-                for name in options.cases:
-                    try:
-                        # A case that went wrong in any repeat gives no figure at all.
-                        figures[browser] += list(_told(CASES[name](bench), browser))
-                    except Exception:  # noqa: BLE001 (printed, and the other cases are still worth their time)
-                        traceback.print_exc()
-                        failed.append(f"{name} in {browser}")
+    figures, earlier, failed = _measure(options)
 
     peer = defaultdict(list)
-    for _ in range(options.repeats if options.peers else 0):
-        print("agentsview", file=sys.stderr)
-        try:
-            for name, time in agentsview.measure(importing.session(options.scale).folder, data.NEEDLE).items():
+    try:
+        for _ in range(options.repeats if options.peers else 0):
+            for name, time in _peer_times(options):
                 peer[name].append(time)
-        except (OSError, CalledProcessError) as error:
-            failed.append(f"agentsview ({error})")
-            peer.clear()
-            break
+    except (OSError, CalledProcessError) as error:
+        failed.append(f"agentsview ({error})")
+        peer.clear()
 
-    print(table.results(figures, peer, judged=options.scale == 1))
+    print(table.results(figures, peer, earlier, judged=options.scale == 1))
     print(f"\nMedians of {options.repeats}, with the range. {table.machine(options.browsers)}")
     if peer:
         print(f"The peer is agentsview {agentsview.VERSION}; a ratio under 1 means that Runtree is quicker.")
+    if options.against:
+        print(f"The earlier build is {options.against}. A case that it cannot run has no ratio.")
     if options.scale != 1:
         print(f"Sizes are scaled by {options.scale:g}, so the targets do not apply.")
     if failed:
@@ -81,10 +73,54 @@ def main():
     return 1 if failed else 0
 
 
-def _told(figures, browser):
-    for figure in figures:
-        print(f"{browser}: {figure.work}: {figure.value:,.1f} {figure.unit}", file=sys.stderr)
-        yield figure
+def _measure(options):
+    """By browser, the figures of this checkout and of the earlier commit; and the cases that failed."""
+    figures, earlier, failed = defaultdict(list), defaultdict(list), []
+    for browser in options.browsers:
+        with sync_playwright() as playwright, ExitStack() as stack:
+            benches = []
+            for commit in dict.fromkeys(["", options.against]):
+                folder = stack.enter_context(instrumented(browser, commit))
+                benches.append(Bench(browser, playwright, folder, options.scale, range(options.repeats), commit))
+            # Case by case, so that both builds meet the machine in the same mood.
+            for name, bench in product(options.cases, benches):
+                found = _figures(name, bench)
+                (earlier if bench.commit else figures)[browser].extend(found)
+                if not (found or bench.commit):
+                    failed.append(f"{name} in {browser}")
+    return figures, earlier, failed
+
+
+def _figures(name, bench):
+    """A case that went wrong in any repeat gives no figure at all."""
+    found = []
+    try:
+        for figure in CASES[name](bench):
+            build_name = f"{bench.browser} {bench.commit}".strip()
+            print(f"{build_name}: {figure.work}: {figure.value:,.1f} {figure.unit}", file=sys.stderr)
+            found.append(figure)
+    except Exception:  # noqa: BLE001 (printed, and the other cases are still worth their time)
+        traceback.print_exc()
+        return []
+    return found
+
+
+def _peer_times(options):
+    """Only on the data of the cases that were run."""
+    for cases, inputs, suffix in importing.BESIDE_THE_PEER:
+        if not set(cases).isdisjoint(options.cases):
+            needle = data.NEEDLE if any(name.startswith("search") for name in {*cases} & {*options.cases}) else ""
+            for name, time in agentsview.measure(inputs(options.scale).folder, needle).items():
+                print(f"agentsview: {name}{suffix}: {time:,.1f} ms", file=sys.stderr)
+                yield name + suffix, time
+
+
+def _commit(name):
+    """Its hash, because a name may move and the build is cached."""
+    found = run(["git", "rev-parse", "--short=7", f"{name}^{{commit}}"], cwd=CHECKOUT, capture_output=True, text=True)
+    if found.returncode:
+        raise argparse.ArgumentTypeError(f"this checkout has no commit {name}")
+    return found.stdout.strip()
 
 
 def _options():
@@ -95,7 +131,9 @@ def _options():
     parser.add_argument("--repeats", type=int, default=5, metavar="N", help="how many to take the median of (5)")
     parser.add_argument("--scale", type=float, default=1, metavar="X", help="multiply every size, as by 0.02")
     parser.add_argument("--peers", action="store_true", help="run agentsview on the same data, and print the ratios")
+    parser.add_argument("--against", type=_commit, metavar="COMMIT", help="run that commit's build too, likewise")
     options = parser.parse_args()
+    options.against = options.against or ""
     if unknown := set(options.cases) - set(CASES):
         parser.error(f"no such case: {', '.join(sorted(unknown))}")
     if options.repeats < 1 or options.scale < 0.01:

@@ -1,4 +1,4 @@
-"""agentsview on the same generated session, with a scratch home, in a network namespace that has only loopback.
+"""agentsview on the same generated sessions, with a scratch home, in a network namespace that has only loopback.
 
 `measure` runs this module again inside the namespace. That needs Linux, with util-linux and iproute2.
 """
@@ -21,8 +21,9 @@ PORT = 8080
 PATIENCE_SECONDS = 120
 
 
-def measure(projects, needle):
-    """Milliseconds to import and to search."""
+def measure(folder, needle):
+    """Milliseconds to import, and to search if there is a needle. The folder is Claude Code's, or has one of each."""
+    is_mixed = (folder / "codex").is_dir()
     [program] = cached(f"bench/agentsview-{VERSION}", _install).glob("lib/*/site-packages/agentsview/bin/agentsview")
     program.chmod(0o755)
     with tempfile.TemporaryDirectory(prefix="agentsview-") as home:
@@ -30,13 +31,14 @@ def measure(projects, needle):
             "PATH": f"{os.environ['PATH']}:/usr/sbin:/sbin",
             "PYTHONPATH": os.pathsep.join(sys.path),
             "HOME": home,
-            "CLAUDE_PROJECTS_DIR": str(projects),
+            "CLAUDE_PROJECTS_DIR": str(folder / "claude" if is_mixed else folder),
+            "CODEX_SESSIONS_DIR": str(folder / "codex"),
             "AGENTSVIEW_DISABLE_UPDATE_CHECK": "1",
             "AGENTSVIEW_TELEMETRY_ENABLED": "0",
             "DO_NOT_TRACK": "1",
         }
         isolated = ["unshare", "--map-root-user", "--net", "sh", "-c", 'ip link set lo up && exec "$@"', "sh"]
-        command = [*isolated, sys.executable, "-m", __name__, program, needle]
+        command = [*isolated, sys.executable, "-m", __name__, program, folder, needle]
         return json.loads(subprocess.check_output(command, env=environment, cwd=home))
 
 
@@ -45,11 +47,11 @@ def _install(folder):
     subprocess.run([folder / "bin/python", "-m", "pip", "install", "--quiet", f"agentsview=={VERSION}"], check=True)
 
 
-def _time_import(program):
+def _time_import(program, folder):
     start = time.perf_counter()
     said = subprocess.check_output([program, "sync"], env=os.environ | {"AGENTSVIEW_NO_DAEMON": "1"}, text=True)
     elapsed = time.perf_counter() - start
-    transcripts = len(list(Path(os.environ["CLAUDE_PROJECTS_DIR"]).rglob("*.jsonl")))
+    transcripts = len(list(Path(folder).rglob("*.jsonl")))
     assert f" {transcripts} sessions synced" in said, said
     return elapsed * 1000
 
@@ -84,5 +86,6 @@ def _get(path):
 
 
 if __name__ == "__main__":
-    program, needle = sys.argv[1:]
-    print(json.dumps({"import": _time_import(program), "search": _time_search(program, needle)}))
+    program, folder, needle = sys.argv[1:]
+    times = {"import": _time_import(program, folder)}
+    print(json.dumps(times | ({"search": _time_search(program, needle)} if needle else {})))

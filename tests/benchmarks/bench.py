@@ -11,6 +11,7 @@ from playwright.sync_api import Playwright
 
 from runtree.packaging import CHECKOUT
 from runtree.packaging.cache import cached, fingerprint
+from tests import released
 from tests.browser.extension import launch
 from tests.browser.tab import Tab
 
@@ -56,6 +57,7 @@ class Bench:
     folder: Path
     scale: float
     repeats: range
+    commit: str = ""  # that `folder` was built from, unless that is this checkout
 
     def scaled(self, size, least=1):
         return max(round(size * self.scale), least)
@@ -77,7 +79,7 @@ class Bench:
                 await_rollups(tab)
 
         sources = sorted(path for pattern in STORED_FORMAT for path in (CHECKOUT / "py/runtree").glob(pattern))
-        layout = fingerprint(map(Path.read_bytes, sources))
+        layout = self.commit or fingerprint(map(Path.read_bytes, sources))
         return self.launched(cached(f"bench/{self.browser}-{layout}-{data.folder.parent.name}", fill))
 
     def tabs(self, extension, suffix=""):
@@ -88,10 +90,11 @@ class Bench:
 
 
 @contextmanager
-def instrumented(browser):
+def instrumented(browser, commit=""):
     """The built extension, with the stopwatch added to its page and a gauge to its worker."""
     with tempfile.TemporaryDirectory(prefix="runtree-bench-") as scratch:
-        folder = shutil.copytree(CHECKOUT / "dist" / browser, Path(scratch, "extension"))
+        built = released.extension(browser, commit) if commit else CHECKOUT / "dist" / browser
+        folder = shutil.copytree(built, Path(scratch, "extension"))
         shutil.copy(Path(__file__).with_name("stopwatch.js"), folder)
         page, worker = folder / "traces.html", folder / "worker.js"
         page.write_bytes(page.read_bytes().replace(b"<title>", b'<script src="stopwatch.js"></script><title>', 1))

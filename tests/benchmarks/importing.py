@@ -14,14 +14,53 @@ def session(scale):
     return data.transcripts(round(50 * MB * scale), subagents=True)
 
 
+def folder(scale):
+    return data.mixed_folder(round(500 * MB * scale), round(2000 * scale))
+
+
+def many_sessions(scale):
+    return data.transcripts(round(500 * MB * scale), files=max(round(750 * scale), 2))
+
+
+# The cases that have a figure of the peer's, their data, and what follows "import" or "search" in the figure's name.
+BESIDE_THE_PEER = (
+    (("import", "search"), session, ""),
+    (("import-folder-large",), folder, "-folder"),
+    (("search-large",), many_sessions, "-large"),
+)
+
+
 def import_session(bench):
     work = f"Import a Claude Code session of {_size(bench, 50)}"
     for _ in bench.repeats:
         timing, memory = _import(bench, session(bench.scale))
         yield Figure(work, timing.times[0], target=4000, peer="import")
         yield Figure(f"{work}: first rows", timing.times[1], target=1000)
-        yield Figure(f"{work}: the page's longest stall", timing.stall)
+        yield Figure(f"{work}: the page's longest stall", timing.stall, target=100)
         yield Figure(f"{work}: worker memory", memory, "MiB")
+
+
+def import_shapes(bench):
+    turns, subagents = bench.scaled(5000), bench.scaled(1000)
+    shapes = {f"{turns:,} short turns": data.short_turns(turns), f"{subagents:,} subagents": data.subagents(subagents)}
+    for _ in bench.repeats:
+        usual, _ = _import(bench, session(bench.scale))
+        for shape, files in shapes.items():
+            timing, _ = _import(bench, files, as_folder=True)
+            yield Figure(f"Import {shape}", timing.times[0])
+            yield Figure(f"Import {shape}: against {_size(bench, 50)}", timing.times[0] / usual.times[0], "times", 1)
+            yield Figure(f"Import {shape}: the page's longest stall", timing.stall, target=100)
+
+
+def import_folder(bench):
+    files = folder(bench.scale)
+    work = f"Import a folder of {len(files.paths):,} files, {_size(bench, 500)}"
+    for _ in bench.repeats:
+        timing, memory = _import(bench, files, as_folder=True)
+        yield Figure(work, timing.times[0], peer="import-folder")
+        yield Figure(f"{work}: its newest session", timing.times[1], target=3000)
+        yield Figure(f"{work}: the page's longest stall", timing.stall, target=100)
+        yield Figure(f"{work}: worker memory", memory, "MiB", 400)
 
 
 def import_large(bench):
@@ -49,8 +88,8 @@ def search(bench):
 
 
 def search_large(bench):
-    for time in _search(bench, _many_sessions(bench)):
-        yield Figure(f"Search {_size(bench, 500)}", time, target=3000)
+    for time in _search(bench, many_sessions(bench.scale)):
+        yield Figure(f"Search {_size(bench, 500)}", time, target=3000, peer="search-large")
 
 
 def backup(bench):
@@ -58,14 +97,18 @@ def backup(bench):
 
 
 def backup_large(bench):
-    yield from _backup(bench, _many_sessions(bench), _size(bench, 500))
+    yield from _backup(bench, many_sessions(bench.scale), _size(bench, 500))
 
 
-def _import(bench, files):
+def _import(bench, files, *, as_folder=False):
     """Into a new profile: a store that was merely emptied is still being compacted."""
     with bench.launched() as extension, idle_tab(extension) as tab:
-        choose = partial(tab.page.set_input_files, "#import-files", files.paths)
-        timing = timed(tab, "change", choose, REPORTED, "one('[data-session]') !== null")
+        if as_folder:
+            choose = partial(extension.choose_folder, tab.page, "#import-folder", files.folder)
+        else:
+            choose = partial(tab.page.set_input_files, "#import-files", files.paths)
+        first = f'[data-session="{files.newest_session}"]' if files.newest_session else "[data-session]"
+        timing = timed(tab, "change", choose, REPORTED, f"one('{first}') !== null")
         check_import(tab, files)
         return timing, worker_memory(tab)
 
@@ -97,10 +140,6 @@ def _back_up(tab):
     tab.page.set_default_timeout(0)
     path = tab.extension.download(tab.page, lambda: timings.append(timed(tab, "click", press, REPORTED)))
     return path, timings[0].times[0]
-
-
-def _many_sessions(bench):
-    return data.transcripts(bench.scaled(500 * MB), files=bench.scaled(750, 2))
 
 
 def _size(bench, megabytes):

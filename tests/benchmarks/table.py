@@ -11,19 +11,20 @@ from statistics import median
 from runtree.packaging import browsers
 
 
-def results(figures, peer, *, judged):
-    """`figures` has a list for each browser, and `peer` a list of times for each of its figures."""
-    rows = defaultdict(lambda: defaultdict(list))
-    for browser, found in figures.items():
-        for figure in found:
-            rows[figure.work][browser].append(figure)
-    head = ["Work", "Target", *map(str.title, figures), *(["agentsview", "Ours ÷ theirs"] if peer else [])]
+def results(figures, peer, earlier, *, judged):
+    """`figures` and `earlier` have a list for each browser, and `peer` a list of times for each of its figures."""
+    rows, earlier_rows = _by_work(figures), _by_work(earlier)
+    head = ["Work", "Target", *map(str.title, figures)]
+    head += ["agentsview", "Ours ÷ theirs"] if peer else []
+    head += ["Earlier", "Now ÷ earlier"] if earlier else []
     lines = [head, ["---"] * len(head)]
     for work, found in rows.items():
         firsts = [each[0] for each in found.values()]
         targets = dict.fromkeys(_amount(each.target, each.unit) for each in firsts if each.target is not None)
         cells = [_cell(found[browser], judged) if browser in found else "failed" for browser in figures]
-        lines.append([work, " / ".join(targets), *cells, *(_against(found, peer.get(firsts[0].peer)) if peer else [])])
+        cells += _against(found, peer.get(firsts[0].peer)) if peer else []
+        cells += _against_earlier(found, earlier_rows[work]) if earlier else []
+        lines.append([work, " / ".join(targets), *cells])
     return "\n".join(f"| {' | '.join(cells)} |" for cells in lines)
 
 
@@ -41,6 +42,14 @@ def machine(names):
     return f"{', '.join(parts)}; {platform.system()} {platform.release()}; {'; '.join(versions)}; headless."
 
 
+def _by_work(figures):
+    rows = defaultdict(lambda: defaultdict(list))
+    for browser, found in figures.items():
+        for figure in found:
+            rows[figure.work][browser].append(figure)
+    return rows
+
+
 def _cell(samples, judged):
     values, (_, _, unit, target, _) = [each.value for each in samples], samples[0]
     spread = f" ({_number(min(values))}–{_number(max(values))})" if min(values) != max(values) else ""
@@ -53,6 +62,15 @@ def _against(found, times):
         return ["", ""]
     ratios = (median(each.value for each in samples) / median(times) for samples in found.values())
     return [_amount(median(times), "ms"), " / ".join(f"{ratio:.2f}" for ratio in ratios)]
+
+
+def _against_earlier(found, earlier):
+    amounts, ratios = [], []
+    for browser, samples in found.items():
+        then = median(each.value for each in earlier[browser]) if earlier[browser] else None
+        amounts.append("–" if then is None else _amount(then, samples[0].unit))
+        ratios.append(f"{median(each.value for each in samples) / then:.2f}" if then else "–")
+    return [" / ".join(amounts), " / ".join(ratios)]
 
 
 def _amount(value, unit):

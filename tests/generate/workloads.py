@@ -12,6 +12,13 @@ CODEX_SHARE = 0.3
 FIRST_DAY = datetime(2026, 3, 2, tzinfo=UTC)
 
 
+class _TerseAuthor(claude_code.VariedAuthor):
+    subagent_steps = (0, 0)
+
+    def text(self, fewest, most):
+        return self.sentence(6)
+
+
 def short_turns(folder, count):
     """One session, of a prompt and its answer at a time."""
     author = claude_code.VariedAuthor(folder, "short")
@@ -25,13 +32,14 @@ def short_turns(folder, count):
 
 def subagents(folder, count):
     """One session, in which each turn launches ten subagents that answer at once."""
-    author = claude_code.VariedAuthor(folder, "subagents")
-    author.subagent_steps = (0, 0)
+    author = _TerseAuthor(folder, "subagents")
     with author.written.path.open("wb") as file:
         main = claude_code.Thread(author, file)
         for first in range(0, count, 10):
             main.prompt(author.sentence(12))
-            tasks = [{"description": author.sentence(3), "prompt": author.text(1, 2)} for _ in range(count - first)[:10]]
+            tasks = [
+                {"description": author.sentence(3), "prompt": author.text(1, 2)} for _ in range(count - first)[:10]
+            ]
             main.step([("Agent", task | {"subagent_type": "Explore"}) for task in tasks])
             main.step([])
     return author.written.totals["runs"]
@@ -68,7 +76,9 @@ def _rollout(folder, number, size, began):
         file.write(codex.as_lines(codex.meta(thread), start=second))
         while not turns or file.tell() < size:
             turns, work = turns + 1, []
-            for _ in range(chance.randint(1, 1 + min(int(size - file.tell()) // 5000, 24)) if size > file.tell() else 0):
+            for _ in range(
+                chance.randint(1, 1 + min(int(size - file.tell()) // 5000, 24)) if size > file.tell() else 0
+            ):
                 call_id, total = f"call_{chance.getrandbits(96):x}", total + 100
                 thought = [{"type": "summary_text", "text": prose.passage(chance, 1, 4)}]
                 work += [

@@ -37,4 +37,16 @@ for (const [name, content] of Object.entries(JSON.parse(fs.readFileSync("site.js
   pyodide.FS.writeFile(path, Buffer.from(content, "base64"));
 }
 pyodide.runPython(fs.readFileSync("script.py", "utf8"));
+
+// Freed memory still holds what the compiler left in it, which packs badly. Taking it all, and giving it back, clears it.
+const heap = pyodide._module;
+const end = heap.HEAPU8.findLastIndex(Boolean);
+const taken = [];
+for (const size of [4096, 512, 128, 64, 32]) {
+  do {
+    taken.push(heap._malloc(size));
+    heap.HEAPU8.fill(0, taken.at(-1), taken.at(-1) + size);
+  } while (taken.at(-1) < end);
+}
+taken.forEach((address) => heap._free(address));
 fs.writeFileSync("snapshot.bin", pyodide.makeMemorySnapshot());

@@ -2,13 +2,15 @@
 import { database } from "./database.js";
 import { loadPyodide, read } from "./interpreter.js";
 
-const started = loadPyodide().then((pyodide) => {
+const native = read("native.zip");
+const started = loadPyodide().then(async (pyodide) => {
   let libraries;
   const unpack = (zip) => {
     pyodide.unpackArchive(zip, "zip", { extractDir: pyodide._api.sitePackages });
     pyodide.pyimport("importlib").invalidate_caches();
   };
   const loadLibraries = () => (libraries ??= read("libraries.zip").then(unpack));
+  unpack(await native);
   return pyodide.pyimport("runtree.worker.main").start({ scope: self, database, loadLibraries });
 });
 

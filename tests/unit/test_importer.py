@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 from runtree import formats
 from runtree.formats import example
 from runtree.formats.files import File
-from runtree.store import intake
+from runtree.store import intake, staging
 from runtree.store.bodies import Bodies
 from runtree.store.database import StoreError
 from runtree.store.faults import OwnBug
@@ -272,6 +272,7 @@ def test_a_crash_in_a_reader_is_reported_against_its_file_and_keeps_what_came_be
 def long_family(monkeypatch):
     """A subagent that is read first, and then a file of many batches whose first run launched it."""
     monkeypatch.setattr(intake, "BATCH_RUNS", 2)
+    monkeypatch.setattr(staging, "GROUP_CHANGES", 0)
     main = Script(SESSION).user("Go", "first").call("c", "Agent").result("c", toolUseResult={"agentId": "a1"})
     for number in range(20):
         main.turn(f"t{number}")

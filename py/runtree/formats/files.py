@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import posixpath
 import sys
 import weakref
 import zipfile
@@ -56,6 +57,25 @@ def expand(files: Iterable[File], on_error: Callable[[str, str], None]) -> list[
         except InputError as error:
             on_error(file.path, str(error))
     return expanded
+
+
+def newest_first(files: Iterable[File]) -> list[File]:
+    """A transcript stays together with its side files, and with the folder that is named after it."""
+    by_path = sorted(files, key=lambda file: file.path)
+    families: list[list[File]] = []
+    for file in by_path:
+        if families and is_beside(file, families[-1][0]):
+            families[-1].append(file)
+        else:
+            families.append([file])
+    families.sort(key=lambda family: -max(file.modified for file in family))
+    return [file for family in families for file in family]
+
+
+def is_beside(file: File, head: File) -> bool:
+    """Whether it is named after the other, as `a.meta.json` and `a/b.jsonl` are after `a.jsonl`."""
+    stem = posixpath.splitext(head.path)[0]
+    return file.path.startswith((f"{stem}.", f"{stem}/"))
 
 
 def folders_of(paths: Iterable[str]) -> Iterator[File]:

@@ -1,12 +1,13 @@
 """The digests by which tool calls are compared, made from their content in the same way for every format."""
 
-import json
+import zlib
 from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from runtree.formats.outline import digest
 from runtree.formats.values import parsed
 from runtree.model import Block, Event, Part, Recording
+from runtree.model.quick_json import loads
 
 _RETURNED = (Part.RESULT, Part.ERROR, Part.IMAGE)
 
@@ -37,24 +38,38 @@ def add_digests(
     """Gives each tool call the digest of its result, and takes the labels out of the digest of its arguments."""
     records: dict[int, Any] = {}
     for position, event in enumerate(recording.events):
-        if event.is_tool_call and recording.contents:
-            _add_digests_of(event, recording.contents[position], incidentals)
-        elif event.is_tool_call and event.records:
+        if not event.is_tool_call:
+            continue
+        if exchange := recording.exchanges.get(event.id):
+            _add_digests_of(event, exchange[0], [exchange[1]], incidentals)
+        elif recording.contents:
+            _add_digests_in(event, recording.contents[position], incidentals)
+        elif event.records:
             # Calls that were made together often share a record.
-            records = {at: records.get(at) or json.loads(recording.records[at].decode()) for at in event.records}
-            blocks = content(event, [records[at] for at in event.records])
-            _add_digests_of(event, blocks, incidentals)
+            records = {at: records.get(at) or loads(recording.records[at]) for at in event.records}
+            _add_digests_in(event, content(event, [records[at] for at in event.records]), incidentals)
 
 
-def _add_digests_of(event: Event, blocks: list[Block], incidentals: Incidentals) -> None:
+def _add_digests_in(event: Event, blocks: list[Block], incidentals: Incidentals) -> None:
+    arguments = next((block.text for block in blocks if block.part is Part.ARGUMENTS), None)
+    _add_digests_of(event, arguments, [block.text for block in blocks if block.part in _RETURNED], incidentals)
+
+
+def _add_digests_of(event: Event, arguments: object, returned: list[str], incidentals: Incidentals) -> None:
     if labels := incidentals.labels.get(event.name):
-        arguments = next((_value(block.text) for block in blocks if block.part is Part.ARGUMENTS), None)
+        arguments = _value(arguments) if isinstance(arguments, str) else arguments
         if isinstance(arguments, dict):
             event.digest = digest({name: value for name, value in arguments.items() if name not in labels})
-    returned = [block.text for block in blocks if block.part in _RETURNED]
     # Some sources leave an empty result out.
     if returned or event.size == 0:
-        event.result_digest = digest([_value(incidentals.bare_result(event.name, text)) for text in returned if text])
+        checksums = [_checksum(incidentals.bare_result(event.name, text)) for text in returned if text]
+        event.result_digest = zlib.crc32(str(checksums).encode())
+
+
+def _checksum(text: str) -> int:
+    """Results are most of a transcript, so plain text is not spelled as JSON first."""
+    value = _value(text)
+    return zlib.crc32(text.encode(errors="surrogatepass")) if value is text else digest(value)
 
 
 def _value(text: str) -> object:

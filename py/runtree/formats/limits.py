@@ -5,6 +5,8 @@ from array import array
 from itertools import accumulate
 from typing import Any
 
+from runtree.model.quick_json import loads
+
 MIB = 2**20
 DOCUMENT_BYTES = 256 * MIB
 DATABASE_BYTES = 256 * MIB  # of one that must be copied to be read, as in the tab
@@ -35,7 +37,7 @@ def load_json(text: bytes) -> Any:
     if len(text) > NESTING and nests_too_deep(text):
         raise ValueError(f"nested deeper than the limit of {NESTING} levels")
     try:
-        return json.loads(text)
+        return loads(text)
     except UnicodeDecodeError as error:
         raise ValueError(f"not valid UTF-8 at byte {error.start}") from error
     except ValueError as error:

@@ -6,6 +6,7 @@ import zlib
 from collections.abc import Iterable
 
 from runtree.model import Block, Event, Flag, Kind, Part, Status
+from runtree.model.quick_json import loads
 
 LINE_LENGTH = 120
 # The argument that says most about a call, in order of preference.
@@ -13,7 +14,7 @@ TELLING_ARGUMENTS = ("command", "cmd", "pattern", "query", "file_path", "path", 
 
 _RATE_LIMIT = re.compile(r"(rate|usage).?limit|hit your limit|too many requests|\b429\b", re.IGNORECASE)
 
-_canonical = json.JSONEncoder(sort_keys=True, separators=(",", ":")).encode
+_canonical = json.JSONEncoder(sort_keys=True, separators=(",", ":"), check_circular=False).encode
 _readable = json.JSONEncoder(ensure_ascii=False, check_circular=False).encode
 
 
@@ -69,7 +70,7 @@ def digest(value: object) -> int:
 
 def first_mark(record: bytes) -> int:
     """The mark of a run's first line, by its value. Version 1 stored the only line of a file in another spelling."""
-    return digest(json.loads(record))
+    return digest(loads(record))
 
 
 def value_block(part: Part, value: object, label: str = "") -> Block:

@@ -20,7 +20,7 @@ __all__ = ["Checkpoint", "InputError", "Line", "Source", "StaleCheckpointError"]
 
 OPENING_LINES = 40
 ENDING_LINES = 3  # more than one, because the last may be broken
-OPENING_BYTES = 2 * limits.MIB  # fewer lines must do where they are long, because they are parsed twice
+OPENING_BYTES = 2 * limits.MIB  # fewer lines must do where they are long
 HEAD_BYTES = 4096
 LISTED_LINES = 100  # further broken lines are only counted
 
@@ -74,6 +74,8 @@ class Source:
     local: str = ""  # its path on this computer, where a library can open it in place
     # Set by a reader that used more than it got from here, so that the file is never taken for unchanged.
     is_volatile: bool = False
+    # The opening lines' objects, by their bytes. `lines` takes each from here, and so need not parse it again.
+    _parsed: dict[bytes, dict[str, Any]] = field(default_factory=dict, init=False, repr=False)
     annotations: list[Entry] = field(default_factory=list)  # what the user wrote, where the file is a backup
 
     def names_in(self, folder: str) -> list[str]:
@@ -97,7 +99,8 @@ class Source:
             return self._shape.records
         lines = self._raw_lines(self.checkpoint.offset if self.checkpoint else 0)
         readable = takewhile(lambda line: len(line) <= limits.LINE_BYTES, lines)
-        return _objects_among(deque((line for line in readable if containing in line), ENDING_LINES))
+        last = deque((line for line in readable if containing in line), ENDING_LINES)
+        return [record for _, record in _objects_among(last)]
 
     @property
     def fault(self) -> str:
@@ -150,13 +153,13 @@ class Source:
         return (Line(number, 0, as_record(record), record) for number, record in numbered)
 
     def _lines(self, first: int, offset: int, containing: bytes) -> Iterator[Line]:
-        limit, broken = limits.LINE_BYTES, 0
+        limit, broken, parsed = limits.LINE_BYTES, 0, {} if offset else self._parsed
         for number, line in enumerate(self._raw_lines(offset) if containing else self._readable(offset), first):
             if len(line) > limit:
                 raise too_large(f"a line (line {number})", limit)
             if containing in line and (raw := line.removeprefix(BOM_UTF8).strip()):
                 try:
-                    record = load_json(raw)
+                    record = parsed.pop(raw) if parsed and raw in parsed else load_json(raw)
                     if type(record) is not dict:
                         raise ValueError("not a JSON object")
                 except ValueError as error:
@@ -216,8 +219,9 @@ class Source:
             lines = self._first_lines()
         except InputError as error:  # it may yet be a binary format, under a name like JSON's
             return _Shape([], fault=str(error))
-        if _are_json_lines(lines) and (records := _objects_among(lines)):
-            return _Shape(records)
+        if _are_json_lines(lines) and (found := list(_objects_among(lines))):
+            self._parsed = dict(found)
+            return _Shape([record for _, record in found])
         # A line beyond the limit has been cut to the size of a head.
         is_one_line = len(lines) == 1 and lines[0].endswith(b"}") and len(lines[0]) != HEAD_BYTES
         del lines  # a document on one line is large, and is about to be read again
@@ -230,12 +234,14 @@ class Source:
 
     def _first_lines(self) -> list[bytes]:
         lines: list[bytes] = []
+        size = 0
         for line in islice(self._raw_lines(0), OPENING_LINES * 10):  # blank lines are passed over, but not for ever
             if len(line) > limits.LINE_BYTES:
                 return [*lines, line[:HEAD_BYTES].strip()]  # fine in a document; otherwise `lines` will refuse it
             if raw := line.removeprefix(BOM_UTF8).strip():
                 lines.append(raw)
-            if len(lines) == OPENING_LINES or (len(lines) > 2 and sum(map(len, lines)) > OPENING_BYTES):
+                size += len(raw)
+            if len(lines) == OPENING_LINES or (len(lines) > 2 and size > OPENING_BYTES):
                 break
         return lines
 
@@ -248,14 +254,14 @@ def _are_json_lines(lines: list[bytes]) -> bool:
     )
 
 
-def _objects_among(lines: Iterable[bytes]) -> list[dict[str, Any]]:
-    records = []
+def _objects_among(lines: Iterable[bytes]) -> Iterator[tuple[bytes, dict[str, Any]]]:
     for line in lines:
         try:
-            records.append(load_json(line))
+            record = load_json(line)
         except ValueError:
             continue  # `Source.lines` reports it
-    return [record for record in records if isinstance(record, dict)]
+        if isinstance(record, dict):
+            yield line, record
 
 
 def _read_whole(stream: IO[bytes]) -> bytes:

@@ -8,6 +8,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from runtree.formats.limits import NESTING, nests_too_deep
+from runtree.model.quick_json import loads
 
 # The year 9999 is the last that can be shown, and no real count is anywhere near 2**53.
 LATEST_MS = 253_402_000_000_000
@@ -94,7 +95,7 @@ def parsed(text: object) -> Any:
     if len(text) > NESTING and text.lstrip().startswith(("{", "[")) and nests_too_deep(text.encode(errors="replace")):
         return text
     try:
-        return json.loads(text)
+        return loads(text)
     except ValueError:
         return text
 

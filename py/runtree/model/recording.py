@@ -24,6 +24,8 @@ class Recording:
     marks: list[int] | None = None
     contents: list[list[Block]] | None = field(default=None, compare=False)  # for each event, if the reader has them
     is_restored: bool = False  # from a backup, and so made by the reader that its versions name
+    # By event id, the arguments and the text of the result of plain calls, which spares decoding their records again.
+    exchanges: dict[str, tuple[object, str]] = field(default_factory=dict, compare=False)
 
 
 @dataclass(slots=True)

@@ -11,6 +11,7 @@ from runtree.packaging.cache import fingerprint
 from runtree.packaging.downloads import npm_package, wheel
 from runtree.packaging.files import Files, mirror, read_folder, under, within, zipped
 from runtree.packaging.licences import licences
+from runtree.packaging.native import native_library
 from runtree.packaging.remote_code import without_remote_code
 from runtree.packaging.snapshot import make_snapshot
 
@@ -97,5 +98,8 @@ def _python(checkout: Path) -> Files:
         libraries = {name: data for pin in pins.ON_DEMAND_LIBRARIES for name, data in wheel(pin).items()}
         snapshot = make_snapshot({name: data for name, data in sources.items() if name not in on_demand})
         shutil.rmtree(kept, ignore_errors=True)
-        mirror(kept / key, snapshot | {"libraries.zip": zipped(libraries | on_demand)})
+        mirror(
+            kept / key,
+            snapshot | {"libraries.zip": zipped(libraries | on_demand), "native.zip": zipped(native_library())},
+        )
     return read_folder(kept / key)

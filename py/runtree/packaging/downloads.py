@@ -11,7 +11,7 @@ from pathlib import Path
 from runtree.packaging import SetupError
 from runtree.packaging.cache import cached
 from runtree.packaging.files import Files, read_folder, write_folder
-from runtree.packaging.pins import Pin
+from runtree.packaging.pins import PYODIDE_PLATFORM, PYODIDE_PYTHON, Pin
 
 
 def npm_package(pin: Pin) -> Path:
@@ -28,28 +28,27 @@ def npm_package(pin: Pin) -> Path:
 
 def wheel(pin: Pin) -> Files:
     """A wheel's files, without native code."""
+    files = _wheel(pin, "3.11", "manylinux2014_x86_64", "manylinux_2_28_x86_64")
+    return {name: data for name, data in files.items() if not name.endswith((".so", ".c", ".pyi"))}
 
+
+def webassembly_wheel(pin: Pin) -> Files:
+    return _wheel(pin, PYODIDE_PYTHON, PYODIDE_PLATFORM)
+
+
+def _wheel(pin: Pin, python: str, *platforms: str) -> Files:
     def fetch(folder: Path) -> None:
-        download = (
-            sys.executable,
-            "-m",
-            "pip",
-            "download",
-            "--no-deps",
-            "--only-binary=:all:",
-            "--python-version=3.11",
-        )
+        download = (sys.executable, "-m", "pip", "download", "--no-deps", "--only-binary=:all:")
         # The hash picks the file among those that these platforms allow, whichever machine this is.
         requirement = folder / "requirement.txt"
         requirement.write_text(f"{pin.name}=={pin.version} --hash=sha256:{pin.sha256}")
-        platforms = ("--platform=manylinux2014_x86_64", "--platform=manylinux_2_28_x86_64")
-        run(*download, *platforms, "--requirement", requirement, cwd=folder)
+        allowed = (f"--python-version={python}", *(f"--platform={each}" for each in platforms))
+        run(*download, *allowed, "--requirement", requirement, cwd=folder)
         requirement.unlink()
         with zipfile.ZipFile(verified(folder, pin)) as archive:
             archive.extractall(folder / "package")
 
-    files = read_folder(cached(_cache_name(pin), fetch) / "package")
-    return {name: data for name, data in files.items() if not name.endswith((".so", ".c", ".pyi"))}
+    return read_folder(cached(_cache_name(pin), fetch) / "package")
 
 
 def verified(folder: Path, pin: Pin) -> Path:

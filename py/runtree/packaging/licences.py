@@ -4,7 +4,7 @@ from importlib.metadata import distribution
 from pathlib import PurePosixPath
 
 from runtree.packaging import SetupError, pins
-from runtree.packaging.downloads import npm_package, wheel
+from runtree.packaging.downloads import npm_package, webassembly_wheel, wheel
 from runtree.packaging.files import Files
 
 
@@ -13,10 +13,9 @@ def licences() -> Files:
         f"{_label(pin)}/LICENSE": (npm_package(pin) / "LICENSE").read_bytes()
         for pin in (pins.PYSCRIPT, pins.IDIOMORPH, pins.SECRETLINT)
     }
-    for pin in (*pins.SNAPSHOT_LIBRARIES, *pins.ON_DEMAND_LIBRARIES):
-        texts = {
-            f"{_label(pin)}/{PurePosixPath(path).name}": text for path, text in wheel(pin).items() if _is_licence(path)
-        }
+    wheels = {pin: wheel(pin) for pin in (*pins.SNAPSHOT_LIBRARIES, *pins.ON_DEMAND_LIBRARIES)}
+    for pin, held in (wheels | {pins.MSGSPEC: webassembly_wheel(pins.MSGSPEC)}).items():
+        texts = {f"{_label(pin)}/{PurePosixPath(path).name}": text for path, text in held.items() if _is_licence(path)}
         if not texts:
             raise SetupError(f"{pin.name} has no licence file in its wheel, so it cannot be bundled.")
         files |= texts

@@ -42,6 +42,10 @@ ON_DEMAND_LIBRARIES = (
     Pin("protobuf", "7.37.1", "4bd055200f6efc2ce1a7bdfc73c9849092b2c12b3a3f6be4d39cc1d1c4a7331d"),
 )
 
+# In native.zip, for the worker. Pin the wheel for the platform of the pinned Pyodide.
+MSGSPEC = Pin("msgspec", "0.23.0", "1836f50ad87e7c56600b648a1b75c3bbcce62835cb1f489435fc5fee8d068831")
+PYODIDE_PYTHON, PYODIDE_PLATFORM = "3.14", "pyemscripten_2026_0_wasm32"
+
 # Our modules and packages that import an on-demand library at module level. They go into libraries.zip with it.
 ON_DEMAND_MODULES = ("runtree.formats.otlp.messages",)
 

@@ -1,7 +1,6 @@
 """Reading what lies behind a run record: its outline, its source records and their content."""
 
 import asyncio
-import json
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, TypeVar
@@ -9,6 +8,7 @@ from typing import Any, TypeVar
 from runtree import formats
 from runtree.analysis.inheritance import Ledger, anchors
 from runtree.model import Block, Event, Run
+from runtree.model.quick_json import loads
 from runtree.store import codec, layout
 from runtree.store.database import Database, Range, StoreError, Table
 from runtree.store.layout import Piece
@@ -145,7 +145,7 @@ def content(run: Run, event: Event, records: Sequence[bytes]) -> list[Block]:
 
 
 def parsed_record(run: Run, record: bytes) -> Any:
-    return _decoded(run, record, json.loads)
+    return _decoded(run, record, loads)
 
 
 def _split(chunk: bytes) -> list[bytes]:
@@ -154,13 +154,13 @@ def _split(chunk: bytes) -> list[bytes]:
 
 def _marks(stored: bytes | None) -> list[int]:
     try:
-        return list(map(int, json.loads(stored or b"[]")))
+        return list(map(int, loads(stored or b"[]")))
     except codec.DAMAGE:
         return []
 
 
 def _ledger(stored: bytes) -> tuple[list[str], Ledger]:
-    call_anchors, held, copied = json.loads(stored)
+    call_anchors, held, copied = loads(stored)
     return call_anchors, Ledger(held, copied)
 
 

@@ -3,16 +3,16 @@
 Fields are stored by name, and one that is absent takes its default, so a new field needs no migration.
 """
 
-import json
 from collections.abc import Sequence
 from dataclasses import MISSING, fields
 from enum import Enum
-from itertools import repeat
-from operator import attrgetter
+from itertools import compress, repeat
+from operator import attrgetter, ne
 from typing import Any, get_type_hints
 
 from runtree.model import Event, Run
-from runtree.model.codec import Reader, is_plain, reader, to_json, without_none
+from runtree.model.codec import Reader, is_plain, reader, without_none
+from runtree.model.quick_json import dumps, loads
 from runtree.store import keys
 
 # What Python raises on bytes that are not JSON, or on JSON of another shape.
@@ -33,29 +33,36 @@ _RUN_DEFAULTS = {field.name: field.default for field in fields(Run) if field.nam
 _EVENT_DEFAULTS = {field.name: field.default for field in fields(Event)}
 _CELL_READERS = {name: _cell_reader(hint) for name, hint in get_type_hints(Event).items() if not is_plain(hint)}
 _read_run = reader(Run)
-_encode = json.JSONEncoder(separators=(",", ":"), check_circular=False, default=to_json).encode
+_run_fields = attrgetter(*_RUN_DEFAULTS)
+_event_fields = attrgetter(*_EVENT_DEFAULTS)
 
 
 def encode(value: object) -> bytes:
-    return _encode(value).encode()
+    return dumps(value)
 
 
 def decode(hint: Any, stored: bytes | None) -> Any:
     """None for a value that is absent or damaged. For those that only save time, and can be made again."""
     try:
-        return stored and reader(hint)(json.loads(stored))
+        return stored and reader(hint)(loads(stored))
     except DAMAGE:
         return None
 
 
 def encode_run(run: Run) -> bytes:
-    return encode({name: value for name, usual in _RUN_DEFAULTS.items() if (value := getattr(run, name)) != usual})
+    values = fields_of(run)
+    return encode(dict(compress(zip(_RUN_DEFAULTS, values, strict=True), map(ne, values, _RUN_DEFAULTS.values()))))
+
+
+def fields_of(run: Run) -> tuple[object, ...]:
+    """As they are now, by which to tell later whether any was set anew."""
+    return _run_fields(run)
 
 
 def decode_run(key: str, stored: bytes) -> Run:
     """A record that cannot be read still gets its row, which says why."""
     try:
-        run: Run = _read_run(json.loads(stored.decode()))
+        run: Run = _read_run(loads(stored.decode()))
     except DAMAGE as error:
         return Run("", key, key=key, started_at=keys.start_time(key) or None, damage=str(error) or repr(error))
     return run
@@ -63,12 +70,15 @@ def decode_run(key: str, stored: bytes) -> Run:
 
 def encode_outline(events: Sequence[Event]) -> bytes:
     """By column: that is the quickest for JSON to read, and a column of defaults can be left out."""
-    columns = {name: list(map(attrgetter(name), events)) for name in _EVENT_DEFAULTS}
-    return encode({name: cells for name, cells in columns.items() if _is_needed(name, cells)})
+    columns = zip(*map(_event_fields, events), strict=True) if events else [()] * len(_EVENT_DEFAULTS)
+    described = zip(_EVENT_DEFAULTS.items(), columns, strict=True)
+    return encode(
+        {name: cells for (name, usual), cells in described if usual is MISSING or cells.count(usual) < len(cells)}
+    )
 
 
 def decode_outline(stored: bytes) -> list[Event]:
-    columns: dict[str, Any] = json.loads(stored.decode())
+    columns: dict[str, Any] = loads(stored.decode())
     for name in _CELL_READERS.keys() & columns.keys():
         columns[name] = map(_CELL_READERS[name], columns[name])
     cells = [
@@ -76,8 +86,3 @@ def decode_outline(stored: bytes) -> list[Event]:
         for name, usual in _EVENT_DEFAULTS.items()
     ]
     return list(map(Event, *cells))
-
-
-def _is_needed(name: str, cells: list[Any]) -> bool:
-    usual = _EVENT_DEFAULTS[name]
-    return usual is MISSING or cells.count(usual) != len(cells)

@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Callable, Iterable
 from dataclasses import dataclass, field
 
 from runtree import formats
-from runtree.formats.files import File, expand, folders_of, open_source, read_whole
+from runtree.formats.files import File, expand, folders_of, is_beside, open_source, read_whole
 from runtree.formats.limits import InputError, ReadError
 from runtree.formats.source import Source, StaleCheckpointError
 from runtree.model import Problem
@@ -20,6 +20,8 @@ from runtree.store.writer import Writer
 
 # How often in a row a file is taken afresh without getting any further in it.
 FRUITLESS_TRIES = 5
+# A long import links its first session at once, so that it can be used, and then ever more rarely.
+LONG_IMPORT_BYTES = 8 * 2**20
 
 
 @dataclass
@@ -85,7 +87,13 @@ class FileReading:
     async def _read_each(self, files: list[tuple[File, Bookmark | None]]) -> None:
         report = self._report
         report.files, report.size = report.files + len(files), report.size + sum(file.size for file, _ in files)
+        head, linked_at = None, 0
         for file, bookmark in files:
+            if head is None or not is_beside(file, head):
+                head = file
+                if report.size > LONG_IMPORT_BYTES and 2 * linked_at < report.size_done < report.size / 2:
+                    linked_at = report.size_done
+                    await self._intake.link()
             size_done = report.size_done + file.size
             try:
                 self._intake.check_in()

@@ -9,7 +9,6 @@ from runtree.store.annotations import keeping
 from runtree.store.database import Database, StoreError
 from runtree.store.file_reading import FileReading
 from runtree.store.intake import CancelledError, Intake, Receipt
-from runtree.store.linker import link
 from runtree.store.upkeep import prepare_for_writing
 from runtree.store.writer import Writer
 
@@ -46,7 +45,7 @@ class Importer:
 
     async def take(self, recordings: Iterable[Recording], path: str) -> Report:
         """Imports runs that were not read from a file. `path` names their source."""
-        writer = Writer(self._database, path, may_defer=False)
+        writer = Writer(self._intake.database, path, may_defer=False)
         await self._write(lambda: self._intake.take(recordings, writer, Receipt()))
         return self.report
 
@@ -55,11 +54,12 @@ class Importer:
             async with self._database.exclusive():
                 await prepare_for_writing(self._database)
                 async with keeping.kept(self._database):
+                    await self._intake.database.begin()
                     try:
                         with suppress(CancelledError):
                             await work()
                         await self._intake.finish()
                     finally:
-                        await link(self._database)
+                        await self._intake.link()
         except StoreError as error:
             self.report.stopped_by = str(error)

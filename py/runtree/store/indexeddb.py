@@ -5,6 +5,7 @@ from collections.abc import AsyncIterator, Callable, Iterator, Sequence
 from contextlib import asynccontextmanager, contextmanager
 from typing import Any, Self
 
+from runtree.model.quick_json import dumps
 from runtree.store.database import END, Delete, Put, Range, StoreError, Table
 from runtree.store.overview.marks import with_marks
 
@@ -79,7 +80,7 @@ class IndexedDatabase:
         ]
         values = b"".join([change.value for change in changes if isinstance(change, Put)])
         with self._plain_errors():
-            await self._bridge.write(json.dumps(listed), values)
+            await self._bridge.write(dumps(listed).decode(), values)
 
     @asynccontextmanager
     async def exclusive(self, of: str = "") -> AsyncIterator[None]:

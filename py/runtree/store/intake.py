@@ -1,17 +1,19 @@
 """Taking recordings into the store, wherever they come from. Each run is stored whole or not at all."""
 
-import asyncio
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
+from functools import partial
 
 from runtree.model import Recording, Report
 from runtree.store import bookmarks, layout, tombstones, upkeep
 from runtree.store.database import Database, Delete, Put
 from runtree.store.deletion import aftermath
+from runtree.store.linker import link
 from runtree.store.plans import Outcome
 from runtree.store.pools import HeldParts
 from runtree.store.runs import Runs
+from runtree.store.staging import StagedDatabase
 from runtree.store.writer import Writer
 
 BATCH_BYTES = 2 * 2**20
@@ -38,17 +40,14 @@ class Intake:
         self, database: Database, report: Report, on_progress: Callable[[Report], None], *, is_following: bool
     ) -> None:
         """While following, what the user deleted stays deleted. Any other import is on purpose, and brings it back."""
-        self.database, self.report, self.is_following = database, report, is_following
+        self.database, self.report, self.is_following = StagedDatabase(database), report, is_following
         self._on_progress = on_progress
         self._held = HeldParts()
-        self._outdated = upkeep.OutdatedRuns(database)
-        self._writing: asyncio.Future[None] | None = None
+        self._outdated = upkeep.OutdatedRuns(self.database)
 
     async def take(self, recordings: Iterable[Recording], writer: Writer, receipt: Receipt) -> None:
         """The receipt is filled in on the way, so it holds even if the recordings end in an error."""
         for whole_batch in _batches(recordings):
-            # The last batch was being written while this one was read.
-            await self._written()
             batch, changes = await self._honour_deletions(whole_batch, receipt)
             changes += await self._outdated.prepare_for(batch)
             plan = await writer.plan(self._held.sift(batch, writer.path))
@@ -63,7 +62,6 @@ class Intake:
         """Removes the runs that a file gave these sessions, and no longer does, unless another file has them too."""
         for scope in scopes:
             await self._write_held()
-            await self._written()
             if set(await bookmarks.holding(self.database, {scope})) <= {bookmarks.key_of(path)}:
                 runs = await Runs(self.database).of_session_token(scope)
                 runs = [run for run in runs if run.path == path and run.pool is None]
@@ -79,9 +77,13 @@ class Intake:
         if self.report.cancelled:
             raise CancelledError
 
+    async def link(self) -> None:
+        """Settles all that has been taken in so far, and stores it."""
+        await link(self.database)
+        await self.database.flush()
+
     async def finish(self) -> None:
         await self._write_held()
-        await self._written()
         self._count(await self._outdated.rebuild_restored())
 
     async def _honour_deletions(
@@ -100,28 +102,13 @@ class Intake:
     async def _write_held(self) -> None:
         held = self._held
         for pool, recordings in held.parts.items():
-            await self._written()
             await self._write(*await Writer(self.database, held.first_paths[pool]).plan(recordings))
         held.parts.clear()
         held.size = 0
-        await self._written()
         await self._write([], Counter())
 
     async def _write(self, changes: list[Put | Delete], outcomes: Counter[Outcome]) -> None:
-        changes = [*changes, *self._held.take_bookmarks()]
-
-        async def write() -> None:
-            await self.database.write(changes)
-            self._count(outcomes)
-
-        self._writing = asyncio.ensure_future(write())
-        # Lets the write begin.
-        await asyncio.sleep(0)
-
-    async def _written(self) -> None:
-        writing, self._writing = self._writing, None
-        if writing:
-            await writing
+        await self.database.write([*changes, *self._held.take_bookmarks()], partial(self._count, outcomes))
 
     def _count(self, outcomes: Counter[Outcome]) -> None:
         self.report.added += outcomes[Outcome.ADDED]

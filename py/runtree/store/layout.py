@@ -17,6 +17,7 @@ SEGMENT_EVENTS = 256
 LONG_OUTLINE = 3000
 RECORD_SEPARATOR = b"\n"
 TEXT_SEPARATOR = b"\0"
+_ASCII = bytes(range(128))
 
 
 class Piece(StrEnum):
@@ -94,7 +95,14 @@ def marks(recording: Recording) -> list[int]:
 
 
 def fold(text: str) -> bytes:
-    return text.casefold().encode(errors="surrogatepass").replace(TEXT_SEPARATOR, b" ")
+    """As `str.casefold`, which is slow, and is needed only where something beyond ASCII has a case."""
+    encoded = text.encode(errors="surrogatepass")
+    if (
+        not text.isascii()
+        and (rest := encoded.translate(None, _ASCII).decode(errors="surrogatepass")) != rest.casefold()
+    ):
+        encoded = text.casefold().encode(errors="surrogatepass")
+    return encoded.lower().replace(TEXT_SEPARATOR, b" ")
 
 
 def split_chunk_key(chunk_key: str) -> tuple[str, int]:

@@ -16,6 +16,7 @@ from runtree.store.runs import PAGE
 __all__ = ["OWED", "Relatives", "is_linking_owed", "link", "owe_linking", "owe_linking_near", "owe_linking_of"]
 
 OWED = "unlinked\t"
+MOST_WAITING = 200
 
 
 class _Owed(NamedTuple):
@@ -67,10 +68,17 @@ async def link(database: Database) -> None:
     while note_keys := await database.keys(Table.NOTES, Range.under(OWED, PAGE)):
         linked: set[str] = set()
         notes = [_Owed(*json.loads(note or b"")) for note in await database.get(Table.NOTES, note_keys)]
+        waiting: list[Put | Delete] = []
         # Whole sessions go first, because settling a few runs relies on the others being settled.
         for note_key, owed in sorted(zip(note_keys, notes, strict=True), key=lambda each: bool(each[1].written)):
-            changes = [] if owed.session in linked else await _settled(database, owed, linked)
-            await database.write([*changes, Delete(Table.NOTES, note_key)])
+            waiting += [] if owed.session in linked else await _settled(database, owed, linked)
+            waiting.append(Delete(Table.NOTES, note_key))
+            # Nothing that is still to be settled reads a session that was settled whole, so its rows can wait.
+            if owed.session not in linked or len(waiting) > MOST_WAITING:
+                await database.write(waiting)
+                waiting = []
+        if waiting:
+            await database.write(waiting)
 
 
 async def _settled(database: Database, owed: _Owed, linked: set[str]) -> Sequence[Put | Delete]:

@@ -37,11 +37,11 @@ async def settle_neighbours(
     if not await neighbours.gather(set(written), set(lost_keys)):
         return None
     runs = list(neighbours.runs.values())
-    before = [codec.encode_run(run) for run in runs]
+    before = list(map(codec.fields_of, runs))
     settle(runs, defaultdict(Inheritance))
     if not all(is_plain(run) and neighbours.crowded.isdisjoint(needed_keys(run)) for run in runs):
         return None
-    changed = (run for run, stored in zip(runs, before, strict=True) if codec.encode_run(run) != stored)
+    changed = (run for run, stored in zip(runs, before, strict=True) if codec.fields_of(run) != stored)
     return [layout.record_row(run, neighbours.anchors.get(run.key, ())) for run in changed]
 
 

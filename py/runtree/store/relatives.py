@@ -65,7 +65,7 @@ class Relatives:
     async def settle(self) -> list[Put]:
         """Updates the runs in place, and returns the rows that have changed."""
         runs = [run for run in self.runs.values() if run.links]
-        before = [codec.encode_run(run) for run in runs]
+        before = list(map(codec.fields_of, runs))
         inheritances = find_inheritances(runs, self._ledgers)
         changes = []
         for run in runs:
@@ -76,7 +76,7 @@ class Relatives:
                 apply_inheritance(run, events, inheritances[run.key])
                 changes += layout.outline_rows(run, events)
         settle(runs, inheritances)
-        changed = (run for run, stored in zip(runs, before, strict=True) if codec.encode_run(run) != stored)
+        changed = (run for run, stored in zip(runs, before, strict=True) if codec.fields_of(run) != stored)
         return changes + [layout.record_row(run, self._anchors.get(run.key, ())) for run in changed]
 
     def standings(self) -> list[Put | Delete]:

@@ -13,7 +13,7 @@ from runtree.worker.job import Job
 
 
 async def import_files(request: ImportFiles, job: Job[Report]) -> Report:
-    files = as_files(job.attachment, job.host.scope)
+    files = as_files(job.attachment, job.host.scope, are_all_wanted=request.changed is None)
     if request.changed is None:
         return await _import(job, files)
     changed = set(request.changed)

@@ -7,6 +7,7 @@ from typing import Any
 
 from runtree.jobs import requests
 from runtree.jobs.messages import Message, Request, Word
+from runtree.model import quick_json
 from runtree.store.database import StoreError
 from runtree.store.indexeddb import IndexedDatabase
 from runtree.worker import backups, exports, imports, maintenance, overview, searches
@@ -30,6 +31,7 @@ JOBS: dict[type, Callable[[Any, Job[Any]], Awaitable[object]]] = {
 
 
 def start(host: Any) -> Callable[[Any], None]:
+    quick_json.quicken()
     database = IndexedDatabase(host.database)
     opened = asyncio.ensure_future(database.open())
     running: dict[int, Job[Any]] = {}

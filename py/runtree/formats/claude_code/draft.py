@@ -121,10 +121,11 @@ class Draft:
         run.started_at = as_time(self.opening.record.get("timestamp"))
         run.ended_at = self._ended_at or run.started_at
         texts = [self._texts.get(event.id, "") for event in self.events]
+        exchanges = self.tools.exchanges()
         _separate_ids(self.events)
         marks = [crc32(record) + SIDE_MARK * record.startswith(SIDECAR_START) for record in self._records]
         marks[0] = first_mark(self._records[0])
-        return Recording(run, self.events, self._records, texts, marks)
+        return Recording(run, self.events, self._records, texts, marks, exchanges=exchanges)
 
     def _status(self, followed: bool) -> tuple[Status, str]:
         status, word = self._ending.ending() if isinstance(self._ending, ModelCall) else self._ending

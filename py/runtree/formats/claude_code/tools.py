@@ -33,6 +33,8 @@ class ToolCalls:
         self._events: dict[str, Event] = {}  # by the id that results name
         self._displaced: list[Event] = []
         self._early: dict[str, _Early] = {}
+        self._arguments: dict[str, object] = {}  # by event id
+        self._plain_results: list[tuple[Event, str]] = []
 
     def add_call(
         self, block: Record, call: ModelCall, number: int, position: int, time: float | None
@@ -54,7 +56,7 @@ class ToolCalls:
         event.call_key = model.call_key and f"{model.call_key}/{tool_id[-12:]}"
         describe_action(event, TOOLS, arguments)
         self._texts[own_id] = "\n".join(leaves(arguments))
-        self._events[tool_id] = event
+        self._events[tool_id], self._arguments[own_id] = event, arguments
         call.tools.append(name)
         if name in SPAWNING_TOOLS:
             self.spawns.add_call(event, tool_id, as_dict(arguments))
@@ -84,6 +86,8 @@ class ToolCalls:
         self._settle(event, block, details, time)
         if text.startswith("<persisted-output>"):
             text = self._whole_output(event, text)
+        elif type(block.get("content")) is str and "#" not in event.id:
+            self._plain_results.append((event, text))
         self._texts[event.id] = f"{self._texts.get(event.id, '')}\n{text}"
         return event, is_new
 
@@ -98,6 +102,11 @@ class ToolCalls:
         for event in (*self._displaced, *self._events.values()):
             if event.ended_at is None and event.status is Status.RUNNING:
                 event.status = unanswered_status(run_status)
+
+    def exchanges(self) -> dict[str, tuple[object, str]]:
+        """Of the calls that consist of one request and one text in answer."""
+        plain = (each for each in self._plain_results if len(each[0].records) == 2)
+        return {event.id: (self._arguments[event.id], text) for event, text in plain}
 
     def _settle(self, event: Event, result: Record, details: Record, time: float | None) -> None:
         text = text_in(result.get("content"))

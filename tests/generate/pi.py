@@ -1,9 +1,17 @@
 """Writes a Pi session in a few lines. By default each entry follows the last, a second later."""
 
 import json
+import sqlite3
+from contextlib import closing
 from datetime import UTC, datetime, timedelta
 
+from runtree.formats.files import zstd
+
 START = datetime(2026, 1, 5, tzinfo=UTC)
+_SCHEMA = """
+    create table if not exists transcript_events (session_id, seq, event_json, event_zstd, unique (session_id, seq));
+    create table if not exists auth as select 'hunter2' as secret;
+"""
 
 
 def at(second):
@@ -69,6 +77,21 @@ class Session:
         file = folder / (name or f"2026-01-05_{self.id}.jsonl")
         file.write_bytes(self.data)
         return file
+
+
+def write_database(path, *sessions, keys=None):
+    """OpenClaw's, in which long events are compressed. `keys` are the sessions' own, by their ids."""
+    with closing(sqlite3.connect(path)) as sql, sql:
+        sql.executescript(_SCHEMA)
+        for session in sessions:
+            for number, line in enumerate(session.data.splitlines()):
+                held = (None, zstd.compress(line)) if len(line) > 1024 else (line.decode(), None)
+                sql.execute("insert or ignore into transcript_events values (?, ?, ?, ?)", (session.id, number, *held))
+        if keys:
+            sql.execute("create table session_windows (session_id, session_key)")
+            sql.executemany("insert into session_windows values (?, ?)", keys.items())
+            sql.execute("create table session_nodes as select session_key, 'scout' as label from session_windows")
+    return path
 
 
 def specimen():

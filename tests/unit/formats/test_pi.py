@@ -11,11 +11,12 @@ from runtree.companion.mirror import Mirror
 from runtree.formats import FORMATS
 from runtree.model import Action, Change, Flag, Kind, Part, Replacement, Status, Totals, Usage
 from runtree.store import versions
-from tests.generate.pi import Session, specimen, usage
-from tests.laws import clean, keep_up
+from tests.generate.pi import Session, specimen, usage, write_database
+from tests.laws import assert_same, clean, files_in, keep_up
 from tests.library import Library
 from tests.unit.formats.promises import assert_matches_expected, assert_refuses_other_samples
 from tests.unit.formats.rollouts import blocks, check_growth, line_ends, of_kind, problems, read, said, shown
+from tests.unit.test_laws import assert_rebuilds
 
 PARENT, CHILD = "11111111-1111-4111-8111-111111111111", "22222222-2222-4222-8222-222222222222"
 
@@ -120,6 +121,27 @@ def test_a_compaction_keeps_from_its_first_entry_and_counts_its_request():
     assert (last.run.status, totals.model_calls, totals.steps) == (Status.DONE, 2, 1)
 
 
+def test_usage_outside_the_conversation_counts_and_does_not_lengthen_its_run():
+    session = Session().turn("a").entry("usage", "u", model="m", usage=usage(read=900))
+    session.records[-1]["kind"] = "cache_warm"
+    [run] = clean({"s.jsonl": session.data}).runs()
+    assert (run.totals.model_calls, run.totals.cache_read, run.duration, run.status) == (1, 1000, 1000, Status.DONE)
+
+
+def test_a_system_message_gives_instructions_and_tools():
+    message = {
+        "role": "system",
+        "content": "",
+        "sections": {"a": "Be brief", "b": None},
+        "toolsAdded": [{"name": "ls"}],
+    }
+    session = Session().entry("message", "m", message=message).turn("a")
+    [recording] = read(session.data)
+    assert (Part.CONTEXT, "Be brief") in said(recording, "m")
+    assert FORMATS["pi"].setup(session.records[1]).tools == {"ls": "offered"}
+    assert of_kind(recording, Kind.UNKNOWN) == []
+
+
 def test_the_first_version_has_no_ids():
     session = Session().turn("a").turn("b").entry("compaction", summary="So far", firstKeptEntryIndex=3)
     for record in session.records[1:]:
@@ -155,23 +177,38 @@ def test_openclaw_finds_a_subagent_through_its_index(tmp_path):
     assert b"token" not in library.full_runs([run])[0].records[0]
 
 
-def write_database(path, *sessions):
-    with closing(sqlite3.connect(path)) as sql, sql:
-        sql.execute(
-            "create table if not exists transcript_events (session_id, seq, event_json, unique (session_id, seq))"
-        )
-        sql.execute("create table if not exists auth as select 'hunter2' as secret")
-        rows = [(each.id, *row) for each in sessions for row in enumerate(each.data.decode().splitlines())]
-        sql.executemany("insert or ignore into transcript_events values (?, ?, ?)", rows)
-    return path
-
-
 def test_openclaw_s_database_gives_the_runs_of_its_archived_files(tmp_path):
     first, second = Session(PARENT).turn("é").turn("b"), Session(CHILD).turn("c").turn("d")
     library = Library(write_database(tmp_path / "openclaw-agent.sqlite", first, second))
     assert (library.report.added, library.report.problems) == (4, [])
     assert library.add(first.save(tmp_path, f"{PARENT}.jsonl.reset.1")).unchanged == 2
     assert FORMATS["pi"].resume(library.runs()[0]) is None
+
+
+def test_a_subagent_in_openclaw_s_database_is_under_its_call(tmp_path, monkeypatch):
+    key = "agent:main:subagent:x"
+    parent = Session(PARENT).user("Go", "a").call("c", "sessions_spawn", task="Look")
+    parent.result("c", name="sessions_spawn", details={"childSessionKey": key}).answer()
+    child = Session(CHILD, 10).turn("b").turn("d")
+    path = write_database(tmp_path / "openclaw-agent.sqlite", parent, child, keys={PARENT: "main", CHILD: key})
+    mirror = Mirror(path, tmp_path / "mirrors")
+    mirror.refresh()
+    for files in ({path.name: path.read_bytes()}, files_in(mirror.folder)):
+        places = [(run.session, run.parent_id, run.spawn_event, run.agent) for run in clean(files).runs()]
+        assert places == [(PARENT, None, None, ""), *[(PARENT, f"{PARENT}:a", "c", "scout")] * 2]
+        assert_rebuilds(files, monkeypatch)
+
+
+@pytest.mark.parametrize(("packed", "cause"), [(b"no zstd", "damaged zstd"), (None, "no longer in the table")])
+def test_a_long_event_is_unpacked_and_a_lost_one_is_reported(tmp_path, packed, cause):
+    session = Session(PARENT).user("Long " * 500, "a").answer().turn("b")
+    path = write_database(tmp_path / "openclaw-agent.sqlite", session)
+    assert_same(Library(path), clean({Library(path).runs()[0].path: session.data}))
+    with closing(sqlite3.connect(path)) as sql, sql:
+        sql.execute("update transcript_events set event_json = null, event_zstd = ? where seq = 4", [packed])
+    [problem] = Library(path).report.problems
+    assert problem.cause.startswith(f"row 4 of session {PARENT}: ")
+    assert cause in problem.cause
 
 
 def test_the_companion_hands_out_only_new_rows_of_transcripts(tmp_path):

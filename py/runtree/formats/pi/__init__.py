@@ -5,12 +5,13 @@ from pathlib import PurePosixPath
 
 from runtree.formats import databases, row_log
 from runtree.formats.builder import Reader, Thread
+from runtree.formats.databases import Row
 from runtree.formats.format import resumed_by
 from runtree.formats.location import Home, Location
 from runtree.formats.pi import database, openclaw
 from runtree.formats.pi.entries import TOOLS, Record, decode, mark_retry, setup_in
 from runtree.formats.source import Source
-from runtree.formats.values import as_dict, as_id, as_text, as_time
+from runtree.formats.values import as_dict, as_id, as_text, as_time, parsed
 from runtree.model import Recording, Run
 
 READER = Reader("pi", decode, TOOLS, revise=mark_retry)
@@ -39,12 +40,11 @@ def recognises(source: Source) -> bool:
 
 def read(source: Source) -> Iterator[Recording]:
     if databases.is_database(source):
-        for session, lines in database.sessions(source):
-            yield from READER.read_lines(source, _thread(session, [line.record for line in lines[:1]]), lines=lines)
+        for first, lines in database.sessions(source):
+            yield from READER.read_lines(source, _thread_of_row(first), lines=lines)
             source.checkpoint = None  # it would be a place among rows, not in the file
     elif source.head.startswith(_ROWS):
-        session, first = database.logged_session(source)
-        thread = _thread(session, [line.record for line in first])
+        thread = _thread_of_row(database.first_logged(source))
         yield from READER.read_lines(source, thread, lines=database.logged_lines(source))
     else:
         stem = PurePosixPath(source.path).name.partition(".")[0]
@@ -61,6 +61,12 @@ def _thread(name: str, opening: list[Record]) -> Thread:
         project=as_text(header.get("cwd")),
         copies_until=as_time(header.get("timestamp")) if is_fork else None,
     )
+
+
+def _thread_of_row(first: Row) -> Thread:
+    thread = _thread(str(first.fields.get("session_id")), [as_dict(parsed(first.fields.get("event_json")))])
+    key = as_text(first.fields.get("session_key"))
+    return openclaw.as_subagent(thread, key, first.fields) if key else thread
 
 
 def resume(run: Run) -> list[str] | None:

@@ -1,32 +1,40 @@
 """OpenClaw's database, whose rows hold the lines that it used to write to files."""
 
+import sys
 from collections.abc import Iterable, Iterator
 from itertools import starmap
+from typing import Any
 
-from runtree.formats import databases, row_log
+from runtree.formats import databases, limits, row_log
 from runtree.formats.databases import Database, Row, Tables
-from runtree.formats.limits import InputError, load_json
+from runtree.formats.limits import InputError, load_json, too_large
+from runtree.formats.pi.openclaw import is_subagent
 from runtree.formats.source import Line, Source, StaleCheckpointError
 from runtree.formats.values import as_count, as_dict, as_record, as_text
 
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
+
 _EVENTS = "transcript_events"
+_WINDOWS = "session_windows"  # gives each session's key
+_NODES = "session_nodes"  # gives each key's label
 
 
-def sessions(source: Source) -> Iterator[tuple[str, list[Line]]]:
-    """Each session's id and lines."""
+def sessions(source: Source) -> Iterator[tuple[Row, list[Line]]]:
+    """Each session's first row, and its lines."""
     with databases.opened(source, TABLES.names) as database:
         if not TABLES.are_in(database):
             raise InputError(f"the database has no table of transcripts; it may still be in its {databases.WAL} file")
         for session in _sessions(database):
-            rows = starmap(_unplaced, enumerate(_rows(database, session), 1))
-            yield session, list(_lines(rows, source.problems))
+            if rows := list(starmap(_unplaced, enumerate(_rows(database, session), 1))):
+                yield rows[0].row, list(_lines(rows, source.problems))
 
 
-def logged_session(source: Source) -> tuple[str, list[Line]]:
-    """Of the rows that the companion hands out: the session's id, and its first line if that can be read."""
-    rows = [Row(_EVENTS, as_dict(record.get("row"))) for record in source.opening[1:2]]
-    session = str(rows[0].fields.get("session_id")) if rows else ""
-    return session, list(_lines((_unplaced(1, row) for row in rows), problems=[]))
+def first_logged(source: Source) -> Row:
+    """Of the rows that the companion hands out."""
+    return Row(_EVENTS, next((as_dict(record.get("row")) for record in source.opening[1:2]), {}))
 
 
 def logged_lines(source: Source) -> Iterator[Line]:
@@ -45,6 +53,8 @@ def _lines(rows: Iterable[row_log.Logged], problems: list[str]) -> Iterator[Line
     for row, number, offset in rows:
         raw = as_text(row.fields.get("event_json")).strip().encode(errors="replace")
         try:
+            if fault := row.fields.get("fault"):
+                raise ValueError(fault)
             if not isinstance(record := load_json(raw), dict):
                 raise ValueError("not a JSON object")
         except ValueError as error:
@@ -59,14 +69,39 @@ def _sessions(database: Database) -> dict[str, object]:
 
 
 def _rows(database: Database, session: str) -> Iterator[Row]:
-    columns = "seq as id, session_id, event_json"
-    for fields in database.select(_EVENTS, "where session_id = ? order by seq", session, columns=columns):
-        yield Row(_EVENTS, fields)
+    """The first also says which subagent the session is, if it is one."""
+    about = _subagent(database, session)
+    for fields in database.select(_EVENTS, "where session_id = ? order by seq", session):
+        yield Row(_EVENTS, {"id": fields.get("seq"), "session_id": session} | about | _unpacked(fields))
+        about = {}
+
+
+def _subagent(database: Database, session: str) -> dict[str, Any]:
+    for window in database.select(_WINDOWS, "where session_id = ?", session, columns="session_key"):
+        if is_subagent(key := as_text(window["session_key"])):
+            return window | next(database.select(_NODES, "where session_key = ?", key, columns="label"), {})
+    return {}
+
+
+def _unpacked(fields: dict[str, Any]) -> dict[str, Any]:
+    """A long event is compressed, and an old one may have been moved out of the table."""
+    if fields.get("event_json") is not None:
+        return {"event_json": fields["event_json"]}
+    if not (packed := as_text(fields.get("event_zstd"))):
+        return {"fault": "its event is no longer in the table"}
+    unpacker = zstd.ZstdDecompressor()
+    try:
+        data = unpacker.decompress(packed.encode(errors="surrogateescape"), limits.LINE_BYTES)
+    except zstd.ZstdError as error:
+        return {"fault": f"damaged zstd: {error}"}
+    if not unpacker.eof and not unpacker.needs_input:
+        return {"fault": str(too_large("one event", limits.LINE_BYTES))}
+    return {"event_json": data.decode(errors="replace")}
 
 
 TABLES = Tables(
     files=("openclaw-agent.sqlite",),
-    names=(_EVENTS,),
+    names=(_EVENTS, _WINDOWS, _NODES),
     are_in=lambda database: _EVENTS in database.tables,
     threads=_sessions,
     active=lambda database, mark: (set(), None),  # a new row already shows in `threads`

@@ -8,10 +8,10 @@ from runtree.formats.builder import About, Call, Compaction, Entry, Item, Note, 
 from runtree.formats.changes import hunks_of
 from runtree.formats.meanings import COMMON_TOOLS, DELEGATES, RUNS, SEARCHES, Tools, as_exit_code
 from runtree.formats.outline import digest
-from runtree.formats.setups import settings_in
+from runtree.formats.setups import settings_in, tools_in
 from runtree.formats.usage import Counts, UsageRule
 from runtree.formats.values import as_count, as_dict, as_id, as_list, as_text, as_time, parsed
-from runtree.model import Block, Flag, Part, Setup, Status
+from runtree.model import Block, Flag, Kind, Part, Setup, Status
 
 Record = dict[str, Any]
 
@@ -22,7 +22,7 @@ _TOKENS = UsageRule("input", "output", "cacheRead", "cacheWrite", cache_write_1h
 _EXIT_LINE = re.compile(r"Command exited with code (-?\d{1,10})\)?$")
 _ABORTED = ("Command aborted", "Operation aborted")
 _STOPS = {"aborted": Status.INTERRUPTED, "error": Status.FAILED}
-_BOOKKEEPING = ("thinking_level_change", "custom", "label")
+_BOOKKEEPING = ("thinking_level_change", "custom", "label", "context_edit")
 
 
 def decode(record: Record) -> Entry:
@@ -46,7 +46,8 @@ def mark_retry(entry: Entry, record: Record, state: dict[str, Any]) -> None:
 
 
 def setup_in(record: Record) -> Setup:
-    return Setup(settings=settings_in(record, "thinkingLevel"))
+    tools = tools_in(as_dict(record.get("message")).get("toolsAdded"))
+    return Setup(tools=tools, settings=settings_in(record, "thinkingLevel"))
 
 
 def _items(record: Record) -> list[Item]:
@@ -59,6 +60,9 @@ def _items(record: Record) -> list[Item]:
         return [Start(), Note(as_text(record.get("summary")), name="branch summary"), *_own_call(record)]
     if kind == "custom_message":
         return [_custom(record)]
+    if kind == "usage":  # of work outside the conversation, such as keeping the cache warm
+        counts, model = _counts(record.get("usage")), as_text(record.get("model"))
+        return [Note(as_text(record.get("kind")), name=model, counts=counts, flags=Flag.SUMMED)]
     if kind == "model_change":
         return [About(as_text(record.get("modelId")), name=kind, model=as_text(record.get("modelId")))]
     if kind == "session_info":
@@ -76,6 +80,9 @@ def _message(message: Record) -> list[Item]:
         return [_response(message), *map(_call, _blocks(message, "toolCall"))]
     if role == "toolResult":
         return [_result(message), *_own_call(message)]
+    if role == "system":
+        sections = filter(None, (_text(message), *map(as_text, as_dict(message.get("sections")).values())))
+        return [Note(name=role, kind=Kind.MARK, blocks=[Block(Part.CONTEXT, "\n\n".join(sections), role)])]
     if role == "bashExecution":
         return [Note(f"$ {as_text(message.get('command'))}\n{as_text(message.get('output'))}", name="command")]
     return [_custom(message) if role in ("custom", "hookMessage") else builder.unknown(role or "message")]

@@ -10,6 +10,7 @@ from runtree.formats import FORMATS
 from runtree.store import versions
 from tests.generate import codex
 from tests.laws import as_file, assert_same, clean, files_in, keep_up, piecemeal
+from tests.unit.formats import families
 from tests.unit.formats.claude_code.script import Script, notification
 from tests.unit.formats.specimens import specimens
 from tests.unit.test_importer import AGENT, MAIN, SIDES, agent, turns
@@ -144,6 +145,16 @@ def test_a_run_is_rebuilt_from_its_records_alone(name, monkeypatch):
 @pytest.mark.parametrize("family", FAMILIES)
 def test_a_family_is_rebuilt_from_its_records_alone(family, seed, monkeypatch):
     assert_rebuilds(family(seed), monkeypatch)
+
+
+@pytest.mark.parametrize("family", families.FAMILIES)
+def test_a_session_of_several_files_keeps_both_laws(family, monkeypatch):
+    files = family()
+    whole = clean(files)
+    assert any(run.spawn_event for run in whole.runs())
+    for seed in range(6):
+        assert_same(piecemeal(files, seed), whole)
+    assert_rebuilds(files, monkeypatch)
 
 
 def test_side_files_are_rebuilt_with_their_runs(monkeypatch):

@@ -11,9 +11,11 @@ from runtree.formats.builder.items import About, Entry, Start, Thread
 from runtree.formats.builder.links import links_of
 from runtree.formats.builder.runs import Rules, record, revision_of
 from runtree.formats.builder.turns import Turn, Turns
+from runtree.formats.outline import digest
 from runtree.formats.source import Checkpoint, Line
 from runtree.formats.values import as_time
 from runtree.model import Flag, Recording, Run
+from runtree.model.recording import SIDE_MARK
 
 State = dict[str, Any]
 
@@ -88,6 +90,8 @@ class Reading:
         else:
             self._model = draft.model
         run.links = links_of(run, draft, thread, home.id)
+        if run.links.wants:
+            _mark_as_subagent(recording, run.links.wants)
         if opening.is_copy:
             _spread_copy(recording)
         if self._told.is_rewritten:
@@ -100,6 +104,12 @@ def _subagent(home: Thread, agent: str, draft: Draft) -> Thread:
     return home._replace(
         id=f"{home.id}/{agent}", agent="subagent", parent=home.id, call=next(calls, agent), known_as=None
     )
+
+
+def _mark_as_subagent(recording: Recording, wants: Sequence[str]) -> None:
+    """A side file that comes late may tell whose it is, and each of its runs must then be brought up to date."""
+    recording.marks = [*(recording.marks or ()), *(SIDE_MARK + digest(want) % 2**32 for want in wants)]
+    recording.run.session_title = ""  # that of its own thread, which is not the session's
 
 
 def _spread_copy(recording: Recording) -> None:

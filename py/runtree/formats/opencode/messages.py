@@ -69,7 +69,7 @@ def setup_in(record: Record) -> Setup:
 
 def _session(info: Record) -> list[Item]:
     title = as_text(info.get("title"))
-    items: list[Item] = [About(title, name=SESSION, session_title="" if info.get("parentID") else title)]
+    items: list[Item] = [About(title, name=SESSION, session_title=title)]
     if undone := as_id(as_dict(info.get("revert")).get("messageID")):
         items.append(Rewind(to=undone))
     return items

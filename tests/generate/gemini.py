@@ -3,6 +3,7 @@
 from tests.generate.logs import Log
 
 TOKENS = {"input": 100, "output": 5, "cached": 60, "thoughts": 2, "tool": 1}
+AFTER_SUMMARY = "Got it. Thanks for the additional context!"
 CONTEXT = "<session_context>\n- **Workspace Directories:**\n  - /app\n</session_context>"
 
 
@@ -41,7 +42,14 @@ class Chat(Log):
         return self.add({"$set": {"messages": messages, "lastUpdated": self.now()}})
 
     def compact(self, *kept):
-        return self.history("So far", "Got it. Thanks for the additional context!", *kept)
+        return self.history("So far", AFTER_SUMMARY, *kept)
+
+    def compact_by_patch(self, *kept, summary="<state_snapshot>So far</state_snapshot>"):
+        """As newer versions do."""
+        self.add({"$set": {"sessionId": self.records[0]["sessionId"]}})
+        for at, text in enumerate((summary, AFTER_SUMMARY, *kept)):
+            self.message("gemini" if at % 2 else "user", [{"text": text}], f"copy-{at}")
+        return self.add({"$patch": {"removeIds": ["a"]}})
 
     @property
     def document(self):
@@ -52,4 +60,5 @@ def specimen():
     chat = Chat().history(CONTEXT).turn("a").turn("b").add({"$rewindTo": "b"}).user("Do it", "c")
     shown = {"originalContent": "x", "newContent": "y", "fileDiff": "@@ -1 +1 @@\n-x\n+y"}
     chat.call("c1", "write_file", args={"file_path": "f", "content": "y"}, resultDisplay=shown).answer()
-    return chat.compact("Do it", "Done").user("More").message("error", "[API Error: 429]").records
+    chat.compact("Do it", "Done").turn("d").compact_by_patch("Do d", "Done")
+    return chat.user("More").message("error", "[API Error: 429]").records

@@ -73,9 +73,16 @@ def result_of(parts: list[Record], outcome: Record) -> Result:
         result.blocks = [value_block(Part.RESULT, response), *result.blocks]
     if result.name == _SHELL and (codes := _EXIT.findall(result.text[-300:])):
         result.exit_code = int(codes[-1])
+        result.error = _last_output(result.text) if result.exit_code else ""
     if isinstance(shown, dict) and isinstance(shown.get("newContent"), str):
         result.amend = partial(_as_shown, shown)
     return result
+
+
+def _last_output(text: str) -> str:
+    """A command's output lies between labelled lines, of which none says why it failed."""
+    lines = reversed(text.rpartition("\nExit Code: ")[0].splitlines())
+    return next((line.removeprefix("Output: ") for line in lines if line.strip() and line != "Error: (none)"), "")
 
 
 def _as_shown(shown: Record, change: Change) -> Change:

@@ -10,11 +10,13 @@ from runtree.formats.values import as_dict, as_id, as_list, as_text, as_time
 from runtree.model import Status
 
 SESSION_CONTEXT = "<session_context>"
+AFTER_SUMMARY = "Got it. Thanks for the additional context!"
 
 _TOKENS = UsageRule("input", "output", "cached", reads_in_input=True, further_input="tool", further_output="thoughts")
-_INJECTED = (SESSION_CONTEXT, "<hook_context>")
+_INJECTED = (SESSION_CONTEXT, "<hook_context>", "System: Potential loop detected")
 _CANCELLED = "Request cancelled."
-_AFTER_SUMMARY = "Got it. Thanks for the additional context!"
+_UNFINISHED = ("validating", "scheduled", "awaiting_approval", "executing")
+_SUBMIT = "complete_task"
 
 
 def decode(record: Record) -> Entry:
@@ -22,6 +24,8 @@ def decode(record: Record) -> Entry:
         return Entry([Rewind(name="rewind", to=as_id(record["$rewindTo"]) or "")])
     if "$set" in record:
         return _update(record)
+    if "$patch" in record:  # it trims or restates what the model is sent, and what happened stays as it was
+        return Entry([builder.mark("patch")])
     if "sessionId" in record:
         return Entry([About(name="session", session_title=as_text(record.get("summary")))], record.get("startTime"))
     if "sideFile" in record:
@@ -39,7 +43,7 @@ def said(message: Record) -> str:
 
 def summary_among(messages: list[Record]) -> int | None:
     """A compaction has no record of its own, but its summary opens the new history and gets a stock reply."""
-    return next((at for at, reply in enumerate(messages[1:3]) if said(reply) == _AFTER_SUMMARY), None)
+    return next((at for at, reply in enumerate(messages[1:3]) if said(reply) == AFTER_SUMMARY), None)
 
 
 def _update(record: Record) -> Entry:
@@ -96,7 +100,9 @@ def _from_model(message: Record) -> Iterator[Item]:
     for fields in calls:
         call, result = call_of(fields), result_of(parts_of(fields.get("result")), fields)
         result.id, result.ended, result.child = call.id, as_time(fields.get("timestamp")), as_id(fields.get("agentId"))
-        yield from (call, result)
+        yield from (call,) if fields.get("status") in _UNFINISHED else (call, result)
+        if call.name == _SUBMIT and fields.get("status") == "success":  # this is how a subagent answers
+            yield End(name=_SUBMIT, ended=result.ended)
     # The model is not asked again once the person has refused all its calls.
     if calls and all(fields.get("status") == "cancelled" for fields in calls):
         yield End(name="cancelled", status=Status.INTERRUPTED, ended=as_time(calls[-1].get("timestamp")))

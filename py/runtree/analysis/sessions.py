@@ -23,9 +23,14 @@ class StatedCost(NamedTuple):
 
 def summarise(runs: Sequence[Run], among: Sequence[Run] | None = None) -> Summary:
     """A subagent is missing unless it is in `among`, which by default is the runs themselves."""
-    unknown = sum(run.totals.tokens is None and not (run.inherited and run.inherited.tokens) for run in runs)
+    unknown = sum(map(_is_unmetered, runs))
     missing = sum(missing_subagents(runs, runs if among is None else among).values())
     return Summary(len(runs), Totals.sum(run.totals for run in runs)._replace(missing_subagents=missing), unknown)
+
+
+def _is_unmetered(run: Run) -> bool:
+    """A copy may have been written without its tokens, but what it repeats is counted elsewhere."""
+    return run.totals.tokens is None and not (run.is_copy or (run.inherited and run.inherited.tokens))
 
 
 def stated_cost(runs: Sequence[Run]) -> StatedCost | None:
@@ -52,6 +57,7 @@ def original_session_title(runs: Sequence[Run]) -> str:
     """The last title that the source gave the session, or else its first task. The runs are in display order."""
     if titled := [run for run in runs if run.session_title]:
         return max(titled, key=lambda run: run.started_at or 0).session_title
-    # A warm-up agent or a copied turn may come first, and says least about the session.
-    telling = sorted((run for run in runs if run.title), key=lambda run: (bool(run.agent), run.is_copy))
+    # A warm-up agent, a copied turn or a framework's wrapper may come first, and says least about the session.
+    titled = [run for run in runs if run.title]
+    telling = sorted(titled, key=lambda run: (bool(run.agent), run.is_copy, bool(run.agent) and not run.task_event))
     return telling[0].title if telling else ""

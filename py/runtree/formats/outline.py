@@ -10,7 +10,18 @@ from runtree.model.quick_json import loads
 
 LINE_LENGTH = 120
 # The argument that says most about a call, in order of preference.
-TELLING_ARGUMENTS = ("command", "cmd", "pattern", "query", "file_path", "path", "url", "description", "prompt")
+TELLING_ARGUMENTS = (
+    "command",
+    "cmd",
+    "pattern",
+    "query",
+    "file_path",
+    "filePath",
+    "path",
+    "url",
+    "description",
+    "prompt",
+)
 
 _RATE_LIMIT = re.compile(r"(rate|usage).?limit|hit your limit|too many requests|\b429\b", re.IGNORECASE)
 

@@ -87,6 +87,8 @@ def _fields(item: object) -> Json:
             return {"role": role, "content": content}
         case {"content": {"parts": list(), "role": str()} as inner} if as_dict(item).get("role") != "system":
             return as_dict(inner)  # ADK logs a model's earlier answers as the user's messages
+        case {"type": str(kind), "data": {"content": _} as inner} if kind in _ROLES:  # LangChain's `message_to_dict`
+            return as_dict(inner) | {"type": kind}
         case {"text": str(text), "type": "Generation"}:
             return {"content": text}
     fields = as_dict(item)

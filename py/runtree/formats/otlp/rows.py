@@ -133,7 +133,7 @@ class Rows:
 
     def _add_answer(self, span: Span, positions: range) -> None:
         blocks = answer_of(span)
-        if blocks and text_of(blocks, Part.ANSWER) != self._answer:
+        if blocks and text_of(blocks, Part.ANSWER).strip() != self._answer.strip():
             event = self._message(Kind.NOTE, ANSWER, span.id, span.end, blocks)
             event.records = tuple(positions)
             self._run.answer_event = event.id

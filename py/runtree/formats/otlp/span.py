@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from runtree.formats.otlp import dialects
+from runtree.formats.otlp import dialects, langgraph
 from runtree.formats.otlp.chat import content_of
 from runtree.formats.otlp.dialects import Role
 from runtree.formats.otlp.fields import Json, attributes_of, first, has_any, id_of, in_camel_case, time_of
@@ -46,7 +46,7 @@ class Span:
             self._take_points()
         if dialects.FAILING_RESPONSE in attributes:
             attributes.update(_errors_in(as_text(attributes[dialects.FAILING_RESPONSE])) | attributes)
-        role = _stated_role(attributes)
+        role = langgraph.corrected(_stated_role(attributes), self.name, attributes)
         self.usage = usage_of(attributes, may_be_call=role in (None, Role.MODEL))
         # Google's ADK, and older instrumentation, give a model call no kind at all.
         self.role = role or (Role.MODEL if self.usage and self.text(dialects.MODEL_NAME) else Role.OTHER)

@@ -194,6 +194,13 @@ def test_a_subagent_that_names_an_origin_may_replay_nothing(write):
         assert calls(library) == {ROOT: 4}
 
 
+def test_a_copy_that_was_written_without_its_counts_is_no_unknown_usage(write, origin):
+    copied = [*start(FIRST), *prompt("A"), call("a"), output("a")]
+    child = write("child", child_meta(CHILD, ROOT, forked_from_id=ROOT), meta(ROOT), copied, turn(CHILD_TURN, "C", 200))
+    library = Library(origin, child)
+    assert (sum(run.is_copy for run in library.runs()), library.counts()["usageUnknown"]) == (1, 0)
+
+
 def test_copied_items_ahead_of_the_first_own_turn_are_not_counted(write):
     copied = [*prompt("A"), call("a"), output("a"), *answer("B"), count(100)]
     library = Library(write("fork", meta(FORK, forked_from_id=ROOT), copied, turn(FORK_TURN, "F", 200)))

@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from runtree.analysis.sessions import original_session_title
 from runtree.model import Flag, Kind, Part, Status, Usage
 from tests.generate.otlp import agent, any_value, chat, key_values, nanoseconds, point, span, tool, write
 from tests.library import Library
@@ -263,3 +264,38 @@ def test_messages_logged_at_one_time_keep_their_order_and_their_repeats(load):
     spoken = [("user", "yes"), ("assistant", "Sure?"), ("user", "yes")]
     request = logs(*(logged(f"gen_ai.{role}.message", {"content": text}) for role, text in spoken))
     assert [tuple(each[1:]) for each in said(load(request, [chat(1)], request), Kind.MODEL)] == spoken
+
+
+def in_graph(number, parent, name, kind, node, *, is_node=False, more=None):
+    """A span of LangGraph, as OpenInference writes it."""
+    metadata = {"langgraph_node": node, "langgraph_checkpoint_ns": node} | ({} if is_node else {"checkpoint_ns": node})
+    attributes = {"openinference.span.kind": kind, "metadata": json.dumps(metadata)} | (more or {})
+    return span(number, parent, attributes, name=name)
+
+
+def test_in_langgraph_a_name_makes_no_agent_and_a_graph_inside_a_tool_is_one(tmp_path):
+    told = [{"type": "human", "data": {"content": "Count"}}, {"type": "ai", "data": {"content": "Two"}}]
+    talk = {"input.value": json.dumps({"messages": told[:1]}), "output.value": json.dumps({"messages": told})}
+    spans = [
+        span(1, None, {"openinference.span.kind": "CHAIN"}),
+        in_graph(2, 1, "agent", "AGENT", "agent", is_node=True, more=talk),
+        chat(3, 2, tokens=(9, 1)),
+        in_graph(4, 1, "tools", "CHAIN", "tools", is_node=True, more=talk),
+        in_graph(5, 4, "ask_agent", "AGENT", "tools", more={"tool.name": "ask_agent"}),
+        in_graph(6, 5, "counter", "CHAIN", "tools", more=talk),
+        in_graph(7, 1, "billing_agent", "AGENT", "billing_agent", is_node=True),
+    ]
+    top, counter, billing = Library(write(tmp_path / "t.json", spans)).full_runs()
+    assert (top.run.totals.model_calls, top.run.totals.tool_calls, billing.run.agent) == (1, 1, "billing_agent")
+    assert (counter.run.agent, counter.run.title, int(counter.run.spawn_event, 16)) == ("counter", "Count", 5)
+    assert [text for _, _, text in said(counter, Kind.NOTE)] == ["Two"]
+
+
+def test_an_answer_that_differs_only_in_spacing_is_not_repeated(load):
+    full = load([agent(1, None, {"output.value": "Here\n"}), chat(2, 1, says="Here")])
+    assert [event.kind for event in full.events if event.id == full.run.answer_event] == [Kind.MODEL]
+
+
+def test_a_wrapper_without_a_task_does_not_name_the_session(tmp_path):
+    spans = [agent(1, name="Agent workflow"), agent(2, 1), chat(3, 2, asked="Where?")]
+    assert original_session_title(Library(write(tmp_path / "t.json", spans)).runs()) == "Where?"

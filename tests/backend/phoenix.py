@@ -14,6 +14,7 @@ import venv
 from contextlib import contextmanager, suppress
 
 from runtree.packaging.cache import cached, fingerprint
+from tests.isolation import ISOLATED, SYSTEM_PATH
 
 REQUIREMENTS = ("arize-phoenix==20.26.1", "opentelemetry-sdk<1.46", "opentelemetry-instrumentation>=0.60b0")
 URL = "http://127.0.0.1:6006"
@@ -65,7 +66,7 @@ class Phoenix:
 def running(home):
     python = cached(f"phoenix-{fingerprint(map(str.encode, (sys.version, *REQUIREMENTS)))}", _install) / "bin/python"
     environment = {
-        "PATH": f"{os.environ['PATH']}:/usr/sbin:/sbin",
+        "PATH": SYSTEM_PATH,
         "HOME": str(home),
         "PHOENIX_WORKING_DIR": str(home),
         "PHOENIX_HOST": "127.0.0.1",
@@ -73,8 +74,7 @@ def running(home):
         "PHOENIX_ALLOW_EXTERNAL_RESOURCES": "false",
         "PHOENIX_DISABLE_AGENT_ASSISTANT": "true",
     }
-    isolated = ["unshare", "--map-root-user", "--net", "sh", "-c", 'ip link set lo up && exec "$@"', "sh"]
-    command, log = [*isolated, python, "-m", "phoenix.server.main", "serve"], home / "phoenix.log"
+    command, log = [*ISOLATED, python, "-m", "phoenix.server.main", "serve"], home / "phoenix.log"
     with (
         log.open("w") as out,
         subprocess.Popen(command, env=environment, cwd=home, stdout=out, stderr=out, start_new_session=True) as process,

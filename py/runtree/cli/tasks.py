@@ -18,6 +18,7 @@ def main() -> int:
     test = commands.add_parser("test", help="run lint, types, unit tests and both browser suites")
     test.add_argument("--quick", action="store_true", help="only lint, types and the quicker unit tests")
     test.add_argument("--backend", action="store_true", help="instead, test sending to a real tracing backend")
+    test.add_argument("--real", action="store_true", help="instead, install real agents and read what they write")
     commands.add_parser("bench", add_help=False, help="run the benchmarks; further arguments go to them")
     arguments, rest = parser.parse_known_args()
     if arguments.command != "bench" and take_paths(arguments, rest):
@@ -39,8 +40,9 @@ def _perform(arguments: argparse.Namespace, rest: list[str]) -> int:
             if not arguments.path and (arguments.browser or not any(map(browsers.find, BROWSERS))):
                 browsers.install_if_missing(arguments.browser or "chrome")
             return open_command.run(arguments)
-        case "test" if arguments.backend:
-            return subprocess.call([sys.executable, "-m", "pytest", "tests/backend"], cwd=CHECKOUT)
+        case "test" if arguments.backend or arguments.real:
+            suites = [f"tests/{name}" for name in ("backend", "real") if getattr(arguments, name)]
+            return subprocess.call([sys.executable, "-m", "pytest", *suites], cwd=CHECKOUT)
         case "test":
             _require_browsers()
             return checks.run_all(checks.everything())

@@ -1,0 +1,19 @@
+import asyncio
+import sys
+
+from common import read_file, start_tracing, write_file
+from google.adk.agents import Agent
+from google.adk.runners import InMemoryRunner
+from google.adk.tools.agent_tool import AgentTool
+
+start_tracing()
+
+
+def tell_the_model(tool, args, tool_context, error):
+    return {"error": str(error)}
+
+
+counter = Agent(name="counter", model="gemini-2.5-flash", tools=[read_file])
+tools = [read_file, write_file, AgentTool(counter)]
+mender = Agent(name="mender", model="gemini-2.5-flash", tools=tools, on_tool_error_callback=tell_the_model)
+asyncio.run(InMemoryRunner(mender).run_debug(sys.argv[1]))

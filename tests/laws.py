@@ -9,6 +9,8 @@ from itertools import count
 from runtree.analysis.overview.rollups import Zone
 from runtree.analysis.overview.sums import Scope
 from runtree.formats.files import File
+from runtree.model import Event
+from runtree.model.codec import reader, to_json
 from runtree.store import codec, upkeep
 from runtree.store.bodies import Bodies
 from runtree.store.database import Range, Table
@@ -52,8 +54,9 @@ def state(library):
         database, bodies = library.database, Bodies(library.database)
         chunks = await database.get(Table.TEXTS, await database.keys(Table.TEXTS, Range.under(run.key, 10**6)))
         record = replace(run, key=run.key.rpartition("-")[0], former_names=(), path="" if run.pool else run.path)
-        record = codec.decode_run(record.key, codec.encode(record))  # an empty list and an empty tuple are alike
-        outline = codec.decode_outline(codec.encode_outline(await bodies.outline(run)))
+        # Through JSON, where an empty list and an empty tuple are alike.
+        record = codec.decode_run(record.key, codec.encode(record))
+        outline = reader(list[Event])(to_json(await bodies.outline(run)))
         return record, outline, await bodies.all_records(run), b"\0".join(chunks)
 
     async def read_all(runs):

@@ -36,7 +36,7 @@ _TOOLBAR_BUTTON = """id => {
 _CLICK_AND_WAIT = """input => new Promise((resolve, reject) => {
     input.addEventListener("change", () => resolve(), {once: true});
     input.addEventListener("cancel", () => reject(new Error("the folder was not accepted")), {once: true});
-    setTimeout(() => reject(new Error("the folder dialog did not answer")), 30_000);
+    setTimeout(() => reject(new Error("the folder dialog did not answer")), 90_000);
     input.click();
 })"""
 

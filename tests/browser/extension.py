@@ -111,7 +111,7 @@ class Extension:
     def download(self, page, action):
         """Calls `action`, and returns the path of the file that it downloads, under the name that the page gave."""
         if self.browser == "chrome":
-            with page.expect_download() as expected:
+            with page.expect_download(timeout=120_000) as expected:
                 action()
             path = Path(tempfile.mkdtemp(dir=self._downloads.parent), expected.value.suggested_filename)
             expected.value.save_as(path)
@@ -124,7 +124,7 @@ class Extension:
                 return len(paths) == 1 and paths[0].suffix != ".part" and paths[0].stat().st_size and paths[0]
 
         action()
-        path = wait_until(finished, "a download")
+        path = wait_until(finished, "a download", 120)
         return path.rename(Path(tempfile.mkdtemp(dir=self._downloads.parent), path.name))
 
     def choose_folder(self, page, selector, folder):

@@ -41,7 +41,7 @@ def test_findings_lead_to_their_events_and_tell_what_ended_the_run(tab):
     tab.click(tab.page.get_by_role("link", name="Jump to it: 3 failed tool calls"))
     assert (tab.shown_run, "pay failed" in tab.text("#inspector")) == ("order", True)
 
-    assert tab.open_run("checkout").text(".findings > p").endswith("recovered")
+    assert tab.open_run("checkout").text(".findings > p .verdict") == "recovered"
     assert tab.page.locator(".findings.fatal").count() == 0
     assert tab.open_run("thanks").page.locator(".findings").count() == 0
 

@@ -17,7 +17,7 @@ def drawn(*members):
 
 def lines(*members):
     paragraphs = re.findall("<p .*?</p>", drawn(*members), re.DOTALL)
-    return [html.unescape(" ".join(re.sub("<[^>]*>", "", each).split())) for each in paragraphs]
+    return [html.unescape(" ".join(re.sub("(?s)<button.*?</button>|<[^>]*>", "", each).split())) for each in paragraphs]
 
 
 def test_a_clean_run_has_no_strip():

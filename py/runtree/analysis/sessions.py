@@ -49,8 +49,11 @@ def session_score(runs: Sequence[Run]) -> str:
 
 
 def session_title(runs: Sequence[Run]) -> str:
-    """The name that the user gave the session, or else its own title."""
-    return (runs[0].annotations.session.name if runs else "") or original_session_title(runs)
+    """The name that the user gave the session, or its only run, or else its own title."""
+    if not runs:
+        return ""
+    first = runs[0].annotations
+    return first.session.name or (first.own.name if len(runs) == 1 else "") or original_session_title(runs)
 
 
 def original_session_title(runs: Sequence[Run]) -> str:

@@ -87,5 +87,6 @@ def _lines(family: Family, matches: set[str]) -> Iterator[str]:
                 notes.append(node.state if node.state is Lineage.DUPLICATE_ID else f"{node.state}: {run.parent_id}")
             if run.key not in matches:
                 notes.append("only its subagent matches")
-            words = [run.id or "(no id)", run.status, run.title, *(f"[{note}]" for note in notes)]
+            title = run.annotations.own.name or run.title
+            words = [run.id or "(no id)", run.status, title, *(f"[{note}]" for note in notes)]
             yield indent + "  ".join(filter(None, words))

@@ -62,6 +62,16 @@ class Export(Request[ExportProgress, ExportProgress]):
 
 
 @dataclass(frozen=True)
+class Clip(Request[None, str]):
+    """An event as a piece of Markdown. A finding has a headline and a detail, and may have no event."""
+
+    key: str
+    event: str | None
+    headline: str = ""
+    detail: str = ""
+
+
+@dataclass(frozen=True)
 class Send(Request[ExportProgress, ExportProgress]):
     key: str
     scope: Scope

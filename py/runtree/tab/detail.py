@@ -44,7 +44,7 @@ class Detail:
         self._inspector = Inspector(state)
         self._shown: tuple[str, str] | None = None  # the panel's name, and what it was showing
         self._family: Family | None = None
-        self._findings: list[Finding] = []  # of that family; they take a pass over every event
+        self.findings: list[Finding] = []  # of that family; they take a pass over every event
         self._headed: object = None
         self._opened: set[tuple[str, str]] = set()  # a run's key, and its task or answer that is shown in full
         self._page.handle({"copy-fact": self._copy_fact, "tabs-key": self._tabs_key, "open-brief": self._open_brief})
@@ -71,7 +71,7 @@ class Detail:
             await self._inspector.show(None)
         if subject.run:
             pane.setAttribute("data-detail-run", subject.run.id or "")
-        page.document.title = f"{names.run_title(subject.run or subject.family.runs[0])} – Traces"
+        page.document.title = f"{header.title(subject)} – Traces"
 
     async def _draw(self, subject: Subject) -> None:
         page, address = self._page, subject.hrefs.address
@@ -106,9 +106,9 @@ class Detail:
             return
         now = time.time() * 1000
         if subject.is_opening:
-            self._findings = []
+            self.findings = []
         elif subject.family is not self._family:
-            self._findings = (findings if subject.run else session_findings)(subject.family)
+            self.findings = (findings if subject.run else session_findings)(subject.family)
         if view == "statistics" and subject.hrefs.address.scope == Scope.FILTER:
             html = render("header_filter.html", address=subject.hrefs.address)
         elif run := subject.run:
@@ -120,10 +120,10 @@ class Detail:
             known = ChainMap(catalog.runs, {each.key: each for each in unloaded})
             opened = [part for key, part in self._opened if key == run.key]
             html = header.run_header(
-                subject, run, known, self._findings, is_session_loaded=is_loaded, now=now, opened=opened
+                subject, run, known, self.findings, is_session_loaded=is_loaded, now=now, opened=opened
             )
         else:
-            html = header.session_header(subject, now, self._findings)
+            html = header.session_header(subject, now, self.findings)
         self._page.paint("header", html)
         self._family, self._headed = subject.family, basis
 

@@ -6,11 +6,13 @@ from typing import Any
 from runtree.analysis.sessions import session_title
 from runtree.jobs.requests import Delete
 from runtree.model import Progress, Run
+from runtree.store.annotations.reading import notebook
+from runtree.store.annotations.writing import going_with
 from runtree.store.deletion_preview import fates_of_children
 from runtree.tab.picture import TreePicture
 from runtree.tab.selection import Selection, session_family
 from runtree.tab.state import State
-from runtree.views import deletion, names
+from runtree.views import annotations, deletion, names
 from runtree.views.figures import counted
 from runtree.views.rendering import render
 
@@ -54,15 +56,19 @@ class Housekeeping:
 
     async def _ask(self, request: Delete, question: str, runs: Sequence[Run]) -> None:
         extent = deletion.extent(runs) + ("" if request.session is None else f" {deletion.LATER_TURNS}")
-        self._confirm(request, question, extent, *deletion.fates(await fates_of_children(self._state.database, runs)))
+        fates = deletion.fates(await fates_of_children(self._state.database, runs))
+        loss = annotations.loss(await going_with(self._state.database, runs))
+        self._confirm(request, question, extent, *fates, loss=loss)
 
     async def _ask_all(self, *_: Any) -> None:
         stored = counted(await self._state.stored.count(), "stored run")
-        self._confirm(Delete(), "Clear all?", f"This removes everything: {stored}, with their events and images.")
+        loss = annotations.loss((await notebook(self._state.database)).entries)
+        extent = f"This removes everything: {stored}, with their events and images."
+        self._confirm(Delete(), "Clear all?", extent, loss=loss)
 
-    def _confirm(self, request: Delete, question: str, *consequences: str) -> None:
+    def _confirm(self, request: Delete, question: str, *consequences: str, loss: str) -> None:
         self._asked = request
-        self._page.show_dialog(render("confirm.html", question=question, consequences=consequences))
+        self._page.show_dialog(render("confirm.html", question=question, consequences=consequences, loss=loss))
 
     async def _delete(self, *_: Any) -> None:
         state, request = self._state, self._asked

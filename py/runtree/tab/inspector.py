@@ -32,7 +32,7 @@ class Inspector:
         run, event = located
         old = self._inspected
         is_other = old is None or (old.run.key, old.event.id) != (run.key, event.id)
-        if old is None or old.event is not event:
+        if old is None or old.event is not event or old.run.annotations != run.annotations:
             old = await self._read(subject, run, event)
         if is_other:
             self._opened &= {"raw"}

@@ -4,7 +4,9 @@ from typing import Any
 
 from runtree.store.database import StoreError
 from runtree.store.indexeddb import LET_GO, IndexedDatabase
+from runtree.tab.annotations import Annotating
 from runtree.tab.backup import Backup
+from runtree.tab.clips import Clips
 from runtree.tab.companion import Companion
 from runtree.tab.detail import Detail
 from runtree.tab.exports import Exports
@@ -48,7 +50,7 @@ async def start(window: Any) -> None:
     Backup(state)
     Splitters(state)
     Sorting(state)
-    Shortcuts(state, detail, finder)
+    Shortcuts(state, detail, finder, Annotating(state, selection), Clips(state, selection, detail))
     parts = selection, search, tree, picture, FilterBar(state), finder, detail, OverviewPane(state)
     state.painters = [part.update for part in parts]
 

@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from typing import Any
 
+from runtree.tab.annotations import Annotating
+from runtree.tab.clips import Clips
 from runtree.tab.detail import Detail
 from runtree.tab.finder import Finder
 from runtree.tab.state import State
@@ -12,7 +14,7 @@ LIST_KEYS = (("↑ ↓ Home End", "Move in a list"), ("← →", "Fold and unfol
 
 
 class Shortcuts:
-    def __init__(self, state: State, detail: Detail, finder: Finder) -> None:
+    def __init__(self, state: State, detail: Detail, finder: Finder, annotating: Annotating, clips: Clips) -> None:
         self._state, self._page, self._detail = state, state.page, detail
         self._keys: dict[str, tuple[str, Callable[[], object]]] = {
             "/": ("Search everything", lambda: self._focus_field("search")),
@@ -22,6 +24,13 @@ class Shortcuts:
             "t": ("Go to the tree", lambda: self._focus_within("tree")),
             "v": ("Go to the view", lambda: self._focus_within("view")),
             "i": ("Go to the inspector", self._focus_inspector),
+            "s": ("Star this run or session", lambda: self._page.attempt(annotating.star())),
+            "r": ("Rename or tag it", lambda: self._page.attempt(annotating.edit("name"))),
+            "a": (
+                "Add a note to the selected event, run or session",
+                lambda: self._page.attempt(annotating.write_note()),
+            ),
+            "m": ("Copy the selected event as Markdown", lambda: self._page.attempt(clips.copy_event())),
             "Escape": (
                 "Close a menu; go back to the view from Find or the inspector; close the inspector",
                 self._escape,

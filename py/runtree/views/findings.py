@@ -34,12 +34,12 @@ def strip(found: Sequence[Finding], subject: Run | None, hrefs: Hrefs) -> Markup
     return render("findings.html", lines=lines) if lines else Markup()
 
 
-def worded(finding: Finding, subject: Run | None, href: Address | None = None) -> Line:
+def worded(finding: Finding, subject: Run | None, href: Address | None = None, *, names_run: bool = True) -> Line:
     fatal = finding.outcome is Outcome.ENDED and finding.topic is not Topic.INTERRUPTED
     headline, opening, said = finding.words(subject, figures)
     if said is None:
         said = _what(finding.event, finding.run) if finding.event else ""
-    detail = ": ".join(filter(None, (_where(finding, subject, opening), said)))
+    detail = ": ".join(filter(None, (_where(finding, subject if names_run else finding.run, opening), said)))
     return Line(headline, detail, _VERDICTS.get(finding.outcome, ""), href, fatal)
 
 

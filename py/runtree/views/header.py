@@ -8,12 +8,17 @@ from runtree.analysis.findings import Finding
 from runtree.analysis.sessions import session_score, session_title, stated_cost, summarise
 from runtree.analysis.waiting import under_way
 from runtree.model import Lineage, Run, Totals
-from runtree.views import blocks, findings, names
+from runtree.views import annotations, blocks, findings, names
 from runtree.views.history import passages
 from runtree.views.rendering import render
 from runtree.views.subject import Subject
 
 MOST_CHILD_LINKS = 50
+
+
+def title(subject: Subject) -> str:
+    runs = subject.family.runs
+    return (not subject.run and session_title(runs)) or names.run_title(runs[0])
 
 
 def run_header(
@@ -56,6 +61,7 @@ def run_header(
         passages=passages,
         opened=opened,
         long=[name for name, content in brief.items() if any(map(blocks.is_long, content))],
+        notes=annotations.notes_in(subject),
         findings=findings.strip(found, run, subject.hrefs),
     )
 
@@ -67,9 +73,11 @@ def session_header(subject: Subject, now: float, found: Sequence[Finding] = ()) 
         "header_session.html",
         subject=subject,
         first=runs[0],
+        notes=annotations.notes_in(subject),
+        original_title=annotations.original_title(subject),
         findings=findings.strip(found, None, subject.hrefs),
         is_running=bool(under_way(runs, now)),
-        title=session_title(runs) or names.run_title(runs[0]),
+        title=title(subject),
         score=session_score(runs),
         summary=summarise(runs),
         stated=stated_cost(runs),

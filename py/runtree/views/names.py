@@ -62,6 +62,12 @@ def event_name(event: Event) -> str:
     return _KIND_NAMES.get(event.kind) or event.name or event.kind.capitalize()
 
 
+def event_in_step(event: Event) -> str:
+    """As: Step 3 · Bash"""
+    is_within = event.step is not None and event.kind is not Kind.MODEL
+    return f"Step {event.step} · {event_name(event)}" if is_within else event_name(event)
+
+
 def source_name(source: str) -> str:
     return FORMATS[source].label if source in FORMATS else source
 

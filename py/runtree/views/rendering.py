@@ -35,7 +35,7 @@ _templates.filters.update(
             *(figures.number, figures.compact, figures.money, figures.percent, figures.duration, figures.counted),
             *(figures.cost, figures.size, figures.clock, figures.moment),
             *(names.run_title, names.event_name, names.source_name, names.project_name, names.explanation),
-            *(names.resume_command, names.within_project, previews.telling),
+            *(names.original_title, names.resume_command, names.within_project, previews.telling),
             *(names.repository_name, names.sole_title, names.orphan_lack),
             shown_status,
         )

@@ -41,6 +41,8 @@ class Row(NamedTuple):
     bars: list[Bar]
     time: str
     tokens: str
+    note: str = ""
+    is_starred: bool = False
 
 
 @dataclass
@@ -105,7 +107,8 @@ class Waterfall:
         bars = self._bar(run.started_at, run.ended_at, "failure" if run.status is Status.FAILED else "spawn")
         time, tokens = figures.duration(run.duration), figures.compact(self._branches[run.key].tokens)
         name = f"Turn {self._turns[run.key]}" if not depth and run.key in self._turns else run.agent or "Run"
-        return Row(depth, "spawn", name, names.run_title(run), run.status, chips, bars, time, tokens)
+        own, title = run.annotations.own, names.run_title(run)
+        return Row(depth, "spawn", name, title, run.status, chips, bars, time, tokens, own.note, own.is_starred)
 
     def _event_row(self, run: Run, event: Event, depth: int) -> Row:
         children = self.tree.launched.get((run.key, event.id), [])
@@ -135,6 +138,7 @@ class Waterfall:
             bars=bars,
             time=("≈" if inferred else "") + figures.duration(event.duration) if event.duration else "",
             tokens=figures.compact(sum(known)) if known else figures.UNKNOWN if event.kind is Kind.MODEL else "",
+            note=run.annotations.events.get(event.id, ""),
         )
 
     def _place(self, time: float) -> float:

@@ -25,6 +25,7 @@ class Row(NamedTuple):
     next_hidden: Event | None
     hidden: int
     failing: Sequence[Run]  # runs that it launched, at any depth, that had failures
+    notes: Sequence[str]  # on its events
 
 
 class Steps:
@@ -71,7 +72,9 @@ class Steps:
         did = {call.id: telling(call, self.run) if call.command or call.id not in scripts else "" for call in calls}
         headline = _said(step, calls) or next(filter(None, did.values()), step.lead.preview or step.lead.name)
         shown = [(call, did[call.id] if did[call.id] != headline else "") for call in calls[first : first + most]]
-        return Row(at, step, headline, shown, next(iter(hidden), None), len(hidden), failing)
+        noted = self.run.annotations.events
+        notes = [noted[event.id] for event in self.groups[at][1] if event.id in noted]
+        return Row(at, step, headline, shown, next(iter(hidden), None), len(hidden), failing, notes)
 
 
 def _said(step: Step, calls: Sequence[Event]) -> str:

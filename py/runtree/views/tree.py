@@ -1,19 +1,21 @@
 """The rows of the session tree."""
 
 from collections import Counter
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import accumulate
 from typing import NamedTuple
 
 from markupsafe import Markup
 
+from runtree.analysis.annotations import merged
 from runtree.analysis.attention import last_turn, still_running
 from runtree.analysis.lineage import Forest, Group, count_states, group_of
 from runtree.analysis.sessions import Summary, session_score, session_title, summarise
 from runtree.analysis.tree import Branch, branches, visible_nodes
 from runtree.analysis.waiting import under_way
 from runtree.model import Lineage, Node, Run, Status
+from runtree.model.annotation import Annotation
 from runtree.views import figures, names
 from runtree.views.address import Hrefs
 from runtree.views.rendering import render
@@ -44,6 +46,9 @@ class Heading(NamedTuple):
     attention: str  # "running", "failed", "loop", or empty where it needs none
     waiting: Collection[str]  # the keys of its runs whose trace is still arriving
     score: str
+    annotation: Annotation  # its own, with that of its only run
+    notes: Sequence[str]  # on it, and on all within it
+    has_starred_run: bool
 
 
 def _attention(runs: list[Run], *, is_running: bool) -> str:
@@ -111,7 +116,7 @@ class Tree:
     def heading(self, group: Group) -> Heading:
         if group.id not in self._headings:
             runs = [self.runs[key] for key in group.keys]
-            waiting = under_way(runs, self.now)
+            waiting, first = under_way(runs, self.now), runs[0].annotations
             markers = count_states(self.forest.nodes[key] for key in group.keys if key not in waiting)
             self._headings[group.id] = Heading(
                 title=session_title(runs) or names.run_title(runs[0]),
@@ -122,6 +127,9 @@ class Tree:
                 attention=_attention(runs, is_running=bool(waiting or still_running(runs, self.now))),
                 waiting=waiting,
                 score=session_score(runs),
+                annotation=merged(first.session, first.own) if self.sole_run(group) else first.session,
+                notes=[*filter(None, [first.session.note]), *(note for run in runs for note in run.annotations.notes)],
+                has_starred_run=any(run.annotations.own.is_starred for run in runs),
             )
         return self._headings[group.id]
 

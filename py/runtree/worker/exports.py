@@ -4,14 +4,15 @@ import asyncio
 from functools import partial
 
 from runtree.formats.otlp.export import write_batches
-from runtree.jobs.requests import Export, Send
+from runtree.jobs.requests import Clip, Export, Send
 from runtree.model import FullRun, Run
 from runtree.sending.client import send
 from runtree.sending.delivery import Delivery
 from runtree.sending.endpoint import Endpoint
 from runtree.store.database import Database, StoreError
-from runtree.store.reading import each_full_run, lineage_of
+from runtree.store.reading import each_full_run, full_runs, lineage_of
 from runtree.store.runs import Runs
+from runtree.views.export.clip import clip
 from runtree.views.export.dialog import ExportProgress, Scope
 from runtree.views.export.preparation import file_name, notices, prepare
 from runtree.views.export.targets import TARGETS
@@ -43,6 +44,11 @@ async def export(request: Export, job: Job[ExportProgress]) -> ExportProgress:
     named = runs[0].run.session if request.scope is Scope.SESSION else runs[0].run.id
     progress.file_name = file_name(named, target, options)
     return progress
+
+
+async def make_clip(request: Clip, job: Job[None]) -> str:
+    [full] = await full_runs(job.database, [await _stored(job.database, request.key)])
+    return clip(full, request.event, request.headline, request.detail)
 
 
 async def send_spans(request: Send, job: Job[ExportProgress]) -> ExportProgress:
@@ -79,15 +85,18 @@ async def _prepared(request: Export | Send, job: Job[ExportProgress], progress: 
     return runs
 
 
+async def _stored(database: Database, key: str) -> Run:
+    if found := await Runs(database).get([key]):
+        return found[0]
+    raise StoreError("This run is no longer stored. It may have been deleted in another tab.")
+
+
 async def _chosen(request: Export | Send, database: Database) -> list[Run]:
     """From the store, so it does not matter how much of the session the page has loaded."""
     stored, scope = Runs(database), request.scope
-    found = await stored.get([request.key])
-    if not found:
-        raise StoreError("This run is no longer stored. It may have been deleted in another tab.")
-    [run] = found
+    run = await _stored(database, request.key)
     if scope is Scope.RUN or run.session is None:
-        return found
+        return [run]
     session = await stored.of_session(run.session)
     if scope is Scope.SESSION:
         return session

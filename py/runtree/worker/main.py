@@ -23,6 +23,7 @@ JOBS: dict[type, Callable[[Any, Job[Any]], Awaitable[object]]] = {
     requests.Search: searches.search_store,
     requests.SumUp: overview.Summing(),
     requests.Export: exports.export,
+    requests.Clip: exports.make_clip,
     requests.Send: exports.send_spans,
     requests.Pair: companion.pair,
     requests.FollowCompanion: companion.follow,

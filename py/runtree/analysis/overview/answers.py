@@ -12,6 +12,7 @@ from runtree.analysis.overview.rollups import JOINT, UNDATED, Rollup, Sighting
 from runtree.analysis.overview.series import Chart, chart
 from runtree.analysis.overview.sums import LAST_DAY, Lead, Scope, SessionRow, Sum, Tally, joined_tally
 from runtree.model import Totals
+from runtree.model.annotation import Annotation
 
 PAGE = 25
 
@@ -59,6 +60,7 @@ class Answer:
     files: Sequence[Repeat] = ()
     file_count: int = 0
     rows: Sequence[SessionRow] = ()
+    annotations: Mapping[str, Annotation] = field(default_factory=dict)  # of those rows, by `first`
     calls: Sequence[Listed] = ()
     call_count: int = 0
     page: int = 0

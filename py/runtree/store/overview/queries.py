@@ -5,12 +5,16 @@ from dataclasses import replace
 from itertools import compress
 
 from runtree.analysis.overview.answers import Answer, Question, answer, is_asked, listing
+from runtree.analysis.overview.naming import Naming
 from runtree.analysis.overview.rollups import Rollup, Slice, Zone
 from runtree.analysis.overview.sums import Scope, Sum, add_up, join
+from runtree.model.annotation import About
 from runtree.store import upkeep
+from runtree.store.annotations.reading import copies_of, notebook
 from runtree.store.database import Database
 from runtree.store.overview import refreshing
 from runtree.store.overview.shelves import FORGET_ALL, DamagedShelfError, Shelf, Shelves
+from runtree.store.runs import Runs
 
 # The sums behind the latest answer. Sorting, turning a page or a growing session then reads few shelves or none.
 Memory = dict[tuple[Shelf, Scope], Sum]
@@ -23,10 +27,11 @@ async def ask(database: Database, question: Question, zone: Zone, memory: Memory
     if shelves.contents.version != refreshing.version(zone):
         return Answer(is_partial=True)
     memory = {} if memory is None else memory
+    naming = await _naming(database)
     try:
-        found = await _answer(shelves, question, memory)
+        found = await _answer(shelves, question, memory, naming)
         if question.widens and not found.sessions:
-            found = await _answer(shelves, replace(question, scope=Scope(question.scope.wanted)), memory)
+            found = await _answer(shelves, replace(question, scope=Scope(question.scope.wanted)), memory, naming)
             found.is_widened = True
     except DamagedShelfError:
         async with database.exclusive():
@@ -42,18 +47,29 @@ async def rollups(database: Database, scope: Scope, zone: Zone) -> list[Rollup]:
     return await _selected(shelves, _touched(shelves, scope), scope)
 
 
-async def _answer(shelves: Shelves, question: Question, memory: Memory) -> Answer:
+async def _naming(database: Database) -> Naming:
+    written = await notebook(database)
+    of_runs = [entry for entry in written.entries if entry.anchor.about is About.RUN]
+    copies = await copies_of(Runs(database), [entry.anchor for entry in of_runs])
+    return Naming(
+        written, {key: entry.annotation for entry, found in zip(of_runs, copies, strict=True) for key in found}
+    )
+
+
+async def _answer(shelves: Shelves, question: Question, memory: Memory, naming: Naming) -> Answer:
     scope = question.scope
     numbers = _touched(shelves, scope)
     if not (question.failure or question.file):
-        return answer(await _sum(shelves, numbers, scope, memory), question)
+        found = answer(naming.sum(await _sum(shelves, numbers, scope, memory)), question)
+        return replace(found, annotations={row.first: written for row in found.rows if (written := naming.of(row))})
 
     def has_calls(part: Slice) -> bool:
         return any(is_asked(subject, question) for subject, *_ in (part.failures if question.failure else part.edits))
 
     tallies = (each.failures if question.failure else each.edits for each in await shelves.sums(numbers))
     has_it = (any(is_asked(subject, question) for subject in tally) for tally in tallies)
-    return listing(await _selected(shelves, compress(numbers, has_it), scope, has_calls), question)
+    selected = await _selected(shelves, compress(numbers, has_it), scope, has_calls)
+    return listing(map(naming.row, selected), question)
 
 
 async def _sum(shelves: Shelves, numbers: list[int], scope: Scope, memory: Memory) -> Sum:

@@ -8,9 +8,10 @@ from functools import cached_property
 from runtree.analysis.family import Family
 from runtree.analysis.findings import Finding, findings
 from runtree.analysis.lineage import build_lineage, group_of
-from runtree.analysis.sessions import StatedCost, Summary, session_title, stated_cost, summarise
+from runtree.analysis.sessions import StatedCost, Summary, original_session_title, session_title, stated_cost, summarise
 from runtree.analysis.trajectory import Step, events_by_step
 from runtree.model import Block, Event, FullRun, Kind, Lineage, Part, Run
+from runtree.model.annotation import Annotation
 from runtree.views import names
 
 
@@ -61,6 +62,15 @@ class Chapter:
         return found
 
     @property
+    def event_notes(self) -> list[tuple[Event | None, str]]:
+        """In the run's order. Those whose event is gone come last, with None."""
+        notes = self.run.annotations.events
+        found: list[tuple[Event | None, str]] = [
+            (each, notes[each.id]) for each in self.full.events if each.id in notes
+        ]
+        return found + [(None, note) for event_id, note in notes.items() if event_id not in self.contents]
+
+    @property
     def markers(self) -> list[str]:
         lineage = self.full.lineage
         is_cut_off = lineage is Lineage.PARENT_NOT_LOADED
@@ -91,8 +101,16 @@ class Section:
     @property
     def title(self) -> str:
         """A lone tree is known by the run at its top."""
-        is_one_tree = all(chapter.full.depth for chapter in self.chapters[1:])
+        is_one_tree = all(chapter.full.depth for chapter in self.chapters[1:]) and not self.annotation.name
         return names.run_title(self.runs[0]) if is_one_tree else session_title(self.runs) or self.runs[0].session or ""
+
+    @property
+    def annotation(self) -> Annotation:
+        return self.runs[0].annotations.session
+
+    @property
+    def original_title(self) -> str:
+        return original_session_title(self.runs)
 
     @cached_property
     def _times(self) -> list[float]:

@@ -5,21 +5,26 @@ addresses, @names and #numbers in escaped text.
 """
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from itertools import takewhile
 
 from runtree.analysis.trajectory import Step
-from runtree.model import Block, Flag, Part, Status, Totals
+from runtree.model import Block, Event, Flag, Part, Status, Totals
+from runtree.model.annotation import Annotation
 from runtree.views import blocks, costs, findings
 from runtree.views.export.document import Chapter, Document, Section
 from runtree.views.export.text import encoded, visible
 from runtree.views.figures import cost, counted, duration, moment, number
-from runtree.views.names import STATUS_SIGNS, event_name, run_title, source_name
+from runtree.views.names import STATUS_SIGNS, event_in_step, event_name, original_title, run_title, source_name
 
 LONGEST_QUOTE = 4000
+PIECE_QUOTE = 1200
+MOST_PIECE_BLOCKS = 4
 MOST_FAILURES = 5  # quoted for each run
 DEEPEST_INDENT = 20
 
 _CALL_PARTS = (Part.ARGUMENTS, Part.RESULT, Part.ERROR)
+_MARKUP = re.compile(r"[\\`*_\[\]<>|~&$]|^[#=+-]")
 _TOKEN_HEADINGS = ("Input", "Cache read", "Cache write", "Output", "Cost")
 _LEGEND = "Input leaves out cached tokens. – is unknown, ~ an estimate, and + a cost that falls short."
 
@@ -32,6 +37,49 @@ def write(document: Document) -> Iterator[bytes]:
     yield encoded(f"---\n\n{document.caveat} {_LEGEND}\n")
 
 
+def piece(chapter: Chapter, event: Event | None, headline: str, detail: str, tidy: Callable[[str], str]) -> str:
+    """A finding or an event with its note, its step and the steps next to it. All text goes through `tidy`."""
+    run = chapter.run
+    note = (event and run.annotations.events.get(event.id)) or run.annotations.own.note
+    subject = f"{_code(event_in_step(event))} in " if event else ""
+    about = _facts(
+        f"{subject}{_code(run_title(run))}", source_name(run.source), _code(run.model), moment(run.started_at)
+    )
+    rows = [
+        (f"**→ {cells[0]}**" if event and step.number == event.step else cells[0], *cells[1:3])
+        for step in _steps_around(chapter, event)
+        for cells in [_step(step)]
+    ]
+    table = _table(("Step", "Status", "What happened"), rows, words=3) if rows else ""
+    paragraphs = [
+        tidy(headline and f"**{headline}.** {_code(detail)}".rstrip()),
+        tidy(about),
+        _note(tidy(note)),
+        tidy(table),
+    ]
+    content = [block for block in chapter.contents[event.id] if block.part is not Part.CONTEXT] if event else []
+    for block in content[:MOST_PIECE_BLOCKS]:
+        if block.part is Part.IMAGE:
+            paragraphs.append("An image was left out.")
+        else:
+            quote = _quoted(Block(Part.NOTE, tidy(blocks.plain(block))), PIECE_QUOTE)
+            paragraphs += [f"{blocks.HEADINGS.get(block.part, block.part.capitalize())}:", quote]
+    if left_out := len(content[MOST_PIECE_BLOCKS:]):
+        paragraphs.append(f"Not quoted: {counted(left_out, 'more part')}.")
+    return _joined(paragraphs).decode().rstrip() + "\n"
+
+
+def _steps_around(chapter: Chapter, event: Event | None) -> list[Step]:
+    """Its own with the one before and the one after. What lies between two steps has those; no event, the last two."""
+    steps = [step for step in chapter.steps if step.number is not None]
+    if event is None:
+        return steps[-2:]
+    earlier = takewhile(lambda each: each is not event, chapter.full.events)
+    reached = [each.step for each in (*earlier, event) if each.step is not None]
+    at = [step.number for step in steps].index(reached[-1]) if reached else -1
+    return steps[max(at - (event.step is not None), 0) : at + 2]
+
+
 def _joined(paragraphs: Iterable[str]) -> bytes:
     return encoded("".join(f"{paragraph}\n\n" for paragraph in paragraphs if paragraph))
 
@@ -41,6 +89,7 @@ def _opening(section: Section) -> Iterator[str]:
     yield f"# {_code(section.title)}"
     session = first.session and f"session {_code(first.session)}"
     yield _facts(source_name(first.source), session, _code(first.project), moment(section.started_at))
+    yield from _annotation(section.annotation, section.original_title)
     if found := [line for chapter in section.chapters for line in _findings(chapter)]:
         yield from ("## Findings", "\n".join(found))
     yield "## Totals"
@@ -74,13 +123,31 @@ def _chapter(chapter: Chapter) -> Iterator[str]:
     ids = [f"{name} {_code(value)}" for name, value in (("id", run.id), ("parent", run.parent_id)) if value]
     times = moment(run.started_at), "" if run.duration is None else duration(run.duration)
     yield _facts(f"**{_status(run.status)}**", *chapter.markers, _code(run.agent), _code(run.model), *times, *ids)
+    yield from _annotation(run.annotations.own, original_title(run))
     yield from _said("Task", chapter.task, run.title)
     yield from _further_prompts(chapter)
     yield from _said("Answer", chapter.answer, run.title)
     if steps := [step for step in chapter.steps if step.number is not None or _did_work(step)]:
         yield "### Steps"
         yield _table(("Step", "Status", "What happened", "Duration", *_TOKEN_HEADINGS), map(_step, steps), words=3)
+    for event, note in chapter.event_notes:
+        yield f"### Note on {_code(event_in_step(event)) if event else 'an event that is gone'}"
+        yield from (_code(event.preview) if event else "", _note(note))
     yield from _failures(chapter)
+
+
+def _annotation(annotation: Annotation, original: str) -> Iterator[str]:
+    tags = "tags " + " ".join(map(_code, annotation.tags)) if annotation.tags else ""
+    yield _facts(
+        "★ Starred" * annotation.is_starred, tags, annotation.name and original and f"originally {_code(original)}"
+    )
+    yield _note(annotation.note)
+
+
+def _note(text: str) -> str:
+    """The user's own words are prose, so they are a quotation. Markup in them stays text."""
+    lines = (_MARKUP.sub(r"\\\g<0>", line.strip()) for line in visible(text).splitlines())
+    return "\n".join(f"> {line}  " if line else ">" for line in lines).rstrip()
 
 
 def _said(heading: str, said: list[Block], title: str) -> Iterator[str]:
@@ -129,11 +196,11 @@ def _failures(chapter: Chapter) -> Iterator[str]:
         yield f"Not quoted: {counted(left_out, 'failure')} before the last one."
 
 
-def _quoted(block: Block) -> str:
+def _quoted(block: Block, longest: int = LONGEST_QUOTE) -> str:
     """Of a long text both ends, since a log tells its error last."""
-    text, half = blocks.plain(block), LONGEST_QUOTE // 2
-    if len(text) > LONGEST_QUOTE:
-        text = f"{text[:half]}\n[… {counted(len(text) - LONGEST_QUOTE, 'character')} left out …]\n{text[-half:]}"
+    text, half = blocks.plain(block), longest // 2
+    if len(text) > longest:
+        text = f"{text[:half]}\n[… {counted(len(text) - longest, 'character')} left out …]\n{text[-half:]}"
     return _fenced(text)
 
 

@@ -42,7 +42,7 @@ def write(document: Document) -> Iterator[bytes]:
     yield encoded(render("export/page.html", document=document, deepest=DEEPEST_INDENT))
     for section in document.sections:
         found = [line for chapter in section.chapters for line in _findings(chapter)]
-        if len(section.chapters) > 1:
+        if len(section.chapters) > 1 or section.annotation:
             yield encoded(render("export/page_session.html", section=section, findings=found))
         for chapter in section.chapters:
             parent = chapters.get(chapter.full.parent.key) if chapter.full.parent else None

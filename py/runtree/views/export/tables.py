@@ -46,7 +46,7 @@ def of_runs(runs: Sequence[FullRun]) -> Iterator[bytes]:
     for full in runs:
         run = full.run
         place = run.session, run.id, run.parent_id, full.lineage, full.depth
-        about = run.source, run.project, run.agent, run.model, run.title, run.status
+        about = run.source, run.project, run.agent, run.model, run.annotations.own.name or run.title, run.status
         figures = run.totals.steps, *_figures(run.totals), missing.get(run.key, 0), run.session_cost
         yield _lines([(*place, *about, _time(run.started_at), run.duration, *figures)])
 

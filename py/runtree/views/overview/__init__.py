@@ -34,7 +34,7 @@ def draw(found: Answer, asked: Question, address: Address, orders: Orders, now: 
         cached=figures.percent(usage.cache_read / usage.context) if usage.cache_read and usage.context else "",
         leads=[leads.card(lead, onward, found) for lead in found.leads],
         chart=chart.draw(found, asked.by, onward),
-        table=sessions.table(onward, found.projects, now).draw(found.rows, orders),
+        table=sessions.table(onward, found.projects, now, found.annotations).draw(found.rows, orders),
     )
 
 

@@ -6,6 +6,7 @@ from operator import attrgetter
 from markupsafe import Markup
 
 from runtree.analysis.overview.sums import SessionRow
+from runtree.model.annotation import BLANK, Annotation
 from runtree.views import figures, names
 from runtree.views.address import Address
 from runtree.views.overview import links
@@ -27,10 +28,15 @@ FIELDS = {
 }
 
 
-def table(address: Address, projects: Mapping[str, str], now: float) -> Table[SessionRow]:
+def table(
+    address: Address, projects: Mapping[str, str], now: float, annotations: Mapping[str, Annotation]
+) -> Table[SessionRow]:
     def link(row: SessionRow) -> Markup:
         return render(
-            "overview/session.html", title=title_of(row.title, row.latest), href=links.to_session(address, row)
+            "overview/session.html",
+            title=title_of(row.title, row.latest),
+            href=links.to_session(address, row),
+            annotation=annotations.get(row.first, BLANK),
         )
 
     def last_active(row: SessionRow) -> str:

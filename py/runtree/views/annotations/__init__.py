@@ -1,0 +1,83 @@
+"""Stars, tags, names and notes as the tab shows them."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from markupsafe import Markup
+
+from runtree.analysis.family import Place
+from runtree.analysis.sessions import original_session_title
+from runtree.model import Event, Run
+from runtree.model.annotation import About, Annotation, Entry
+from runtree.views import names
+from runtree.views.address import Address
+from runtree.views.figures import counted
+from runtree.views.rendering import render
+from runtree.views.subject import Subject
+
+
+class Note(NamedTuple):
+    where: str  # empty for that of the subject itself
+    text: str
+    href: Address | None = None
+
+
+def of_subject(subject: Subject) -> Annotation:
+    return subject.run.annotations.own if subject.run else subject.family.runs[0].annotations.session
+
+
+def original_title(subject: Subject) -> str:
+    runs = subject.family.runs
+    return (not subject.run and original_session_title(runs)) or names.original_title(runs[0])
+
+
+def notes_in(subject: Subject) -> list[Note]:
+    """The subject's own, then those on the runs and events within it, and last a run's session's."""
+    notes = [Note("", of_subject(subject).note)]
+    for run in subject.family.runs:
+        is_subject = subject.run is not None and run.key == subject.run.key
+        if run.annotations.own.note and not is_subject:
+            notes.append(Note(names.run_title(run), run.annotations.own.note, subject.hrefs.run(run)))
+        if run.annotations.events:
+            notes += _on_events(subject, run, "" if is_subject else names.run_title(run))
+    if subject.run:
+        notes.append(Note("Session", subject.run.annotations.session.note, subject.hrefs.session(subject.group)))
+    return [note for note in notes if note.text]
+
+
+def editor(about: About, title: str, annotation: Annotation, tags_in_use: Sequence[str]) -> Markup:
+    """`title` is what it is called without a name of the user's."""
+    others = [tag for tag in tags_in_use if tag not in annotation.tags]
+    return render("annotations/editor.html", about=about, title=title, annotation=annotation, others=others)
+
+
+def loss(entries: Sequence[Entry]) -> str:
+    """What a deletion takes of the user's own. Empty if nothing."""
+    going = [entry.annotation for entry in entries]
+    counts = {
+        "note": sum(bool(each.note) for each in going),
+        "star": sum(each.is_starred for each in going),
+        "tag": sum(len(each.tags) for each in going),
+        "name": sum(bool(each.name) for each in going),
+    }
+    parts = [counted(count, noun) for noun, count in counts.items() if count]
+    if not parts:
+        return ""
+    listed = " and ".join(filter(None, (", ".join(parts[:-1]), parts[-1])))
+    return f"What you wrote goes too: {listed}. Only a backup brings that back."
+
+
+def _on_events(subject: Subject, run: Run, title: str) -> list[Note]:
+    """In the run's order. A note whose event is not in the outline is still listed, last."""
+    texts, outline = run.annotations.events, subject.family.outlines.get(run.key)
+    events: dict[str, Event | None] = {event.id: event for event in outline or () if event.id in texts}
+    events |= {event_id: None for event_id in texts if event_id not in events}
+    missing = "An event" if outline is None or subject.is_opening else "An event that is gone"
+    return [
+        Note(
+            " › ".join(filter(None, (title, names.event_in_step(event) if event else missing))),
+            texts[event_id],
+            subject.hrefs.place(Place(run.key, event_id)),
+        )
+        for event_id, event in events.items()
+    ]

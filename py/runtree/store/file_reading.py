@@ -10,7 +10,6 @@ from runtree.formats.limits import InputError, ReadError
 from runtree.formats.source import Source, StaleCheckpointError
 from runtree.model import Problem
 from runtree.store import bookmarks, tombstones
-from runtree.store.annotations.writing import restore
 from runtree.store.bookmarks import Bookmark
 from runtree.store.database import StoreError
 from runtree.store.faults import cause_of
@@ -149,8 +148,7 @@ class FileReading:
 
     async def _restore_annotations(self, source: Source) -> None:
         if source.annotations:
-            await restore(self._database, source.annotations)
-            self._report.annotations += len(source.annotations)
+            await self._intake.restore(source.annotations)
             # Restoring the same file again must bring back a note that was removed since.
             source.is_volatile = not self._intake.is_following
 

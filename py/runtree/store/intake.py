@@ -1,12 +1,14 @@
 """Taking recordings into the store, wherever they come from. Each run is stored whole or not at all."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 
 from runtree.model import Recording, Report
+from runtree.model.annotation import Entry
 from runtree.store import bookmarks, layout, tombstones, upkeep
+from runtree.store.annotations.writing import restore
 from runtree.store.database import Database, Delete, Put
 from runtree.store.deletion import aftermath
 from runtree.store.linker import link
@@ -41,7 +43,7 @@ class Intake:
     ) -> None:
         """While following, what the user deleted stays deleted. Any other import is on purpose, and brings it back."""
         self.database, self.report, self.is_following = StagedDatabase(database), report, is_following
-        self._on_progress = on_progress
+        self._unstaged, self._on_progress = database, on_progress
         self._held = HeldParts()
         self._outdated = upkeep.OutdatedRuns(self.database)
 
@@ -57,6 +59,11 @@ class Intake:
             if self._held.is_full:
                 await self._write_held()
             self.check_in()
+
+    async def restore(self, entries: Sequence[Entry]) -> None:
+        """Not staged: the tab writes annotations during an import, and only their own lock keeps it out."""
+        await restore(self._unstaged, entries)
+        self.report.annotations += len(entries)
 
     async def retract(self, path: str, scopes: set[str]) -> None:
         """Removes the runs that a file gave these sessions, and no longer does, unless another file has them too."""

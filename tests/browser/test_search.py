@@ -1,11 +1,17 @@
 """From the search box to the match on the screen, and back."""
 
+from runtree.store.sketches import hashes_of, may_have
 from tests.generate.webbrain import START, call, run, tool
 
 # The text of the first mark in an element, if nothing covers it and it is not scrolled away.
 MARK_IN_SIGHT = """selector => {
     const mark = document.querySelector(`${selector} mark`), box = mark.getClientRects()[0];
     return document.elementFromPoint(box.x + 2, box.y + 4) === mark && mark.textContent;
+}"""
+SKETCHES = """async () => {
+    const result = request => new Promise(resolve => request.onsuccess = () => resolve(request.result));
+    const table = (await result(indexedDB.open("runtree"))).transaction("sketches").objectStore("sketches");
+    return (await result(table.getAll())).map(row => [...row.value]);
 }"""
 
 
@@ -21,6 +27,15 @@ def test_a_hit_and_find_bring_a_match_past_the_cut_into_sight(tab, tmp_path):
         tab.reload()
     assert tab.click("#back-to-hits a").text("#hits h2") == "1 match in 1 session"
     assert tab.open_run("b").fill("#search", "hay").press("Escape").shown_run == "b"
+
+
+def test_sketches_hide_no_text(tab, tmp_path):
+    texts = {"a": "Größe " + "hay " * 3000, "b": "straw " * 50_000 + "在庫 end"}
+    tab.import_runs(tmp_path, [run(name, name, events=call(1, text)) for name, text in texts.items()])
+    stored = tab.page.evaluate(SKETCHES)
+    assert sorted(may_have(bytes(each), hashes_of(b"straw")) for each in stored) == [False, True]
+    for sought, shown in (("grösse h", "Größe h"), ("在庫 END", "在庫 end")):
+        assert tab.fill("#search", sought).page.locator(".hit mark").all_inner_texts() == [shown]
 
 
 def test_results_keep_their_place_and_typing_makes_one_history_entry(tab, tmp_path):

@@ -6,6 +6,7 @@ from contextlib import asynccontextmanager, contextmanager
 from typing import Any, Self
 
 from runtree.model.quick_json import dumps
+from runtree.store import sketches
 from runtree.store.database import END, Delete, Put, Range, StoreError, Table
 from runtree.store.overview.marks import with_marks
 
@@ -14,7 +15,7 @@ NAME = "runtree"
 # Rows are rewritten afterwards, by migrations.py. A step with no table still keeps older versions of Runtree out.
 UPGRADES = [
     [(Table.RUNS, True), (Table.PARTS, False), (Table.TEXTS, False), (Table.NOTES, False)],
-    [(Table.ANNOTATIONS, False)],
+    [(Table.SKETCHES, False), (Table.ANNOTATIONS, False)],
 ]
 
 LET_GO = "Another tab is upgrading or removing the store, so this one has let go of it. Reload this tab."
@@ -22,6 +23,15 @@ _MESSAGES = {
     "VersionError": "A newer version of Runtree wrote the stored runs. They are untouched; update to see them.",
     "QuotaExceededError": "The disk, or the browser's quota, is full. What was stored before is intact.",
 }
+
+
+def _values(packed: Any) -> list[bytes | None]:
+    joined, offset = packed.bytes.to_bytes(), 0
+    values: list[bytes | None] = []
+    for size in json.loads(packed.sizes):
+        values.append(None if size is None else joined[offset : offset + size])
+        offset += size or 0
+    return values
 
 
 class IndexedDatabase:
@@ -41,22 +51,16 @@ class IndexedDatabase:
     async def get(self, table: Table, keys: Sequence[str]) -> list[bytes | None]:
         with self._plain_errors():
             found = await self._bridge.get(str(table), json.dumps(keys))
-        joined, offset = found.bytes.to_bytes(), 0
-        values: list[bytes | None] = []
-        for size in json.loads(found.sizes):
-            values.append(None if size is None else joined[offset : offset + size])
-            offset += size or 0
-        return values
+        return _values(found)
 
     async def keys(self, table: Table, within: Range) -> list[str]:
         with self._plain_errors():
             return list(json.loads(await self._bridge.keys(str(table), *within)))
 
     async def rows(self, table: Table, within: Range) -> list[tuple[str, bytes]]:
-        found = await self.keys(table, within)
-        return [
-            (key, value) for key, value in zip(found, await self.get(table, found), strict=True) if value is not None
-        ]
+        with self._plain_errors():
+            found = await self._bridge.rows(str(table), *within)
+        return [(key, value or b"") for key, value in zip(json.loads(found.names), _values(found), strict=True)]
 
     async def find(self, ranges: Sequence[Range]) -> list[list[str]]:
         with self._plain_errors():
@@ -73,7 +77,7 @@ class IndexedDatabase:
     async def write(self, changes: Sequence[Put | Delete]) -> None:
         changes = with_marks(changes)
         listed = [
-            (change.table, change.key, len(change.value), change.entries)
+            (change.table, change.key, len(change.value), change.entries, sketches.size_for(change))
             if isinstance(change, Put)
             else (change.table, change.prefix, change.end)
             for change in changes

@@ -1,42 +1,59 @@
-"""Reading through the whole store for the rows that have some bytes, without decoding any."""
+"""Reading through the store's text for the events that have some bytes, without decoding any."""
 
 from collections.abc import AsyncIterator, Sequence
 
-from runtree.store import layout
-from runtree.store.database import Database, Range, Table
+from runtree.store import layout, sketches
+from runtree.store.database import END, Database, Range, Table
 
+KEYS_AT_ONCE = 1024
 BYTES_AT_ONCE = 4 * 2**20
-FEWEST_ROWS, MOST_ROWS = 32, 2048
+FEWEST_CHUNKS, MOST_CHUNKS = 16, 512
 
 # By run key, and then by the event's position.
 Texts = dict[str, dict[int, bytes]]
 
 
-async def rows_having(
-    database: Database, table: Table, needles: Sequence[bytes], within: str = ""
-) -> AsyncIterator[list[tuple[str, bytes]]]:
-    """The rows that have any of the needles, in key order, a stretch at a time."""
-    after, at_once = "", FEWEST_ROWS
-    while True:
-        rows = await database.rows(table, Range.under(within, at_once, after))
-        yield [row for row in rows if any(needle in row[1] for needle in needles)]
-        if len(rows) < at_once:
-            return
-        after, size = rows[-1][0].removeprefix(within), sum(len(value) for _, value in rows)
-        at_once = max(min(at_once * BYTES_AT_ONCE // (size + 1), 4 * at_once, MOST_ROWS), FEWEST_ROWS)
-
-
 async def texts_having(database: Database, needles: Sequence[bytes], within: str = "") -> AsyncIterator[Texts]:
-    """The texts for search that have any of the needles. Runs come newest first, and each comes once."""
+    """The texts for search that have any of the needles, a stretch at a time. Runs come newest first, and once.
+
+    `within` is the key of the one run to read.
+    """
     held: Texts = {}
-    async for rows in rows_having(database, Table.TEXTS, needles, within):
-        for chunk_key, chunk in rows:
-            run_key, first = layout.split_chunk_key(chunk_key)
-            texts = enumerate(chunk.split(layout.TEXT_SEPARATOR), first)
-            found = {position: text for position, text in texts if any(needle in text for needle in needles)}
-            held.setdefault(run_key, {}).update(found)
+    async for chunks in _chunks(database, needles, within):
+        for chunk_key, chunk in chunks:
+            if any(needle in chunk for needle in needles):
+                run_key, first = layout.split_chunk_key(chunk_key)
+                texts = enumerate(chunk.split(layout.TEXT_SEPARATOR), first)
+                found = {position: text for position, text in texts if any(needle in text for needle in needles)}
+                held.setdefault(run_key, {}).update(found)
         # The last run's text may go on in the next stretch.
-        last = dict([held.popitem()]) if rows else {}
+        last_run = layout.split_chunk_key(chunks[-1][0])[0]
+        going_on = {last_run: held.pop(last_run)} if last_run in held else {}
         yield held
-        held = last
+        held = going_on
     yield held
+
+
+async def _chunks(database: Database, needles: Sequence[bytes], within: str) -> AsyncIterator[list[tuple[str, bytes]]]:
+    """With their keys. Few are read at first, because those may have all the hits that are wanted."""
+    at_once = FEWEST_CHUNKS
+    async for chunk_keys in _likely_keys(database, needles, within):
+        while chunk_keys:
+            batch, chunk_keys = chunk_keys[:at_once], chunk_keys[at_once:]
+            chunks = [chunk or b"" for chunk in await database.get(Table.TEXTS, batch)]
+            fitting = len(batch) * BYTES_AT_ONCE // (sum(map(len, chunks)) + 1)
+            at_once = max(min(fitting, 4 * at_once, MOST_CHUNKS), FEWEST_CHUNKS)
+            yield list(zip(batch, chunks, strict=True))
+
+
+async def _likely_keys(database: Database, needles: Sequence[bytes], within: str) -> AsyncIterator[list[str]]:
+    """Of the chunks that their sketches do not rule out."""
+    hashes, after = list(map(sketches.hashes_of, needles)), within
+    while chunk_keys := await database.keys(Table.TEXTS, Range(after, within + END, KEYS_AT_ONCE)):
+        stretch = Range(after, chunk_keys[-1] + END, KEYS_AT_ONCE)
+        rows = await database.rows(Table.SKETCHES, stretch) if all(hashes) else []
+        ruled_out = {key for key, sketch in rows if not any(sketches.may_have(sketch, each) for each in hashes)}
+        yield [key for key in chunk_keys if key not in ruled_out]
+        if len(chunk_keys) < KEYS_AT_ONCE:
+            return
+        after = chunk_keys[-1]

@@ -15,8 +15,9 @@ from runtree.model.attributes import FENCE
 from runtree.store import codec, layout
 from runtree.store.annotations.reading import AnnotatedRuns
 from runtree.store.bodies import Bodies, in_groups
-from runtree.store.database import Database, StoreError, Table
-from runtree.store.scanning import rows_having, texts_having
+from runtree.store.database import END, Database, Range, StoreError, Table
+from runtree.store.runs import PAGE
+from runtree.store.scanning import texts_having
 
 Terms = tuple[Term, ...]
 
@@ -98,11 +99,15 @@ class _Finding:
         done = {run.key for run in written}
         unmarked = [terms for terms in readings if not values(terms, Field.TAG, Field.STARRED)]
         words = [max(values(terms, Field.TEXT), key=len, default="") for terms in unmarked]
-        async for rows in rows_having(self._database, Table.RUNS, [b""]):
+        after = ""
+        while rows := await self._database.rows(Table.RUNS, Range(after, END, PAGE)):
             runs = (
                 codec.decode_run(key, record) for key, record in rows if key not in done and _may_have(record, words)
             )
             yield self._stored.notebook.onto(runs)
+            if len(rows) < PAGE:
+                return
+            after = rows[-1][0]
 
     def _named(self, run: Run, readings: Sequence[Terms]) -> Iterator[tuple[Run, Name, Terms]]:
         """What belongs to a whole session is found once."""

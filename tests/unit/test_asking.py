@@ -96,7 +96,10 @@ def test_a_terminals_table_fits_and_loses_no_figure(said, monkeypatch, width):
     for name, value in {"COLUMNS": str(width), "NO_COLOR": "1", "TERM": "xterm"}.items():
         monkeypatch.setenv(name, value)
     lines = said("stats runs.json")
-    assert [cell for line in lines if line.startswith("Total") for cell in line.split()[1:]] == figures[1:]
+    assert [cell for line in lines if line.startswith("Total") for cell in line.split()[1:]] == [
+        figures[-1],
+        *figures[1:-1],
+    ]
     assert max(map(len, lines)) <= width and "\x1b" not in "".join(lines)
 
 

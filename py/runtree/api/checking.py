@@ -35,6 +35,8 @@ class Verdict(NamedTuple):
 def verdict_on(runs: Sequence[Run], rules: checks.Rules, skipped: Sequence[Skipped]) -> Verdict:
     if not rules.names:
         raise RuntreeError("name a rule to check")
+    if not all(limit is None or limit >= 0 for limit in (rules.max_cost, rules.max_tokens, rules.max_steps)):
+        raise RuntreeError("a limit must be a number, 0 or more")
     found: list[checks.Breach] = []
     of_idle: list[checks.Breach] = []
     checked = 0

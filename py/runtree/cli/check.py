@@ -5,7 +5,6 @@ import math
 from collections.abc import Iterator
 from contextlib import ExitStack
 
-from runtree.api import Library
 from runtree.api.checking import Verdict
 from runtree.cli.inputs import add_reading_options, named
 from runtree.cli.output import Page, add_page_options, count, print_json, print_lines
@@ -55,10 +54,8 @@ def _run(arguments: argparse.Namespace, parser: argparse.ArgumentParser) -> int:
     with ExitStack() as opened:
         library = opened.enter_context(named(arguments, arguments.names))
         # A library of their own, so that two saves of one run stay two runs.
-        good: Library | None = None
-        if arguments.like:
-            good = opened.enter_context(named(arguments, arguments.like, is_filtered=False))
-        verdict = library.check(**rules, like=good.roots if good else (), ignore_arguments=arguments.ignore_arguments)
+        good = opened.enter_context(named(arguments, arguments.like, is_filtered=False)).roots if arguments.like else []
+        verdict = library.check(**rules, like=good, ignore_arguments=arguments.ignore_arguments)
     _print(verdict, Page.asked(arguments), is_json=arguments.json)
     if verdict.broken:
         return BROKEN

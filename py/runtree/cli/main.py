@@ -1,6 +1,7 @@
 """The `runtree` command. It imports only the module of the command that is named, so that help comes at once."""
 
 import argparse
+import io
 import os
 import sys
 from collections.abc import Sequence
@@ -41,6 +42,8 @@ def main(words: Sequence[str] | None = None) -> int:
 
     if unknown := take_paths(arguments, rest):
         parser.error(f"unrecognized arguments: {' '.join(unknown)}")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a pipe's encoding may lack a trace's letters
     try:
         return int(arguments.run(arguments))
     except KeyboardInterrupt:

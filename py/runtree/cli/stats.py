@@ -72,7 +72,7 @@ def _run(arguments: argparse.Namespace) -> int:
         print_lines(costs.caveats(Totals(missing_subagents=total.totals.missing_subagents)))
     else:
         shown = page.of(_labelled(rows) if by == "project" else rows)
-        print_table(_table(by or "session", [*shown, _Row("Total", total)]))
+        print_table(_table(by or "session", [*shown, _Row("Total", total)]), foremost="Cost")
         print_lines(_legend(total.totals))
     page.tell_rest(len(rows), is_json=arguments.json)
     return 0

@@ -6,17 +6,20 @@ from collections.abc import Iterable, Iterator, Sequence
 from runtree.cli.output import console, printable
 
 GAP = 2
-NARROWEST_WORDS = 16
+NARROWEST_WORDS = 14
 
 Column = Sequence[str]  # its heading, and then its cells
 
 
-def print_table(rows: Iterable[Sequence[str]], words: int = 0) -> None:
-    """The first row is the headings. The column at `words` is text, and the others are figures; empty ones go."""
+def print_table(rows: Iterable[Sequence[str]], words: int = 0, foremost: str = "") -> None:
+    """The first row is the headings. The column at `words` is text, and the others are figures; empty ones go.
+
+    In a terminal the `foremost` heading comes second, so that it is in sight however narrow that is.
+    """
     every = list(zip(*([printable(cell) for cell in row] for row in rows), strict=True))
     columns, text = [column for column in every if any(column[1:])], every[words]
     if sys.stdout.isatty():
-        _print_fitted(columns, text)
+        _print_fitted([*columns[:1], *sorted(columns[1:], key=lambda column: column[0] != foremost)], text)
         return
     widths = [max(map(len, column)) for column in columns]
     pads = [str.ljust if column is text else str.rjust for column in columns]

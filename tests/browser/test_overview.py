@@ -49,7 +49,7 @@ def test_each_card_leads_to_its_event_and_the_sums_follow_the_store(extension, a
 
     tab.click("#overview-entry a").click("#period-all").press_button("Last active")
     assert card(tab, "Sessions").locator("tbody th").all_inner_texts() == [HOSTILE, "Fine", "Old"]
-    tab.click("#overview .stack a:not(.whole) >> nth=0")
+    tab.click("#overview .stack .whole >> nth=0")
     assert card(tab, "Sessions").locator("tbody th").all_inner_texts() == ["Old"]
     assert tab.click(tab.session("c")).shown_run == "old"
 

@@ -88,8 +88,8 @@ def test_the_scope_is_the_run_its_session_or_the_filter(tab):
     assert "No run passes the filter." in tab.text("#statistics")
 
 
-def test_a_session_opens_on_its_statistics_and_follows_an_import(tab, tmp_path):
-    tab.click(tab.session("s"))
+def test_a_session_has_statistics_that_follow_an_import(tab, tmp_path):
+    tab.click(tab.session("s")).view("Statistics")
     assert (tile(tab, "Model calls")[0], tab.page.locator("#scope-run").count()) == ("7", 0)
     tab.import_runs(tmp_path, [run("later", started=START + 70_000, events=call())])
     assert tile(tab.go("#session=s").view("Statistics"), "Model calls")[0] == "8"

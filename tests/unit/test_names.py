@@ -42,10 +42,11 @@ def test_namesakes_stay_apart_and_a_far_worktree_joins_its_folder():
     assert projects.labels(found.values()) == {"/a/api": "a/api", "/b/api": "b/api", SHOP: "shop"}
 
 
-def test_a_vague_title_is_followed_by_what_was_done():
-    script = Script().user("yes").call("c", "Edit", file_path="/app/gate.py").result("c").answer()
+@pytest.mark.parametrize(("said", "is_vague"), [("yes", True), ("oui", True), ("Try again", True), ("Fix it", False)])
+def test_a_vague_title_is_followed_by_what_was_done(said, is_vague):
+    script = Script().user(said).call("c", "Edit", file_path="/app/gate.py").result("c").answer()
     [run] = clean({"p/s.jsonl": script.data}).runs()
-    assert names.run_title(run) == "yes → changed gate.py"
+    assert names.run_title(run) == said + " → changed gate.py" * is_vague
 
 
 @pytest.mark.parametrize(

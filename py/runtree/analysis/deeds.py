@@ -6,17 +6,16 @@ from pathlib import PureWindowsPath
 
 from runtree.model import Action, Event, Run, Status
 
-MOST_VAGUE_WORDS = 4
 MOST_VAGUE_CHARACTERS = 16
 NAMED_FILES = 2
 
+_REPLY = re.compile(r"(?:y|yes|yeah|yep|ok|okay|sure|no|go|do it|continue|proceed|retry|try again)\b", re.IGNORECASE)
 _MARKDOWN = re.compile(r"\*\*|`+|(?<!\S)#{1,6} ")
 
 
 def deed(run: Run, events: Sequence[Event]) -> str:
     """Empty where the title says enough. A pooled run has none, because it is never seen whole as it grows."""
-    is_vague = 0 < len(run.title) <= MOST_VAGUE_CHARACTERS and len(run.title.split()) <= MOST_VAGUE_WORDS
-    if not is_vague or run.pool or run.agent:
+    if not _is_vague(run.title) or run.pool or run.agent:
         return ""
     changes = (event for event in events if event.action is Action.CHANGE and event.status is Status.DONE)
     # A Windows path may have either kind of slash, so this serves all systems.
@@ -26,3 +25,8 @@ def deed(run: Run, events: Sequence[Event]) -> str:
     answer = next((event.preview for event in events if event.id == run.answer_event), "")
     answer = " ".join(_MARKDOWN.sub("", answer).split())
     return answer or next((f"{event.name} {event.preview}".strip() for event in events if event.is_tool_call), "")
+
+
+def _is_vague(title: str) -> bool:
+    """One word in any language, or a short reply. Two words such as "Check out" can already name a task."""
+    return 0 < len(title) <= MOST_VAGUE_CHARACTERS and (" " not in title or bool(_REPLY.match(title)))

@@ -3,10 +3,34 @@
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from runtree.api import Event, Finding, Library, NoRunsError, Run, RuntreeError, Session, Skipped, Totals, load
+    from runtree.api import (
+        Event,
+        Finding,
+        Library,
+        NoRunsError,
+        Run,
+        RuntreeError,
+        Session,
+        Skipped,
+        Totals,
+        Variant,
+        load,
+    )
 
 __version__ = "0.1.0"
-__all__ = ["Event", "Finding", "Library", "NoRunsError", "Run", "RuntreeError", "Session", "Skipped", "Totals", "load"]
+__all__ = [
+    "Event",
+    "Finding",
+    "Library",
+    "NoRunsError",
+    "Run",
+    "RuntreeError",
+    "Session",
+    "Skipped",
+    "Totals",
+    "Variant",
+    "load",
+]
 
 
 def __getattr__(name: str) -> object:

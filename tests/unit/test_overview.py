@@ -223,6 +223,7 @@ def test_each_reason_is_told_and_leads_to_its_event():
         ("#key=loop-r&event=t1", "It made the same call 3 times: Bash make"),
         ("#key=dear-dear&view=statistics", "It cost $9.00, where the usual session of shop costs $1.00"),
         ("#key=cache-r&event=cold", "It lost its cache after 60 min idle; filling it again cost ~$1.15 more"),
+        ("#variants=cache-r", "4 runs of this task in this period took 2 paths"),
     ]
 
 

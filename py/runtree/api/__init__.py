@@ -7,5 +7,18 @@ from runtree.api.library import Library
 from runtree.api.loading import load
 from runtree.api.results import Finding, Totals
 from runtree.api.runs import Run, Session
+from runtree.api.variants import Variant
 
-__all__ = ["Event", "Finding", "Library", "NoRunsError", "Run", "RuntreeError", "Session", "Skipped", "Totals", "load"]
+__all__ = [
+    "Event",
+    "Finding",
+    "Library",
+    "NoRunsError",
+    "Run",
+    "RuntreeError",
+    "Session",
+    "Skipped",
+    "Totals",
+    "Variant",
+    "load",
+]

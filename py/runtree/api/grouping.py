@@ -16,7 +16,7 @@ from runtree.api.results import Totals
 from runtree.api.runs import Session
 from runtree.api.stock import Stock
 
-_LOCAL = Zone("local", lambda at: time.localtime(max(at, 0) / 1000).tm_gmtoff * 1000)
+LOCAL = Zone("local", lambda at: time.localtime(max(at, 0) / 1000).tm_gmtoff * 1000)
 _KEYS: dict[str, Callable[[Slice], str]] = {
     "day": lambda part: "" if part.day == UNDATED else str(date(1970, 1, 1) + timedelta(days=part.day)),
     "project": lambda part: part.repository,
@@ -53,7 +53,7 @@ def groups(stock: Stock, sessions: Sequence[Session], by: str) -> list[Group]:
 
 def _slices(stock: Stock, session: Session) -> Sequence[Slice]:
     records = [run.record for run in session.runs]
-    return roll_up(stock.family(records), _LOCAL, among=stock.naming_as_parent(records)).slices
+    return roll_up(stock.family(records), LOCAL, among=stock.naming_as_parent(records)).slices
 
 
 def _summary(parts: Sequence[Slice]) -> Summary:

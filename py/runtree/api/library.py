@@ -22,6 +22,7 @@ from runtree.api.files import Skipped
 from runtree.api.results import Hit, Row, Totals
 from runtree.api.runs import Run, Session, summary_of, topmost
 from runtree.api.stock import Stock
+from runtree.api.variants import Variant, variants_of
 from runtree.store.changes import changes_of
 from runtree.store.search import find_hits
 
@@ -134,6 +135,11 @@ class Library:
         good = [run.family() for run in ([like] if isinstance(like, Run) else like)]
         rules = Rules(max_cost, max_tokens, max_steps, no_loops, no_failures, good, ignore_arguments)
         return verdict_on(self.roots, rules, self.skipped)
+
+    def variants(self, task: Run | None = None, *, ignore_arguments: bool = False, split: str = "") -> list[Variant]:
+        """The top-level runs, or all that have the task of one run, grouped by their path. The commonest is first."""
+        runs = self.roots if task is None else self.runs
+        return variants_of(self.stock, runs, self._by_key, task, by_arguments=not ignore_arguments, split=split)
 
     def export(self, to: str, **options: bool) -> bytes:
         """The runs in a format of `runtree export`, whose options are `content`, `mask`, `call_spans` and `steps`."""

@@ -22,6 +22,7 @@ COMMANDS = {
     "stats": "count calls, tokens and cost",
     "changes": "list the files that a run or a session changed",
     "compare": "find where two runs part",
+    "variants": "group runs by the path that they took",
     "check": "hold runs to rules, for CI",
     "export": "write runs to a file, to keep or to share",
     "send": "send runs to a tracing backend, as OTLP over HTTP",

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from runtree.analysis.filters import Filter
 from runtree.analysis.overview.answers import Answer, Question
+from runtree.analysis.variants import answers as variants
 from runtree.jobs.messages import Request
 from runtree.model import Hit, Progress, Report
 from runtree.model.companion import Standing
@@ -49,6 +50,19 @@ class Search(Request[list[Hit], None]):
     text: str
     wanted: Filter
     limit: int
+
+
+@dataclass(frozen=True)
+class FindVariants(Request[tuple[int, int], variants.Answer]):
+    """The progress is how many runs have been read, and of how many."""
+
+    question: variants.Question
+
+
+@dataclass(frozen=True)
+class OfferComparisons(Request[None, list[variants.Offer]]):
+    key: str
+    parent_key: str | None
 
 
 @dataclass(frozen=True)

@@ -2,15 +2,10 @@
 
 from typing import Any
 
-from runtree.analysis.compare.suggestions import suggest
-from runtree.model import Run
-from runtree.store.keys import Index
-from runtree.tab.selection import session_family
+from runtree.jobs.requests import OfferComparisons
 from runtree.tab.state import State
 from runtree.views.compare import page as view
 from runtree.views.rendering import render
-
-MOST_CANDIDATES = 200  # the newest, from each index
 
 
 class CompareMenu:
@@ -20,25 +15,17 @@ class CompareMenu:
 
     async def _offer(self, *_: Any) -> None:
         state = self._state
-        self._page.replace("compare-offers", "")
-        run = state.catalog.runs[state.selected]
-        parent = next(iter(await state.stored.get(filter(None, [state.catalog.forest.nodes[run.key].parent]))), None)
-        suggestions = suggest(run, parent, await self._candidates(run, parent))
+        key = state.selected
+        self._page.replace("compare-offers", render("blank.html", text="Looking…"))
+        try:
+            offers = await state.jobs.start(OfferComparisons(key, state.catalog.forest.nodes[key].parent)).result or []
+        finally:
+            if state.selected == key:
+                self._page.replace("compare-offers", "")
         # An address names a run by its id, and the catalog knows whether that is enough.
-        await state.load(lambda catalog: catalog.load(each.run.key for each in suggestions))
-        if state.selected == run.key:
-            self._page.replace("compare-offers", view.menu(state.hrefs, run, suggestions))
-
-    async def _candidates(self, run: Run, parent: Run | None) -> list[Run]:
-        stored = self._state.stored
-        found = await stored.lookup(Index.TITLE, [run.title] if run.title else [], MOST_CANDIDATES)
-        found += await stored.lookup(Index.PARENT, [run.follows] if run.follows else [], MOST_CANDIDATES)
-        candidates = await stored.get({key for each in found for key in each})
-        if run.branch_point is not None:
-            candidates += (await session_family(self._state, run)).runs
-        if parent and parent.session is not None and parent.session != run.session:
-            candidates += await stored.of_session(parent.session)
-        return candidates
+        await state.load(lambda catalog: catalog.load(each.run.key for each in offers))
+        if state.selected == key:
+            self._page.replace("compare-offers", view.menu(state.hrefs, state.catalog.runs[key], offers))
 
     def _pick(self, *_: Any) -> None:
         state = self._state

@@ -27,6 +27,7 @@ from runtree.tab.splitters import Splitters
 from runtree.tab.state import State
 from runtree.tab.tree import TreePane
 from runtree.tab.upkeep import Upkeep
+from runtree.tab.variants import VariantsPane
 
 
 async def start(window: Any) -> None:
@@ -52,7 +53,7 @@ async def start(window: Any) -> None:
     Sorting(state)
     Shortcuts(state, detail, finder, Annotating(state, selection), Clips(state, selection, detail))
     parts = selection, search, tree, picture, FilterBar(state), finder, detail, OverviewPane(state)
-    state.painters = [part.update for part in parts]
+    state.painters = [part.update for part in (*parts, VariantsPane(state))]
 
     await page.guarded(state.update())
     # Only now: until the first update, the tree's rows were a picture.

@@ -33,7 +33,9 @@ class OverviewPane:
     @property
     def is_shown(self) -> bool:
         address = self._state.address
-        return bool(self._state.catalog.total) and not (address.is_selecting or address.shows_results)
+        return bool(self._state.catalog.total) and not (
+            address.is_selecting or address.shows_results or address.variants
+        )
 
     async def update(self) -> None:
         state = self._state

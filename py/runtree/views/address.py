@@ -50,6 +50,11 @@ class Address:
     measure: str = ""
     failed_with: str = ""  # the failure whose calls are listed
     edits_of: str = ""  # the file whose changes are listed
+    # Of Variants.
+    variants: str = ""  # the key or the id of a run whose task is grouped, or "all" for the filter
+    loose: str = ""
+    split: str = ""
+    variant: str = ""  # the path whose runs are listed
 
     @classmethod
     def parse(cls, query: str, fragment: str) -> Self:
@@ -78,10 +83,14 @@ class Address:
     def unselected(self) -> Self:
         """Keeps the view, the search and the filters."""
         unnamed = self.but(run="", key="", session="", compare="", compare_key="", scope="", top="", find="")
+        unnamed = unnamed.but(variants="", variant="")
         return unnamed.but(event="", inside="", context="", context_in="", failed_with="", edits_of="", file="")
 
     def unfiltered(self) -> Self:
         return self.but(q="", hits="", top="", failures="", since="", until="", **dict.fromkeys(FACETS, ""))
+
+    def to_variants(self, name: str) -> Self:
+        return self.unselected().but(variants=name, q="", hits="")
 
     @property
     def is_selecting(self) -> bool:
@@ -90,6 +99,10 @@ class Address:
     @property
     def shows_results(self) -> bool:
         return bool(self.q.strip()) and not self.is_selecting
+
+    @property
+    def shows_variants(self) -> bool:
+        return bool(self.variants) and not (self.is_selecting or self.shows_results)
 
     @property
     def hit_limit(self) -> int:

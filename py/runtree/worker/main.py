@@ -10,7 +10,7 @@ from runtree.jobs.messages import Message, Request, Word
 from runtree.model import quick_json
 from runtree.store.database import StoreError
 from runtree.store.indexeddb import IndexedDatabase
-from runtree.worker import backups, exports, imports, maintenance, overview, searches
+from runtree.worker import backups, exports, imports, maintenance, overview, searches, variants
 from runtree.worker.companion import jobs as companion
 from runtree.worker.job import Job
 
@@ -22,6 +22,8 @@ JOBS: dict[type, Callable[[Any, Job[Any]], Awaitable[object]]] = {
     requests.BackUp: backups.make_backup,
     requests.Search: searches.search_store,
     requests.SumUp: overview.Summing(),
+    requests.FindVariants: variants.find,
+    requests.OfferComparisons: variants.offer,
     requests.Export: exports.export,
     requests.Clip: exports.make_clip,
     requests.Send: exports.send_spans,

@@ -20,7 +20,7 @@ class Summing:
         self._memory: queries.Memory = {}
 
     async def __call__(self, request: SumUp, job: Job[Answer]) -> Answer:
-        database, zone = job.database, _zone(job.host.scope)
+        database, zone = job.database, zone_of(job.host.scope)
         while True:
             if await refreshing.is_stale(database, zone):
                 await self._refresh(request, job, zone)
@@ -38,7 +38,7 @@ class Summing:
         work.result()
 
 
-def _zone(scope: Any) -> Zone:
+def zone_of(scope: Any) -> Zone:
     @cache
     def offset_at(time: float) -> float:
         return float(scope.Date.new(float(time)).getTimezoneOffset()) * -60_000

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 from enum import StrEnum
 from typing import NamedTuple
 
+from runtree.analysis.variants.attempts import may_share_task
 from runtree.model import Run
 
 MOST_OF_A_KIND = 5
@@ -58,9 +59,7 @@ def _relation(run: Run, other: Run) -> Relation | None:
         return Relation.BRANCH
     if _forks_before(run, other) or _forks_before(other, run):
         return Relation.BRANCH
-    if run.task_key:
-        return Relation.SAME_TASK if other.task_key == run.task_key else None
-    return Relation.SAME_TASK if run.title and other.title == run.title else None
+    return Relation.SAME_TASK if may_share_task(run, other) else None
 
 
 def _fork_point(run: Run) -> tuple[str | None, ...]:

@@ -7,6 +7,7 @@ from operator import attrgetter
 from typing import Any, NamedTuple
 
 from runtree.analysis import projects
+from runtree.analysis.overview.disagreement import Disagreement, disagreement
 from runtree.analysis.overview.leads import first_leads
 from runtree.analysis.overview.rollups import JOINT, UNDATED, Rollup, Sighting
 from runtree.analysis.overview.series import Chart, chart
@@ -53,6 +54,7 @@ class Answer:
     unread: int = 0
     projects: Mapping[str, str] = field(default_factory=dict)  # the label of each
     leads: Sequence[Lead] = ()
+    disagreement: Disagreement | None = None
     measure: str = "dollars"
     chart: Chart = field(default_factory=Chart)
     failures: Sequence[Repeat] = ()
@@ -83,6 +85,7 @@ def answer(whole: Sum, question: Question) -> Answer:
         unread=whole.unread,
         projects={project: labels[home] for project, home in homes.items()},
         leads=first_leads(whole, homes),
+        disagreement=disagreement(whole.tries),
         measure=measure,
         chart=chart(whole.cells, question.by, measure, homes, _ends(question)),
         failures=_commonest(failures, question.most_repeats),

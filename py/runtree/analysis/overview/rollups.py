@@ -10,6 +10,7 @@ from runtree.analysis.changes.paths import full_path, project_folder, within
 from runtree.analysis.family import Family
 from runtree.analysis.filters import Facets
 from runtree.analysis.overview.concerns import Concern, concerns
+from runtree.analysis.overview.disagreement import Tries, tries_in
 from runtree.analysis.overview.messages import pattern_of
 from runtree.analysis.projects import repository_of
 from runtree.analysis.sessions import session_title
@@ -76,6 +77,7 @@ class Rollup(NamedTuple):
     title: str
     is_one_run: bool
     unread: int  # runs whose record or outline is damaged
+    tries: Tries | None
     slices: Sequence[Slice]
 
 
@@ -90,7 +92,9 @@ def roll_up(family: Family, zone: Zone, among: Sequence[Run] | None = None) -> R
     for run, event, concern in concerns(family):
         slicer.slice_of(run, event).concerns.append((_spot(run, event), concern))
     session = next((run.session for run in runs if not run.damage), None)
-    return Rollup(session, runs[0].key, session_title(runs), len(runs) == 1, family.unread, slicer.finished())
+    return Rollup(
+        session, runs[0].key, session_title(runs), len(runs) == 1, family.unread, tries_in(family), slicer.finished()
+    )
 
 
 class _Slicer:

@@ -7,6 +7,7 @@ from typing import NamedTuple, TypeVar, cast
 
 from runtree.analysis.filters import Filter
 from runtree.analysis.overview.concerns import Concern
+from runtree.analysis.overview.disagreement import Tries
 from runtree.analysis.overview.rollups import UNDATED, Rollup, Sighting, Slice, Spot
 from runtree.model import Totals
 from runtree.model.totals import sum_known
@@ -76,6 +77,7 @@ class Sum(NamedTuple):
     leads: list[Lead]  # the weightiest of each session, for each reason
     failures: Tally
     edits: Tally
+    tries: list[tuple[str, Tries]]  # with the titles of their sessions
 
 
 def add_up(rollups: Sequence[Rollup]) -> Sum:
@@ -92,6 +94,7 @@ def add_up(rollups: Sequence[Rollup]) -> Sum:
         leads=[lead for row, rollup in zip(rows, rollups, strict=True) for lead in _leads(row, rollup)],
         failures=_tally(rollups, lambda part: part.failures),
         edits=_tally(rollups, lambda part: part.edits),
+        tries=[(rollup.title, rollup.tries) for rollup in rollups if rollup.tries],
     )
 
 
@@ -106,6 +109,7 @@ def join(sums: Sequence[Sum]) -> Sum:
         leads=[lead for each in sums for lead in each.leads],
         failures=joined_tally(pair for each in sums for pair in each.failures.items()),
         edits=joined_tally(pair for each in sums for pair in each.edits.items()),
+        tries=[pair for each in sums for pair in each.tries],
     )
 
 

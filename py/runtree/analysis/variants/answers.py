@@ -24,6 +24,7 @@ class Question:
     by_arguments: bool = True
     split: str = ""
     most: int = PAGE
+    most_runs: int | None = None  # of a task, where fewer are wanted than can be grouped
     opened: str = ""  # the path whose attempts are to be listed
     most_members: int = MEMBERS_PAGE
 

@@ -71,6 +71,13 @@ def task_of(run: Run, outline: Sequence[Event]) -> str:
     return f"{prompt:08x} {run.title}"
 
 
+def may_share_task(run: Run, other: Run) -> bool:
+    """As far as their records tell. A title is only the beginning of a long prompt."""
+    if run.task_key:
+        return other.task_key == run.task_key
+    return other.title == run.title if run.title else other.key == run.key
+
+
 def as_one_run(attempt: Attempt, among: Family) -> Family:
     """For Compare. A conversation becomes one run, whose steps are numbered on from turn to turn."""
     first, nodes = attempt.first, among.forest.nodes

@@ -7,6 +7,7 @@ from typing import Any
 
 from runtree.analysis.filters import Facets
 from runtree.analysis.overview.concerns import Concern
+from runtree.analysis.overview.disagreement import Tries
 from runtree.analysis.overview.rollups import Rollup, Sighting, Slice, Spot
 from runtree.analysis.overview.sums import Cell, Lead, Scope, SessionRow, Sum
 from runtree.model import Totals
@@ -14,7 +15,7 @@ from runtree.store.codec import encode
 
 _SLICE_FIELDS = [field.name for field in fields(Slice)]
 # A field that is added to any of these has all rollups made again.
-SHAPE = repr([_SLICE_FIELDS, *(kind._fields for kind in (Rollup, Totals, Concern, Sum, SessionRow, Cell))])
+SHAPE = repr([_SLICE_FIELDS, *(kind._fields for kind in (Rollup, Totals, Concern, Sum, SessionRow, Cell, Tries))])
 
 
 def encode_rollups(rollups: Mapping[str, Rollup]) -> bytes:
@@ -41,8 +42,12 @@ def decode_rollups(stored: bytes, scope: Scope, keeps: Callable[[Slice], bool] =
             if is_in_scope and keeps(part := Slice(day, facets[number], *rest)):
                 yield _with_tuples(part)
 
-    found = ((name, about, list(counted(slices))) for name, (*about, slices) in named.items())
-    return {name: Rollup._make([*about, slices]) for name, about, slices in found if slices}
+    found = ((name, about, tries, list(counted(slices))) for name, (*about, tries, slices) in named.items())
+    return {
+        name: Rollup._make([*about, tries and Tries._make(tries), slices])
+        for name, about, tries, slices in found
+        if slices
+    }
 
 
 def decode_sum(stored: bytes) -> Sum:
@@ -50,6 +55,7 @@ def decode_sum(stored: bytes) -> Sum:
     return found._replace(
         totals=Totals._make(found.totals),
         rows=list(map(SessionRow._make, found.rows)),
+        tries=[(title, Tries._make(tries)) for title, tries in found.tries],
         cells=list(map(Cell._make, found.cells)),
         leads=[Lead(SessionRow._make(row), Concern._make(why), spot and Spot(*spot)) for row, why, spot in found.leads],
     )

@@ -5,16 +5,22 @@ from dataclasses import replace
 from itertools import compress
 
 from runtree.analysis.overview.answers import Answer, Question, answer, is_asked, listing
+from runtree.analysis.overview.disagreement import Disagreement
 from runtree.analysis.overview.naming import Naming
 from runtree.analysis.overview.rollups import Rollup, Slice, Zone
 from runtree.analysis.overview.sums import Scope, Sum, add_up, join
+from runtree.analysis.variants import answers as variants
 from runtree.model.annotation import About
 from runtree.store import upkeep
 from runtree.store.annotations.reading import copies_of, notebook
-from runtree.store.database import Database
+from runtree.store.database import Database, StoreError
 from runtree.store.overview import refreshing
 from runtree.store.overview.shelves import FORGET_ALL, DamagedShelfError, Shelf, Shelves
 from runtree.store.runs import Runs
+from runtree.store.variants import queries as variant_queries
+
+# Of a task whose runs disagree. More are only counted, so that the overview never waits for them.
+MOST_COMPARED = 60
 
 # The sums behind the latest answer. Sorting, turning a page or a growing session then reads few shelves or none.
 Memory = dict[tuple[Shelf, Scope], Sum]
@@ -37,6 +43,8 @@ async def ask(database: Database, question: Question, zone: Zone, memory: Memory
         async with database.exclusive():
             await database.write([FORGET_ALL])
         return Answer(is_partial=True)
+    if found.disagreement and not is_partial:
+        found.disagreement = await _compared(database, found.disagreement, question.scope)
     return replace(found, is_partial=is_partial)
 
 
@@ -45,6 +53,20 @@ async def rollups(database: Database, scope: Scope, zone: Zone) -> list[Rollup]:
     await refreshing.refresh(database, zone)
     shelves = await Shelves.open(database)
     return await _selected(shelves, _touched(shelves, scope), scope)
+
+
+async def _compared(database: Database, counted: Disagreement, scope: Scope) -> Disagreement | None:
+    """Over all periods, as the view that it leads to is."""
+    if counted.runs > MOST_COMPARED:
+        return counted
+    question = variants.Question(counted.key, scope.wanted, most=4, most_runs=MOST_COMPARED)
+    try:
+        found = await variant_queries.ask(database, question)
+    except StoreError:  # a run was deleted meanwhile, and the counts say no more than that there were such runs
+        return counted
+    if found.is_cut:
+        return counted
+    return Disagreement(counted.key, found.title, found.attempts, found.variants, found) if found.variants > 1 else None
 
 
 async def _naming(database: Database) -> Naming:

@@ -55,8 +55,7 @@ async def _of_task(database: Database, stored: Runs, run: Run, offered: list[Run
     if not others:
         return []
     reader = PathReader(database, among)
-    await reader.read([own, *others.values()])
-    variants = await reader.variants([own, *reader.with_task_of(run, list(others.values()))])
+    variants = await reader.variants([own, *await reader.with_task_of(run, list(others.values()))])
     paths = {each.first.key: variant.path for variant in variants for each in variant.attempts}
     counts = Counter(path for key, path in paths.items() if key in others)
     return [

@@ -4,7 +4,6 @@ from collections.abc import Callable
 
 from runtree.analysis.variants import splits
 from runtree.analysis.variants.answers import Answer, Member, Question, VariantRow
-from runtree.analysis.variants.attempts import Attempt
 from runtree.analysis.variants.grouping import Variant
 from runtree.model import Run
 from runtree.store.annotations.reading import AnnotatedRuns
@@ -23,14 +22,12 @@ async def ask(
     asker = await gathering.opening_of(stored, await named(stored, question.task_of)) if question.task_of else None
     wanted = question.wanted
     among, attempts, is_cut = await (
-        gathering.by_task(stored, asker, wanted) if asker else gathering.by_filter(stored, wanted)
+        gathering.by_task(stored, asker, wanted, question.most_runs) if asker else gathering.by_filter(stored, wanted)
     )
     reader = PathReader(database, among, by_arguments=question.by_arguments)
     await reader.read(attempts, tell)
     if asker:
-        # The filter may leave out the run that names the task.
-        await reader.read([Attempt([asker], [asker])])
-        attempts = reader.with_task_of(asker, attempts)
+        attempts = await reader.with_task_of(asker, attempts)
     variants = await reader.variants(attempts)
     found = await describe(reader, variants, question, offset_ms, asker)
     found.unread, found.is_cut = len(attempts) - found.attempts, is_cut

@@ -32,7 +32,8 @@ class PathReader:
 
     async def read(self, attempts: Sequence[Attempt], tell: Tell = lambda *_: None) -> None:
         """A damaged run gets no trail, and so its attempt is in no variant."""
-        runs = [run for attempt in attempts for run in attempt.runs if not run.damage and run.key not in self.trails]
+        held = {run.key: run for attempt in attempts for run in attempt.runs}
+        runs = [run for key, run in held.items() if not run.damage and key not in self.trails]
         done = 0
         for batch in _batches(runs):
             outlines = await self._bodies.sound_outlines(batch)
@@ -46,8 +47,10 @@ class PathReader:
         await self.read(attempts)
         return group(attempts, self._among, self.trails)
 
-    def with_task_of(self, asker: Run, attempts: Sequence[Attempt]) -> list[Attempt]:
+    async def with_task_of(self, asker: Run, attempts: Sequence[Attempt]) -> list[Attempt]:
         """Those that were not read stay, to be counted as such."""
+        # A filter may have left out the run that names the task.
+        await self.read([*attempts, Attempt([asker], [asker])])
         own = self.trails.get(asker.key)
         found = ((attempt, self.trails.get(attempt.first.key)) for attempt in attempts)
         return [attempt for attempt, its in found if asker.task_key or not (own and its) or its.task == own.task]

@@ -9,13 +9,14 @@ from runtree.analysis.compare import figures
 from runtree.analysis.compare.alignment import Stage
 from runtree.analysis.compare.folding import Fold
 from runtree.analysis.compare.passages import Section, setup_section
-from runtree.analysis.compare.suggestions import Suggestion
+from runtree.analysis.variants.answers import Offer
 from runtree.model import Run
 from runtree.views import diff
 from runtree.views.address import Address, Hrefs
 from runtree.views.compare import overview, wording
 from runtree.views.compare.board import CALLS_PER_PAGE, Board
 from runtree.views.rendering import render
+from runtree.views.variants import wording as variants
 
 SHOWN_CHARACTERS = 4_000  # of a text that there is nothing to mark in
 
@@ -82,6 +83,9 @@ def unavailable(address: Address, cause: str) -> Markup:
     return render("compare/unavailable.html", cause=cause, back=back)
 
 
-def menu(hrefs: Hrefs, run: Run, suggestions: Sequence[Suggestion]) -> Markup:
-    offers = [(relation, other, comparing(hrefs, run.key, other.key)) for relation, other in suggestions]
-    return render("compare/menu.html", offers=offers)
+def menu(hrefs: Hrefs, run: Run, offers: Sequence[Offer]) -> Markup:
+    def href(offer: Offer) -> Address:
+        found = offer.difference
+        return comparing(hrefs, found.a, found.b) if found else comparing(hrefs, run.key, offer.run.key)
+
+    return render("compare/menu.html", offers=[(offer, href(offer)) for offer in offers], wording=variants)

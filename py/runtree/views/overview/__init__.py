@@ -27,12 +27,15 @@ def draw(found: Answer, asked: Question, address: Address, orders: Orders, now: 
     if asked.failure or asked.file:
         return render("overview/calls.html", **shared, asked=asked, title_of=sessions.title_of)
     usage = found.totals.usage
+    cards = [leads.card(lead, onward, found) for lead in found.leads]
+    if found.disagreement:
+        cards.append(leads.disagreement_card(found.disagreement, onward))
     return render(
         "overview/page.html",
         **shared,
         periods=question.PERIODS,
         cached=figures.percent(usage.cache_read / usage.context) if usage.cache_read and usage.context else "",
-        leads=[leads.card(lead, onward, found) for lead in found.leads],
+        leads=cards,
         chart=chart.draw(found, asked.by, onward),
         table=sessions.table(onward, found.projects, now, found.annotations).draw(found.rows, orders),
     )

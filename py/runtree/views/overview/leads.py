@@ -6,10 +6,12 @@ from runtree.analysis.cache import CacheBreak, Cause
 from runtree.analysis.findings.breaks import cause_of
 from runtree.analysis.overview.answers import Answer
 from runtree.analysis.overview.concerns import Reason
+from runtree.analysis.overview.disagreement import Disagreement
 from runtree.analysis.overview.sums import Lead
 from runtree.views import figures
 from runtree.views.address import Address
 from runtree.views.overview import links, sessions
+from runtree.views.variants.wording import gist
 
 LABELS = {Reason.DEAR: "costly", Reason.CACHE_BREAK: "cache break"}
 
@@ -20,6 +22,7 @@ class Card(NamedTuple):
     title: str
     sentence: str
     href: Address
+    action: str = "Open"
 
 
 def card(lead: Lead, address: Address, found: Answer) -> Card:
@@ -30,6 +33,15 @@ def card(lead: Lead, address: Address, found: Answer) -> Card:
     style = "bad" if reason in (Reason.FAILED, Reason.LIMIT) else "warn"
     title = sessions.title_of(lead.row.title, lead.row.latest)
     return Card(LABELS.get(reason, reason), style, title, _sentence(lead, found), href)
+
+
+def disagreement_card(found: Disagreement, address: Address) -> Card:
+    counts = (
+        f"{figures.counted(found.runs, 'run')} of this task in this period took {figures.number(found.paths)} paths"
+    )
+    sentence = gist(found.variants) if found.variants else counts
+    href = address.to_variants(found.key)
+    return Card(figures.counted(found.paths, "variant"), "warn", found.title, sentence, href, "Compare")
 
 
 def _sentence(lead: Lead, found: Answer) -> str:

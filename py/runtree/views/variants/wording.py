@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from runtree.analysis.variants.answers import Answer, VariantRow
+from runtree.analysis.variants.answers import Answer, Offer, VariantRow
 from runtree.analysis.variants.differences import Departure, Difference
 from runtree.analysis.variants.grouping import Middle
 from runtree.analysis.variants.sketches import Standing, Stroke
@@ -61,6 +61,20 @@ def where(difference: Difference) -> str:
 
 def later(difference: Difference) -> str:
     return figures.counted(difference.later, "later step differs", "later steps differ") if difference.later else ""
+
+
+def contrast(offer: Offer) -> str:
+    """How a run in the Compare menu differs from the one on screen."""
+    if offer.difference is None:
+        return "The same tool calls" if offer.is_compared else "Could not be read"
+    return " · ".join(filter(None, [how(offer.difference), where(offer.difference)]))
+
+
+def baseline(rows: Sequence[VariantRow]) -> str:
+    """What to call the first variant, against which the others are told."""
+    if len(rows) < 2:
+        return "The only path"
+    return "The commonest path" if rows[0].count > rows[1].count else "The first of the commonest paths"
 
 
 def counted_attempts(found: Answer, count: int) -> str:

@@ -104,3 +104,10 @@ def serving(home, *words, variables=()):
             yield Served(process, home)
         finally:
             process.terminate()
+
+
+def record_refunds(home):
+    """The folder into which `runtree record` has put the twelve runs of tests/refund_agent.py."""
+    command = [*RUNTREE, "record", "-o", str(home / "traces"), "--", sys.executable, "-m", "tests.refund_agent"]
+    subprocess.run(command, env=environment(home), check=True, capture_output=True)
+    return home / "traces"

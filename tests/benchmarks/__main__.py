@@ -12,7 +12,7 @@ from playwright.sync_api import sync_playwright
 
 from runtree.packaging import BROWSERS, CHECKOUT
 from runtree.packaging.build import build
-from tests.benchmarks import agentsview, companion, data, growing, importing, overview, table, viewing
+from tests.benchmarks import agentsview, companion, data, growing, importing, overview, table, variants, viewing
 from tests.benchmarks.bench import Bench, instrumented
 
 CASES = {
@@ -25,6 +25,7 @@ CASES = {
     "scroll-timeline": viewing.scroll_timeline,
     "scroll-history": viewing.scroll_history,
     "compare": viewing.compare,
+    "variants": variants.variants,
     "select-many": viewing.select_many,
     "import": importing.import_session,
     "import-shapes": importing.import_shapes,

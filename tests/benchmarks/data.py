@@ -36,13 +36,13 @@ def stored_runs(count):
 
 
 def one_session(count):
-    return _of_runs(
+    return of_runs(
         f"session-{count}", lambda: (webbrain.run(f"run-{n}", started=webbrain.START + n) for n in range(count))
     )
 
 
 def long_run(events):
-    return _of_runs(f"events-{events}", lambda: [webbrain.long_run(events - 1)])
+    return of_runs(f"events-{events}", lambda: [webbrain.long_run(events - 1)])
 
 
 def diverging_runs(steps):
@@ -57,7 +57,7 @@ def diverging_runs(steps):
         ]
         return webbrain.run(name, events=events)
 
-    return _of_runs(f"steps-{steps}", lambda: [clicking("a", ()), clicking("b", range(steps // 2, steps, 50))])
+    return of_runs(f"steps-{steps}", lambda: [clicking("a", ()), clicking("b", range(steps // 2, steps, 50))])
 
 
 def transcripts(size, *, files=1, subagents=False):
@@ -94,7 +94,7 @@ def spans(count):
     return _generated(f"otlp-{count}", write)
 
 
-def _of_runs(name, make):
+def of_runs(name, make):
     def write(folder):
         runs = list(make())
         webbrain.write(folder / "runs.json", runs)

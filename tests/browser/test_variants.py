@@ -1,12 +1,9 @@
 """Twelve runs of a real agent library with planted variations, from `runtree record` to the tab."""
 
-import subprocess
-import sys
-
 import pytest
 
 from tests.browser.test_accessibility import AUDIT
-from tests.companion import RUNTREE, environment
+from tests.companion import record_refunds
 from tests.generate import refunds
 
 PLANTED = ["Skips policy", "Loops on lookup, 4 times", "Calls refund with amount 400, not 40"]
@@ -14,10 +11,7 @@ PLANTED = ["Skips policy", "Loops on lookup, 4 times", "Calls refund with amount
 
 @pytest.fixture(scope="session")
 def recorded(tmp_path_factory):
-    home = tmp_path_factory.mktemp("refunds")
-    command = [*RUNTREE, "record", "-o", str(home / "traces"), "--", sys.executable, "-m", "tests.refund_agent"]
-    subprocess.run(command, env=environment(home), check=True, capture_output=True)
-    return home / "traces"
+    return record_refunds(tmp_path_factory.mktemp("refunds"))
 
 
 def texts(tab, selector):

@@ -9,6 +9,9 @@ from hypothesis import strategies as st
 
 from runtree.analysis.compare.alignment import compare
 from runtree.analysis.filters import Filter
+from runtree.analysis.overview.answers import Question as Overview
+from runtree.analysis.overview.rollups import Zone
+from runtree.analysis.overview.sums import Scope
 from runtree.analysis.variants.answers import Answer, Question
 from runtree.analysis.variants.attempts import attempts_of
 from runtree.analysis.variants.differences import Argument, differing_argument
@@ -16,10 +19,14 @@ from runtree.analysis.variants.grouping import Middle
 from runtree.analysis.variants.paths import path_of, trails_of
 from runtree.model.codec import reader, to_json
 from runtree.store.database import Put, StoreError, Table
+from runtree.store.overview import queries as overview
+from runtree.store.overview import refreshing
 from runtree.store.variants import gathering
 from runtree.store.variants.offers import offers_for
 from runtree.store.variants.queries import ask
-from runtree.views.variants import wording
+from runtree.views.address import Address
+from runtree.views.overview import leads
+from runtree.views.variants import page, wording
 from tests.generate import chat_messages as chat
 from tests.generate import refunds, webbrain
 from tests.generate.refunds import LOOKUP, OVERPAY, POLICY, REFUND, USUAL, run
@@ -206,3 +213,40 @@ def test_paths_are_equal_exactly_where_compare_finds_no_difference(steps_a, step
     a, b = family(steps_a), family(steps_b)
     paths = {path_of(*attempts_of(each), each, trails_of(each, by_arguments=by_arguments)) for each in (a, b)}
     assert (len(paths) == 1) == (not compare(a, b, by_arguments=by_arguments).differences)
+
+
+def test_the_overview_points_to_a_task_whose_runs_disagree(stored, monkeypatch):
+    alike = [run(f"alike-{at}", USUAL, userMessage="Agreed") for at in range(20)]
+    pair = [run(f"pair-{at}", USUAL[:at], userMessage="Only two") for at in range(2)]
+    library = stored(*refunds.twelve(), *alike, *pair)
+
+    def card(**wanted):
+        asyncio.run(refreshing.refresh(library.database, Zone()))
+        found = asyncio.run(overview.ask(library.database, Overview(Scope(Filter(**wanted))), Zone())).disagreement
+        return found and leads.disagreement_card(found, Address())
+
+    assert (card().label, card().title, card().sentence[:33]) == (
+        "4 variants",
+        refunds.TASK,
+        "12 runs: 7 alike, 3 skip policy, ",
+    )
+    assert (card(model="new").label, card(model="demo-7b")) == ("3 variants", None)
+    monkeypatch.setattr(overview, "MOST_COMPARED", 5)
+    assert card().sentence == "12 runs of this task in this period took 4 paths"
+
+
+def test_hostile_text_stays_text(stored):
+    evil = '"><img src=x>'
+    runs = [run(f"r{at}", [(evil, {evil: evil[at:]})], userMessage=evil, model=evil) for at in range(2)]
+    library = stored(*runs)
+    opened = asked(library).rows[0].path
+    html = page.draw(asked(library, "r0", split="model", opened=opened), Address(variants="r0", split=evil))
+    assert "<img" not in html and html.count("&lt;img") > 8
+
+
+def test_the_looser_grouping_opens_compare_at_its_own_divergence(stored):
+    library = stored(run("a", USUAL), run("b", USUAL), run("c", [("lookup", {"order": "B2"}), REFUND]))
+    difference = asked(library, by_arguments=False).rows[1].difference
+    address = page.comparing(Address(variants="all", loose="1"), difference)
+    [event] = [each for each in library.outline(library.run("b")) if each.id == address.event]
+    assert (address.key, address.compare_key, event.name) == (library.run("b").key, library.run("c").key, "policy")

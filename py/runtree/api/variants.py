@@ -1,5 +1,6 @@
 """Runs grouped by the path that they took."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
@@ -59,10 +60,9 @@ def variants_of(
     rows = stock.wait(describe(reader, groups, Question(most=len(groups)), LOCAL.offset_ms)).rows
     found = []
     for group, row in zip(groups, rows, strict=True):
-        sides: dict[str | None, int] = {}
+        sides = Counter[str | None]()
         for attempt in group.attempts if split else ():
-            for value in [*values_of(attempt, split, LOCAL.offset_ms)] or [None]:
-                sides[value] = sides.get(value, 0) + 1
+            sides.update(values_of(attempt, split, LOCAL.offset_ms) or [None])
         parting = row.difference
         variant = Variant(
             runs=[by_key[turn.key] for attempt in group.attempts for turn in attempt.turns],
@@ -76,7 +76,7 @@ def variants_of(
             mean_score=row.mean_score.value,
             median_cost=row.cost.value,
             median_seconds=seconds(row.time.value),
-            sides=sides,
+            sides=dict(sides),
             record=row,
         )
         found.append(variant)

@@ -80,6 +80,6 @@ class Offer(NamedTuple):
 
     relation: Relation
     run: Run
-    is_compared: bool = False
+    against: str = ""  # the key of the run that it was compared with, if both could be read
     difference: Difference | None = None  # from the run on screen
     alike: int = 1  # how many runs of the task, but the one on screen, took its path

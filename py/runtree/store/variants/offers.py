@@ -67,4 +67,4 @@ async def _of_task(database: Database, stored: Runs, run: Run, offered: list[Run
 async def _offer(reader: PathReader, relation: Relation, own: Attempt, other: Attempt) -> Offer:
     if not all(run.key in reader.trails for run in (*own.runs, *other.runs)):
         return Offer(relation, other.first)
-    return Offer(relation, other.first, is_compared=True, difference=(await reader.contrast(own, other))[1])
+    return Offer(relation, other.first, own.first.key, (await reader.contrast(own, other))[1])

@@ -86,6 +86,8 @@ def unavailable(address: Address, cause: str) -> Markup:
 def menu(hrefs: Hrefs, run: Run, offers: Sequence[Offer]) -> Markup:
     def href(offer: Offer) -> Address:
         found = offer.difference
-        return comparing(hrefs, found.a, found.b) if found else comparing(hrefs, run.key, offer.run.key)
+        return (
+            comparing(hrefs, found.a, found.b) if found else comparing(hrefs, offer.against or run.key, offer.run.key)
+        )
 
     return render("compare/menu.html", offers=[(offer, href(offer)) for offer in offers], wording=variants)

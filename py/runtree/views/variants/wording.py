@@ -66,7 +66,7 @@ def later(difference: Difference) -> str:
 def contrast(offer: Offer) -> str:
     """How a run in the Compare menu differs from the one on screen."""
     if offer.difference is None:
-        return "The same tool calls" if offer.is_compared else "Could not be read"
+        return "The same tool calls" if offer.against else "Could not be read"
     return " · ".join(filter(None, [how(offer.difference), where(offer.difference)]))
 
 

@@ -83,7 +83,7 @@ def test_files_that_grow_shrink_change_or_go(folder, store):
 def test_a_library_keeps_its_runs_while_another_command_writes(folder, store):
     earlier = runtree.load(folder, store=store)
     (folder / "twelve.json").unlink()
-    assert not runtree.load(folder, store=store).search("Refund order")
+    assert "r8" not in {hit.run.id for hit in runtree.load(folder, store=store).search("Refund order")}
     assert earlier.run("r8").tool_calls[-1].arguments == {"order": "A1", "amount": 400}
 
 

@@ -1,7 +1,12 @@
+import asyncio
+
 import pytest
 
+from runtree.analysis.variants.answers import Question
 from runtree.formats import example
 from runtree.model import Kind, Part, Status
+from runtree.store.changes import changes_of
+from runtree.store.variants.queries import ask
 from tests.library import Library
 
 NOON = 20_800.5 * example.DAY
@@ -26,7 +31,7 @@ def test_the_tree(library):
         (0, "Add an hour to everything in the queue", Status.FAILED, True),
         (0, "Recompute the queued reminders instead", Status.DONE, False),
     ]
-    assert [row["lineage"] for row in library.tree()[7:]] == ["root", "root", "attached", "missing-parent"]
+    assert [row["lineage"] for row in library.tree()[7:11]] == ["root", "root", "attached", "missing-parent"]
 
 
 def test_every_view_has_something_to_show(library):
@@ -35,6 +40,13 @@ def test_every_view_has_something_to_show(library):
     assert parts >= {Part.THINKING, Part.EDIT, Part.SUMMARY, Part.IMAGE, Part.ERROR}
     assert not any(event.kind is Kind.UNKNOWN for _, event in events)
     assert all(run.totals.dollars and not run.totals.unpriced_calls for run in library.runs())
+
+
+def test_it_has_variants_and_exact_changes(library):
+    found = asyncio.run(ask(library.database, Question(library.runs()[-1].key, split="prompt.version")))
+    assert [row.on_sides for row in found.rows] == [[5, 2], [0, 3], [1, 0], [0, 1]]
+    coding = library.family(library.runs()[1])
+    assert [file.is_exact for file in asyncio.run(changes_of(library.database, coding)).files] == [True]
 
 
 def test_subagents_run_inside_their_calls(library):

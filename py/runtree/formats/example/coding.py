@@ -11,6 +11,7 @@ SCHEDULE = '''def remind_at(visit):
     start = visit.starts_at.astimezone(UTC)
     return start - timedelta(hours=24)
 '''
+QUEUE = "def enqueue(visit):\n    jobs.add(send, at=remind_at(visit))\n"
 IN_UTC = "    start = visit.starts_at.astimezone(UTC)\n    return start - timedelta(hours=24)"
 IN_LOCAL_TIME = (
     "    start = visit.starts_at.astimezone(visit.clinic.zone)\n    return (start - timedelta(days=1)).astimezone(UTC)"
@@ -70,7 +71,9 @@ def _find_the_cause(main: Transcript) -> None:
     commit = "7c1e90b Store all times in UTC\n 41 files changed, 2210 insertions(+), 1984 deletions(-)"
     main.reply("Both point to one commit. I'll read it whole.", _bash("git show 7c1e90b", commit, 0.4, tokens=104_000))
     main.compact(SUMMARY, tokens_after=19_000)
-    main.reply("A day is not always 24 hours long.", _edit("clinic/schedule.py", IN_UTC, IN_LOCAL_TIME), seconds=10)
+    main.reply(
+        "A day is not always 24 hours long.", _edit("clinic/schedule.py", SCHEDULE, IN_UTC, IN_LOCAL_TIME), seconds=10
+    )
     main.reply("Now the whole suite.", _bash("pytest", "318 passed in 21.2s", 22), seconds=3)
     main.reply(
         "Fixed. `remind_at` took 24 hours off in UTC; it now takes one day off in the clinic's own zone.\n\n"
@@ -86,7 +89,7 @@ def _trace_the_code(parent: Transcript, after: float) -> Call:
     agent.reply(
         "Three places to read.",
         _read("clinic/schedule.py", SCHEDULE),
-        _read("clinic/queue.py", "def enqueue(visit):\n    jobs.add(send, at=remind_at(visit))", 9_000),
+        _read("clinic/queue.py", QUEUE, 9_000),
         _read("clinic/sms.py", "def send(visit):\n    gateway.text(visit.patient.phone, wording(visit))", 6_000),
         seconds=12,
     )
@@ -121,7 +124,7 @@ def _try_a_shortcut(main: Transcript) -> None:
 def _repair_the_queue(main: Transcript) -> None:
     main.prompt("Recompute the queued reminders instead", after=50)
     requeue = "def requeue():\n    for visit in upcoming():\n        jobs.move(visit, to=remind_at(visit))\n\n\n"
-    edit = _edit("clinic/queue.py", "def enqueue(visit):", f"{requeue}def enqueue(visit):")
+    edit = _edit("clinic/queue.py", QUEUE, "def enqueue(visit):", f"{requeue}def enqueue(visit):")
     main.reply("Each one can be worked out again from its visit.", edit, seconds=11)
     main.reply("Running it once.", _bash("clinic queue requeue", "1,204 checked, 97 moved", 7), seconds=3)
     main.reply("Done. Of 1,204 queued reminders, 97 crossed a clock change and were moved.")
@@ -135,7 +138,6 @@ def _read(path: str, text: str, tokens: int = 2_400) -> Call:
     return Call("Read", {"file_path": f"{PROJECT}/{path}"}, text, 0.05, tokens=tokens)
 
 
-def _edit(path: str, old: str, new: str) -> Call:
-    return Call(
-        "Edit", {"file_path": f"{PROJECT}/{path}", "old_string": old, "new_string": new}, "The file was updated."
-    )
+def _edit(path: str, original: str, old: str, new: str) -> Call:
+    arguments = {"file_path": f"{PROJECT}/{path}", "old_string": old, "new_string": new}
+    return Call("Edit", arguments, "The file was updated.", original=original)

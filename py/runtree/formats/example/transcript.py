@@ -17,6 +17,7 @@ class Call(NamedTuple):
     failed: bool = False
     tokens: int = 900  # that its result adds to the context
     agent: "Transcript | None" = None
+    original: str | None = None  # the file that it edits, as it was
 
 
 class Transcript:
@@ -60,6 +61,7 @@ class Transcript:
         for call_id, call in sorted(zip(ids, calls, strict=True), key=lambda each: each[1].seconds):
             result = {"type": "tool_result", "tool_use_id": call_id, "content": call.result, "is_error": call.failed}
             details = {"toolUseResult": {"agentId": call.agent.agent}} if call.agent else {}
+            details |= {} if call.original is None else {"toolUseResult": {"originalFile": call.original}}
             self._add("user", call.seconds - elapsed, message={"role": "user", "content": [result]}, **details)
             elapsed = call.seconds
 

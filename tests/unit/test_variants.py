@@ -17,6 +17,7 @@ from runtree.analysis.variants.attempts import attempts_of
 from runtree.analysis.variants.differences import Argument, differing_argument
 from runtree.analysis.variants.grouping import Middle
 from runtree.analysis.variants.paths import path_of, trails_of
+from runtree.model.annotation import About
 from runtree.model.codec import reader, to_json
 from runtree.store.database import Put, StoreError, Table
 from runtree.store.overview import queries as overview
@@ -32,6 +33,7 @@ from tests.generate import refunds, webbrain
 from tests.generate.refunds import LOOKUP, OVERPAY, POLICY, REFUND, USUAL, run
 from tests.library import Library
 from tests.unit import families
+from tests.unit.test_annotations import annotate
 
 
 @pytest.fixture
@@ -136,6 +138,15 @@ def test_splits_count_each_side(stored):
     assert [tuple(side) for side in asked(library, split="day").sides] == [(["2026-09-21"], 10), (["2026-09-22"], 2)]
 
 
+def test_a_run_with_two_tags_is_on_two_sides(stored):
+    library = stored(*refunds.twelve())
+    annotate(library, About.RUN, library.run("r1"), tags=("bad", "seen"))
+    annotate(library, About.SESSION, library.run("r0"), tags=("seen",))
+    found = asked(library, split="tag")
+    assert [tuple(side) for side in found.sides] == [(["bad"], 1), (["seen"], 2), ([], 10)]
+    assert [row.on_sides for row in found.rows[:2]] == [[0, 1, 6], [1, 1, 2]]
+
+
 def test_rare_sides_share_a_column(stored):
     found = asked(stored(*(run(f"r{at}", USUAL, model=f"m{at}" if at else "") for at in range(9))), split="model")
     names = [wording.side_name(side, "model") for side in found.sides]
@@ -211,7 +222,9 @@ def test_paths_are_equal_exactly_where_compare_finds_no_difference(steps_a, step
         return families.family(families.run("r", *events))
 
     a, b = family(steps_a), family(steps_b)
-    paths = {path_of(*attempts_of(each), each, trails_of(each, by_arguments=by_arguments)) for each in (a, b)}
+    paths = {
+        path_of(*attempts_of(each), each, trails_of(each, each.runs, by_arguments=by_arguments)) for each in (a, b)
+    }
     assert (len(paths) == 1) == (not compare(a, b, by_arguments=by_arguments).differences)
 
 

@@ -62,7 +62,7 @@ def variants_of(
     for group, row in zip(groups, rows, strict=True):
         sides = Counter[str | None]()
         for attempt in group.attempts if split else ():
-            sides.update(values_of(attempt, split, LOCAL.offset_ms) or [None])
+            sides.update(value or None for value in values_of(attempt, split, LOCAL.offset_ms) or [""])
         parting = row.difference
         variant = Variant(
             runs=[by_key[turn.key] for attempt in group.attempts for turn in attempt.turns],

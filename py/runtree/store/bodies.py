@@ -3,6 +3,7 @@
 import asyncio
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
 from typing import Any, TypeVar
 
 from runtree import formats
@@ -28,7 +29,7 @@ class Bodies:
 
     async def outlines(self, runs: Sequence[Run]) -> list[list[Event]]:
         stored = await self._database.get(Table.PARTS, [run.key + Piece.OUTLINE for run in runs])
-        return [await self._outline(run, value) for run, value in zip(runs, stored, strict=True)]
+        return [await self._outline(run, value, codec.decode_outline) for run, value in zip(runs, stored, strict=True)]
 
     async def outline(self, run: Run) -> list[Event]:
         return (await self.outlines([run]))[0]
@@ -40,11 +41,18 @@ class Bodies:
 
     async def sound_outlines(self, runs: Sequence[Run]) -> dict[str, list[Event] | StoreError]:
         """By run key, with the error in place of an outline that cannot be read, so that it spoils no other."""
-        found: dict[str, list[Event] | StoreError] = {}
+        return await self._sound(runs, codec.decode_outline)
+
+    async def sound_fields(self, runs: Sequence[Run], names: Sequence[str]) -> dict[str, list[Any] | StoreError]:
+        """As `sound_outlines`, with a tuple of these fields for each event."""
+        return await self._sound(runs, partial(codec.decode_fields, names))
+
+    async def _sound(self, runs: Sequence[Run], decode: Callable[[bytes], list[T]]) -> dict[str, list[T] | StoreError]:
+        found: dict[str, list[T] | StoreError] = {}
         stored = await self._database.get(Table.PARTS, [run.key + Piece.OUTLINE for run in runs])
         for run, value in zip(runs, stored, strict=True):
             try:
-                found[run.key] = await self._outline(run, value)
+                found[run.key] = await self._outline(run, value, decode)
             except StoreError as error:
                 found[run.key] = error
         return found
@@ -112,8 +120,8 @@ class Bodies:
         records = await self.records(run, (position for event in events for position in event.records))
         return [content(run, event, [records[position] for position in event.records]) for event in events]
 
-    async def _outline(self, run: Run, first_segment: bytes | None) -> list[Event]:
-        events = _decoded(run, first_segment, codec.decode_outline)
+    async def _outline(self, run: Run, first_segment: bytes | None, decode: Callable[[bytes], list[T]]) -> list[T]:
+        events = _decoded(run, first_segment, decode)
         if len(events) != layout.SEGMENT_EVENTS:
             return events
         first_key = run.key + Piece.OUTLINE
@@ -121,7 +129,7 @@ class Bodies:
         # The first is read again, so that all come from one moment. The run may have lost its last ones meanwhile.
         segments = await self._database.get(Table.PARTS, [first_key, *later_keys])
         segments[1:] = filter(None, segments[1:])
-        return [event for segment in segments for event in _decoded(run, segment, codec.decode_outline)]
+        return [event for segment in segments for event in _decoded(run, segment, decode)]
 
     async def _chunk_keys(self, run: Run) -> list[str]:
         return await self._database.keys(Table.PARTS, Range.under(run.key + Piece.BODY, MOST_CHUNKS))

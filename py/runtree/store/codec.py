@@ -86,3 +86,10 @@ def decode_outline(stored: bytes) -> list[Event]:
         for name, usual in _EVENT_DEFAULTS.items()
     ]
     return list(map(Event, *cells))
+
+
+def decode_fields(names: Sequence[str], stored: bytes) -> list[tuple[Any, ...]]:
+    """Only these fields of an outline's events, as they are stored: an enum is its text. Far quicker than the whole."""
+    columns: dict[str, Any] = loads(stored.decode())
+    count = len(columns["id"])
+    return list(zip(*(columns.get(name) or [_EVENT_DEFAULTS[name]] * count for name in names), strict=True))

@@ -15,7 +15,7 @@ class Outcome(StrEnum):
 
 
 # A source that does not say how a call ended gives no reason to think that it went wrong.
-_OUTCOMES = {Status.FAILED: Outcome.FAILED, Status.RUNNING: Outcome.UNFINISHED, Status.INTERRUPTED: Outcome.UNFINISHED}
+OUTCOMES = {Status.FAILED: Outcome.FAILED, Status.RUNNING: Outcome.UNFINISHED, Status.INTERRUPTED: Outcome.UNFINISHED}
 
 
 class Deed(NamedTuple):
@@ -116,4 +116,4 @@ def lacks_arguments(outline: Sequence[Event]) -> bool:
 
 
 def _deed(call: Event, by_arguments: bool) -> Deed:
-    return Deed(call.name, call.digest if by_arguments else 0, _OUTCOMES.get(call.status, Outcome.OK))
+    return Deed(call.name, call.digest if by_arguments else 0, OUTCOMES.get(call.status, Outcome.OK))

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from runtree.analysis.family import Family
 from runtree.analysis.variants.answers import Answer
 from runtree.analysis.variants.attempts import attempts_of
-from runtree.analysis.variants.paths import Trail, path_of
+from runtree.analysis.variants.paths import path_of, trails_of
 
 FEWEST_RUNS = 3  # two are a case for Compare
 
@@ -33,8 +33,7 @@ class Disagreement(NamedTuple):
 def tries_in(session: Family) -> Tries | None:
     attempts = attempts_of(session)
     alike = [each for each in attempts if each.first.title == attempts[0].first.title]
-    read = [run for each in alike for run in each.runs if run.key in session.outlines]
-    trails = {run.key: Trail.of(run, session.outlines[run.key], session) for run in read}
+    trails = trails_of(session, (run for each in alike for run in each.runs))
     paths = [(each, path) for each in alike if (path := path_of(each, session, trails))]
     if not paths or not (task := trails[paths[0][0].first.key].task):
         return None

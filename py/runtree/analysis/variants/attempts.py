@@ -1,6 +1,6 @@
 """What is grouped: a run with its subagents or, in an evaluation, a whole conversation."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
@@ -61,14 +61,6 @@ def attempts_of(among: Family, chosen: Iterable[Run] | None = None) -> list[Atte
         if turns[0].key not in found:
             found[turns[0].key] = Attempt.of(turns, among)
     return sorted(found.values(), key=lambda each: (each.first.started_at or 0, each.first.id or "", each.first.key))
-
-
-def task_of(run: Run, outline: Sequence[Event]) -> str:
-    """Equal for runs of one task: an evaluation's name for it, or else the whole prompt. Empty where unknown."""
-    if run.task_key or not run.title:
-        return run.task_key
-    prompt = next((event.digest for event in outline if event.id == run.task_event), 0)
-    return f"{prompt:08x} {run.title}"
 
 
 def may_share_task(run: Run, other: Run) -> bool:

@@ -1,42 +1,59 @@
 """The path that an attempt took, as a short name that is equal where Compare finds no difference."""
 
 import json
-from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from hashlib import blake2b
+from operator import attrgetter
 from typing import NamedTuple, Self
 
-from runtree.analysis.compare.steps import Deed, deeds_of
+from runtree.analysis.compare.steps import OUTCOMES, Outcome
 from runtree.analysis.family import Family
-from runtree.analysis.variants.attempts import Attempt, task_of
-from runtree.model import Event, Run
+from runtree.analysis.variants.attempts import Attempt
+from runtree.model import Kind, Run, Status
 
-_LOOSE = -1  # the position of a subagent that no recorded call launched
+# A trail is made from these alone, as plain tuples, because making events of a thousand runs would take seconds.
+EVENT_FIELDS = ("id", "kind", "step", "name", "digest", "status")
+EventFields = tuple[str, Kind, int | None, str, int, Status]
+Deeds = list[tuple[str, int, Outcome]]  # of one step, as Compare's
+
+_UNPLACED = -1  # the position of a subagent that no recorded call launched
+_CALLS = frozenset({Kind.TOOL, Kind.SPAWN})
+_fields_of = attrgetter(*EVENT_FIELDS)
 
 
 class Trail(NamedTuple):
-    """All that grouping needs of a run's outline, so that thousands need not be held at once."""
+    """All that grouping needs of a run's outline."""
 
-    task: str
-    steps: list[tuple[Deed, ...]]  # without those that only talk
+    task: str  # an evaluation's name for it, or else a name for the whole prompt; empty where unknown
+    steps: list[Deeds]  # without those that only talk
     positions: Mapping[str, int]  # among the steps, of the calls that launched a subagent
 
     @classmethod
-    def of(cls, run: Run, outline: Sequence[Event], among: Family, *, by_arguments: bool = True) -> Self:
-        grouped: dict[int | str, list[Event]] = defaultdict(list)
-        for event in outline:
-            grouped[event.id if event.step is None else event.step].append(event)
-        done = [(deeds, each) for each in grouped.values() if (deeds := deeds_of(each, by_arguments=by_arguments))]
-        positions = {}
-        if launching := {child.spawn_event for child in among.children(run)}:
-            positions = {event.id: at for at, (_, each) in enumerate(done) for event in each if event.id in launching}
-        return cls(task_of(run, outline), [deeds for deeds, _ in done], positions)
+    def of(cls, run: Run, events: Iterable[EventFields], among: Family, *, by_arguments: bool = True) -> Self:
+        grouped: dict[int | str, Deeds] = {}
+        launching = {child.spawn_event for child in among.children(run)}
+        launched_in, prompt, task_event, worked = {}, 0, run.task_event, Outcome.OK
+        for event_id, kind, step, name, digest, status in events:
+            if kind in _CALLS:
+                deeds = grouped.setdefault(event_id if step is None else step, [])
+                deeds.append((name, digest if by_arguments else 0, OUTCOMES.get(status, worked)))
+                if event_id in launching:
+                    launched_in[event_id] = deeds
+            elif step is not None and step not in grouped:
+                grouped[step] = []
+            if event_id == task_event:
+                prompt = digest
+        steps = list(filter(None, grouped.values()))
+        order = {id(deeds): at for at, deeds in enumerate(steps)} if launched_in else {}
+        positions = {event_id: order[id(deeds)] for event_id, deeds in launched_in.items()}
+        task = run.task_key or (run.title and f"{prompt:08x} {run.title}")
+        return cls(task, list(map(sorted, steps)), positions)
 
 
-def trails_of(family: Family, *, by_arguments: bool = True) -> dict[str, Trail]:
-    """Of the runs whose outlines it has, by key."""
-    read = (run for run in family.runs if run.key in family.outlines)
-    return {run.key: Trail.of(run, family.outlines[run.key], family, by_arguments=by_arguments) for run in read}
+def trails_of(family: Family, runs: Iterable[Run], *, by_arguments: bool = True) -> dict[str, Trail]:
+    """By key, for those of the runs whose outlines the family has."""
+    read = ((run, map(_fields_of, family.outlines[run.key])) for run in runs if run.key in family.outlines)
+    return {run.key: Trail.of(run, events, family, by_arguments=by_arguments) for run, events in read}
 
 
 def path_of(attempt: Attempt, among: Family, trails: Mapping[str, Trail]) -> str | None:
@@ -46,12 +63,12 @@ def path_of(attempt: Attempt, among: Family, trails: Mapping[str, Trail]) -> str
     names: dict[str, str] = {}
 
     def name(turns: Sequence[Run]) -> str:
-        steps, launched = list[tuple[Deed, ...]](), []
+        steps, launched = list[Deeds](), []
         for turn in turns:
             trail = trails[turn.key]
             for child in among.children(turn):
                 at = trail.positions.get(child.spawn_event or "")
-                launched.append((_LOOSE if at is None else len(steps) + at, names[child.key]))
+                launched.append((_UNPLACED if at is None else len(steps) + at, names[child.key]))
             steps += trail.steps
         # Subagents that one step launched have no order, and one that called nothing is no difference.
         subagents = sorted(each for each in launched if each[1])

@@ -8,7 +8,7 @@ from runtree.analysis.family import Family, Place
 from runtree.analysis.variants.attempts import Attempt, as_one_run
 from runtree.analysis.variants.differences import Departure, Difference, differing_argument, first_difference
 from runtree.analysis.variants.grouping import Variant, group
-from runtree.analysis.variants.paths import Trail
+from runtree.analysis.variants.paths import EVENT_FIELDS, Trail
 from runtree.analysis.variants.sketches import Stroke, sketch
 from runtree.formats import FORMATS
 from runtree.formats.outline import value_of
@@ -16,7 +16,7 @@ from runtree.model import Event, Part, Run
 from runtree.store.bodies import Bodies
 from runtree.store.database import Database
 
-EVENTS_AT_ONCE = 10_000
+EVENTS_AT_ONCE = 25_000
 
 Tell = Callable[[int, int], object]  # how many runs have been read, and of how many
 
@@ -36,7 +36,7 @@ class PathReader:
         runs = [run for key, run in held.items() if not run.damage and key not in self.trails]
         done = 0
         for batch in _batches(runs):
-            outlines = await self._bodies.sound_outlines(batch)
+            outlines = await self._bodies.sound_fields(batch, EVENT_FIELDS)
             for run in batch:
                 if isinstance(outline := outlines[run.key], list):
                     self.trails[run.key] = Trail.of(run, outline, self._among, by_arguments=self._by_arguments)

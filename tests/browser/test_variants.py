@@ -42,6 +42,7 @@ def test_each_planted_variation_is_found(tab, recorded, axe_path):
 
     tab.press("Escape").click("#show-variants").click("#variants-loose")
     assert texts(tab, "#variants .count a") == ["8", "3", "1"]
+    assert texts(tab, "#variants tbody:first-of-type .about .chip") == ["the run you came from"]
 
 
 def test_the_filter_is_grouped_and_a_missing_run_is_named(tab, tmp_path):

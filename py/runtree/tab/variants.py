@@ -34,7 +34,9 @@ class VariantsPane:
             self._addressed = addressed
             self._question = replace(addressed, most=self._question.most if is_same_task else PAGE)
             self._answer = self._answer if is_same_task else None
-        if self._asked != (self._question, state.generation):
+        # While runs keep arriving, an answer that is under way is let finish, or there might never be one.
+        is_under_way = self._job and self._asked and self._asked[0] == self._question
+        if self._asked != (self._question, state.generation) and not is_under_way:
             self._stop()
             self._asked = self._question, state.generation
             self._job = job = state.jobs.start(FindVariants(self._question), on_progress=self._tell_progress)
@@ -66,6 +68,8 @@ class VariantsPane:
         finally:
             if job is self._job:
                 self._job = None
+        if self._asked and self._asked[1] != self._state.generation:
+            await self._state.update()
 
     def _draw(self, found: Answer) -> None:
         self._answer = found

@@ -54,6 +54,7 @@ class Address:
     variants: str = ""  # the key or the id of a run whose task is grouped, or "all" for the filter
     loose: str = ""
     split: str = ""
+    marked: str = ""  # that run's variant is pointed out
     variant: str = ""  # the path whose runs are listed
 
     @classmethod
@@ -83,7 +84,7 @@ class Address:
     def unselected(self) -> Self:
         """Keeps the view, the search and the filters."""
         unnamed = self.but(run="", key="", session="", compare="", compare_key="", scope="", top="", find="")
-        unnamed = unnamed.but(variants="", variant="")
+        unnamed = unnamed.but(variants="", marked="", variant="")
         return unnamed.but(event="", inside="", context="", context_in="", failed_with="", edits_of="", file="")
 
     def unfiltered(self) -> Self:

@@ -95,11 +95,20 @@ def gist(found: Answer) -> str:
     return f"{whole}: {figures.number(commonest.count)} alike, {', '.join(parts)}"
 
 
-def stroke_text(stroke: Stroke) -> str:
+def stroke_name(stroke: Stroke) -> str:
     if stroke.standing is Standing.ELIDED:
         return f"… {figures.counted(stroke.steps, 'step')}"
-    tools = " + ".join(tool if calls == 1 else f"{calls} {tool}" for tool, calls in stroke.tools)
-    return tools + " ✕" * stroke.has_failed + (f" ×{figures.number(stroke.steps)}" if stroke.steps > 1 else "")
+    return " + ".join(tool if calls == 1 else f"{calls} {tool}" for tool, calls in stroke.tools)
+
+
+def stroke_signs(stroke: Stroke) -> str:
+    """That it failed, and how often it is repeated."""
+    is_repeated = stroke.steps > 1 and stroke.standing is not Standing.ELIDED
+    return " ".join(["failed"] * stroke.has_failed + [f"×{figures.number(stroke.steps)}"] * is_repeated)
+
+
+def stroke_text(stroke: Stroke) -> str:
+    return f"{stroke_name(stroke)} {stroke_signs(stroke)}".rstrip()
 
 
 def path_text(sketch: Sequence[Stroke]) -> str:
@@ -109,12 +118,13 @@ def path_text(sketch: Sequence[Stroke]) -> str:
 
 def score(row: VariantRow) -> str:
     """One score as it is, several numbers as their mean, and other grades counted."""
-    graded = sum(count for _, count in row.scores)
-    if len(row.scores) == 1 and graded == row.count:
-        return row.scores[0][0]
-    if row.mean_score.value is not None and row.count - row.mean_score.unknown == graded:
+    if is_averaged(row):
         return f"mean {figures.number(row.mean_score.value, 2)}"
-    return scores(row)
+    return row.scores[0][0] if row.scores and row.scores[0][1] == row.count else scores(row)
+
+
+def is_averaged(row: VariantRow) -> bool:
+    return len(row.scores) > 1 and row.count - row.mean_score.unknown == sum(count for _, count in row.scores)
 
 
 def scores(row: VariantRow) -> str:

@@ -9,9 +9,11 @@ from http.server import HTTPServer, SimpleHTTPRequestHandler
 
 from playwright.sync_api import expect
 
+from runtree.formats.files import zstd
 from tests.browser.drivers import wait_until
 from tests.browser.tab import Tab
 from tests.browser.test_accessibility import AUDIT
+from tests.browser.test_export import download
 from tests.companion import environment, serving
 from tests.generate import otlp
 from tests.unit.formats.claude_code.script import Script
@@ -29,6 +31,14 @@ _TRY_FROM_A_WEB_PAGE = """async ([base, body, token]) => {
 
 def shows(tab, *rows):
     wait_until(lambda: tab.rows() == list(rows), f"the rows {rows}")
+
+
+def _all_that_leaves(tab):
+    """The page, the faithful export of the open run, and a backup."""
+    yield tab.page.content().encode()
+    yield download(tab.press_button("Export"), "webbrain").read_bytes()
+    yield zstd.decompress(tab.press("Escape").back_up().read_bytes())
+    tab.press("Escape")
 
 
 def test_one_click_brings_an_agents_runs_and_they_stay_live_through_restarts(tab, tmp_path, axe_path):
@@ -58,7 +68,7 @@ def test_one_click_brings_an_agents_runs_and_they_stay_live_through_restarts(tab
     with serving(tmp_path, "--port", served.port):
         shows(tab, "s", "  one", "  two", "  three")
         expect(live).to_contain_text("Live: Claude Code, OTLP")
-        assert token not in tab.page.content()
+        assert token.encode() not in b"".join([*_all_that_leaves(tab), (tmp_path / "errors").read_bytes()])
         tab.click("#live button").press_button("Unpair")
         expect(live).to_be_hidden()
 

@@ -104,6 +104,7 @@ def test_a_real_agent_appears_while_it_runs_and_a_web_page_gets_nowhere(extensio
                 expect(sessions).to_have_count(1)
                 tab.click(tab.ready().page.locator("[role=treeitem][data-run]"))
                 tab.page.select_option("#filters [name=status]", "")
+                assert "parent absent" not in tab.ready().text("#detail")
                 assert agent.poll() is None
             # The run that was being watched stays open, though its top span gives it another id.
             expect(tab.page.locator("#header")).to_contain_text("Go by train")

@@ -7,12 +7,14 @@ import time
 import pytest
 
 from runtree.analysis.filters import Filter
+from runtree.analysis.findings import Topic, findings
 from runtree.analysis.waiting import PATIENCE_MS, shown_status, under_way
 from runtree.model import Status
 from runtree.store.catalog import Catalog
 from runtree.store.runs import Runs
 from runtree.views.address import Address, Hrefs
 from runtree.views.export.document import Chapter
+from runtree.views.header import worth_telling
 from runtree.views.tree import Tree
 from tests.generate.otlp import START, agent, chat, run_id, span, tool, write
 from tests.library import Library
@@ -85,6 +87,14 @@ def test_the_addresses_of_a_trace_under_way_lead_to_the_run_that_it_becomes(tmp_
     assert len({run.id for run in shown}) == 3
     assert {asyncio.run(runs.named(run.id, "")) for run in shown} == {top.key}
     assert {asyncio.run(runs.first_of(run.session)) for run in shown} == {top.key}
+
+
+def test_a_run_at_work_is_not_warned_of_for_lacking_an_end(tmp_path, monkeypatch):
+    library = Library(write(tmp_path / "t.json", BELOW[:2]))
+    monkeypatch.setattr(time, "time", lambda: LATEST / 1000)
+    found = findings(library.family(library.runs()[0]))
+    assert worth_telling(found, LATEST) == []
+    assert [each.topic for each in worth_telling(found, LATEST + PATIENCE_MS)] == [Topic.NEVER_ENDED]
 
 
 def test_once_a_top_span_has_ended_an_absent_parent_makes_an_orphan(load):

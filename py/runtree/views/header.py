@@ -4,7 +4,8 @@ from collections.abc import Collection, Mapping, Sequence
 
 from markupsafe import Markup
 
-from runtree.analysis.findings import Finding
+from runtree.analysis.attention import still_running
+from runtree.analysis.findings import Finding, Topic
 from runtree.analysis.sessions import session_score, session_title, stated_cost, summarise
 from runtree.analysis.waiting import under_way
 from runtree.model import Lineage, Run, Totals
@@ -19,6 +20,11 @@ MOST_CHILD_LINKS = 50
 def title(subject: Subject) -> str:
     runs = subject.family.runs
     return (not subject.run and session_title(runs)) or names.run_title(runs[0])
+
+
+def worth_telling(found: Sequence[Finding], now: float) -> list[Finding]:
+    """That a run has no end is no cause for a warning while it is at work."""
+    return [each for each in found if not (each.topic is Topic.NEVER_ENDED and still_running([each.run], now))]
 
 
 def run_header(
@@ -62,7 +68,7 @@ def run_header(
         opened=opened,
         long=[name for name, content in brief.items() if any(map(blocks.is_long, content))],
         notes=annotations.notes_in(subject),
-        findings=findings.strip(found, run, subject.hrefs),
+        findings=findings.strip(worth_telling(found, now), run, subject.hrefs),
     )
 
 
@@ -75,8 +81,8 @@ def session_header(subject: Subject, now: float, found: Sequence[Finding] = ()) 
         first=runs[0],
         notes=annotations.notes_in(subject),
         original_title=annotations.original_title(subject),
-        findings=findings.strip(found, None, subject.hrefs),
-        is_running=bool(under_way(runs, now)),
+        findings=findings.strip(worth_telling(found, now), None, subject.hrefs),
+        is_running=bool(under_way(runs, now) or still_running(runs, now)),
         title=title(subject),
         score=session_score(runs),
         summary=summarise(runs),

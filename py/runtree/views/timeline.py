@@ -123,7 +123,8 @@ class Waterfall:
             chips.append("inherited")
         elif launched_child(event) and not children:
             chips.append("subagent not imported" if self.is_whole else "subagent not loaded")
-        if event.flags & Flag.PARENT_ABSENT:
+        # While a trace arrives, each span waits for its parent to end.
+        if event.flags & Flag.PARENT_ABSENT and not (run.awaits_top and run.status is Status.RUNNING):
             chips.append("parent absent")
 
         tokens = [self._branches[child.key].tokens for child in children] or [event.usage and event.usage.tokens]

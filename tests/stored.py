@@ -10,6 +10,8 @@ from io import BytesIO
 from pathlib import Path
 
 from runtree.formats.files import File
+from runtree.model.annotation import BLANK, About, Annotation
+from runtree.store.annotations.writing import anchor_at, revise
 from runtree.store.database import Put, Table
 from runtree.store.indexeddb import UPGRADES
 from tests.library import Library
@@ -32,12 +34,21 @@ def opened(tables):
     return library
 
 
+def star_the_first(library):
+    async def star(run):
+        anchor = await anchor_at(library.database, About.RUN, run)
+        await revise(library.database, anchor, BLANK, Annotation(is_starred=True, tags=("kept",), note="For good"))
+
+    asyncio.run(star(library.runs()[0]))
+
+
 def _dump():
     library = Library()
     for name, records in specimens().items():
         if not name.endswith("-export"):
             text = "".join(json.dumps(record) + "\n" for record in records).encode()
             library.add_files([File(f"{name}.jsonl", len(text), 0, lambda text=text: BytesIO(text))])
+    star_the_first(library)
     sql, tables = library.database._sql, defaultdict(list)
     for table, key, value in sql.execute("SELECT kind, key, value FROM items ORDER BY kind, key").fetchall():
         entries = (

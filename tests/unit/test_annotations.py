@@ -14,6 +14,7 @@ from runtree.model.annotation import BLANK, About, Annotation
 from runtree.store import deletion, upkeep
 from runtree.store.annotations import keeping, reading, writing
 from runtree.store.database import Put, StoreError, Table
+from tests import stored
 from tests.generate import codex, harness, otlp
 from tests.laws import as_file, assert_same, clean, keep_up
 from tests.unit.formats.claude_code.script import Script, notification
@@ -63,9 +64,9 @@ def test_a_run_is_read_with_its_own_its_session_s_and_its_events(library):
 
 
 def test_runs_are_found_by_their_annotations(library):
-    stored = asyncio.run(reading.AnnotatedRuns(library.database).reload())
-    assert [run.id for run in asyncio.run(stored.having(lambda each: each.is_starred))] == ["one"]
-    assert [run.id for run in asyncio.run(stored.having(lambda each: "shop" in each.tags))] == ["two", "one"]
+    runs = asyncio.run(reading.AnnotatedRuns(library.database).reload())
+    assert [run.id for run in asyncio.run(runs.having(lambda each: each.is_starred))] == ["one"]
+    assert [run.id for run in asyncio.run(runs.having(lambda each: "shop" in each.tags))] == ["two", "one"]
 
 
 def test_an_annotation_that_says_nothing_is_not_kept(library):
@@ -169,6 +170,13 @@ def test_they_move_to_the_run_that_takes_the_place_of_a_trace_s_strays(tmp_path)
         STAR,
         {event: "Slow"},
     )
+
+
+@pytest.mark.parametrize("version", stored.VERSIONS[1:])
+def test_those_in_a_store_of_each_version_outlast_its_upkeep(version):
+    library = stored.opened(stored.fixture(version)["tables"])
+    keep_up(library)
+    assert library.runs()[0].annotations.own == Annotation(is_starred=True, tags=("kept",), note="For good")
 
 
 def test_a_backup_restores_them(library):

@@ -18,9 +18,9 @@ def overview(bench):
     with bench.holding(stored) as extension:
         with idle_tab(extension) as tab:
             await_rollups(tab)
-        # Nothing happened by this day, so the worker has read no rollup yet.
-        for tab in bench.tabs(extension, "#until=2001-01-01"):
-            timing = timed(tab, "click", tab.page.locator("#period-all").click, _counts(sessions))
+        # A run is open, so the worker has read no rollup yet.
+        for tab in bench.tabs(extension, f"#run={records[-1]['runId']}&period=all"):
+            timing = timed(tab, "click", tab.page.locator("#overview-entry a").click, _counts(sessions))
             yield Figure(work, timing.times[0], target=TARGET)
 
             sort = tab.page.get_by_role("button", name="Turns", exact=True).click
@@ -31,7 +31,7 @@ def overview(bench):
 
             choose = partial(tab.page.select_option, "#filter-status", "failed")
             timing = timed(tab, "change", choose, _counts(failing))
-            yield Figure(f"{work}: choose a filter", timing.times[0], target=TARGET)
+            yield Figure(f"{work}: choose a filter, which also reloads the tree", timing.times[0], target=TARGET)
 
 
 def _counts(sessions):

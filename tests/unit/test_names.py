@@ -4,6 +4,7 @@ import pytest
 
 from runtree.analysis import projects
 from runtree.analysis.filters import Filter
+from runtree.analysis.sessions import session_title
 from runtree.model import Lineage, Run
 from runtree.views import names, report
 from tests.laws import clean
@@ -74,3 +75,8 @@ def test_an_orphan_names_the_file_that_would_complete_it():
 def test_a_file_with_no_conversation_says_so():
     library = clean({"p/s.jsonl": Script().aside("summary", summary="Old", leafUuid="x").data})
     assert "1 file holds no conversation" in report.draw(library.report, finished=True)
+
+
+def test_a_session_is_not_named_after_a_command_that_was_not_answered():
+    command, task = Run("test", "a", title="/model"), Run("test", "b", title="Mend the gate")
+    assert [session_title([command, task]), session_title([command])] == ["Mend the gate", "/model"]

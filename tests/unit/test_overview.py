@@ -132,6 +132,14 @@ def test_remembered_sums_follow_the_question_and_the_store(tmp_path):
     assert sessions(status="done") == 2
 
 
+def test_only_an_estimated_series_is_marked_so():
+    estimated = model("e", MIDNIGHT, name="b", usage=(1, 1, 0, 0, None, 2))
+    rollup = session("s", run("r", model("m", MIDNIGHT, name="a", usage=(1, 1, 0, 0, 3)), estimated))
+    question = Question(by="model")
+    page = overview.draw(answer(add_up([rollup]), question), question, Address(), {}, MIDNIGHT)
+    assert "a $3.00 b ~$2.00" in page.striptags()
+
+
 def test_a_rate_limit_that_ended_a_session_is_a_limit():
     ended = session("s", run("r", error("e", error="429", flags=Flag.RATE_LIMITED), status=Status.FAILED))
     assert [lead.concern.reason for lead in add_up([ended]).leads] == ["limit"]

@@ -1,10 +1,12 @@
 """The rows of the tree as HTML."""
 
 import re
+from dataclasses import replace
 
 import pytest
 
-from runtree.model import Flag, Status
+from runtree.analysis.findings.loops import has_loop
+from runtree.model import Flag, Kind, Status
 from runtree.views.address import Address, Hrefs
 from runtree.views.tree import Tree
 from tests.unit.families import family, model, run, tool
@@ -53,3 +55,9 @@ def test_only_what_needs_attention_is_marked(members, marks):
 
 def test_the_only_run_of_a_session_does_not_repeat_its_title():
     assert drawn(run("r", title="Mend the gate")).count(">Mend the gate<") == 1
+
+
+def test_launches_that_no_recorded_call_made_are_no_loop():
+    launches = [replace(tool(str(step), digest=1, step=step), kind=Kind.SPAWN) for step in (1, 2, 3)]
+    assert has_loop(launches)
+    assert not has_loop([replace(each, flags=Flag.UNCOUNTED) for each in launches])

@@ -60,7 +60,11 @@ def original_session_title(runs: Sequence[Run]) -> str:
     """The last title that the source gave the session, or else its first task. The runs are in display order."""
     if titled := [run for run in runs if run.session_title]:
         return max(titled, key=lambda run: run.started_at or 0).session_title
-    # A warm-up agent, a copied turn or a framework's wrapper may come first, and says least about the session.
     titled = [run for run in runs if run.title]
-    telling = sorted(titled, key=lambda run: (bool(run.agent), run.is_copy, bool(run.agent) and not run.task_event))
-    return telling[0].title if telling else ""
+    return min(titled, key=_how_little_it_tells).title if titled else ""
+
+
+def _how_little_it_tells(run: Run) -> tuple[bool, ...]:
+    """A warm-up agent, a copied turn, a framework's wrapper or an unanswered command may come first."""
+    is_idle_command = run.title.startswith("/") and not run.totals.output
+    return bool(run.agent), run.is_copy, bool(run.agent) and not run.task_event, is_idle_command

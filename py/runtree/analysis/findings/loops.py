@@ -8,7 +8,7 @@ from itertools import chain
 from typing import NamedTuple
 
 from runtree.analysis.findings.rule import Evidence, Fact, Figures, Rule, Words
-from runtree.model import Action, Event, Kind, Status
+from runtree.model import Action, Event, Flag, Kind, Status
 
 LOOP_REPEATS = 3
 LONGEST_CYCLE = 3
@@ -47,8 +47,9 @@ def _is_wait(call: Event) -> bool:
 
 
 def _signature(call: Event) -> object:
-    """A call whose arguments were not recorded equals no other."""
-    return call.name, call.digest or call.id
+    """A call whose arguments were not recorded equals no other. Nor does a launch that no recorded call made."""
+    is_implied = call.kind is Kind.SPAWN and call.flags & Flag.UNCOUNTED
+    return call.name, call.digest if call.digest and not is_implied else call.id
 
 
 def _cycles(calls: list[Event]) -> Iterator[Loop]:

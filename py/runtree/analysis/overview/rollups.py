@@ -19,6 +19,7 @@ from runtree.model import Action, Event, Flag, Kind, Run, Status, Totals
 
 DAY_MS = 86_400_000
 UNDATED = -1
+ROUNDING = 1e-9
 # Joins the two halves of a subject: a tool and its message, or a repository and a path in it.
 JOINT = "\t"
 
@@ -157,10 +158,17 @@ def _shares(
         return {home: totals}
     away = {key: Totals.of(events)._replace(steps=0) for key, events in groups.items() if key != home}
     pairs = list(zip(totals, Totals.sum(away.values()), strict=True))
-    if any((part or 0) > (whole or 0) + 1e-9 for whole, part in pairs):
+    if any((part or 0) > (whole or 0) + ROUNDING for whole, part in pairs):
         return dict.fromkeys(away, Totals()) | {home: totals}
-    rest = [max(whole - part, 0) if whole and part else whole for whole, part in pairs]
+    rest = (_remainder(whole, part, own) for (whole, part), own in zip(pairs, Totals.of(groups[home]), strict=True))
     return away | {home: Totals._make(rest)}
+
+
+def _remainder(whole: float | None, part: float | None, own: float | None) -> float | None:
+    """A figure that the remaining events do not have stays unknown, and does not become zero."""
+    if whole is None or part is None:
+        return whole
+    return None if own is None and whole - part < ROUNDING else max(whole - part, 0)
 
 
 def _note_calls(part: Slice, run: Run, events: Sequence[Event]) -> None:

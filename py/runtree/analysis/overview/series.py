@@ -17,6 +17,7 @@ class Series(NamedTuple):
     name: str | None  # None stands for all the smaller ones
     total: float
     values: list[float]  # one for each bar
+    is_estimate: bool = False  # in part
 
 
 class Chart(NamedTuple):
@@ -41,9 +42,12 @@ def chart(cells: Sequence[Cell], by: str, measure: str, projects: Mapping[str, s
     for day, name, value in dated:
         bars[projects[name] if by == "project" else name][(day - first) // width] += value
 
-    series = [Series(name, sum(values), values) for name, values in sorted(bars.items())]
+    names = {getattr(cell, by) for cell in cells if cell.is_estimate}
+    estimated = {projects[name] for name in names} if by == "project" else names
+    series = [Series(name, sum(values), values, name in estimated) for name, values in sorted(bars.items())]
     series.sort(key=lambda each: -each.total)
     if len(series) > MOST_SERIES:
-        rest = [sum(column) for column in zip(*(each.values for each in series[MOST_SERIES - 1 :]), strict=True)]
-        series[MOST_SERIES - 1 :] = [Series(None, sum(rest), rest)]
+        small = series[MOST_SERIES - 1 :]
+        rest = [sum(column) for column in zip(*(each.values for each in small), strict=True)]
+        series[MOST_SERIES - 1 :] = [Series(None, sum(rest), rest, any(each.is_estimate for each in small))]
     return Chart(first, last, width, series, undated)

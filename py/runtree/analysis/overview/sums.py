@@ -54,6 +54,7 @@ class Cell(NamedTuple):
     source: str
     dollars: float | None
     tokens: int | None
+    is_estimate: bool
 
 
 class Lead(NamedTuple):
@@ -90,7 +91,7 @@ def add_up(rollups: Sequence[Rollup]) -> Sum:
         usage_unknown=sum(part.usage_unknown for part in slices),
         unread=sum(rollup.unread for rollup in rollups),
         rows=rows,
-        cells=[Cell(*key, totals.dollars, totals.tokens) for key, totals in spent.items()],
+        cells=[Cell(*key, totals.dollars, totals.tokens, totals.estimate is not None) for key, totals in spent.items()],
         leads=[lead for row, rollup in zip(rows, rollups, strict=True) for lead in _leads(row, rollup)],
         failures=_tally(rollups, lambda part: part.failures),
         edits=_tally(rollups, lambda part: part.edits),

@@ -39,9 +39,8 @@ def draw(found: Answer, by: str, address: Address) -> Markup:
 
     def part(at: int, value: float, within: Address, percent: float = 0) -> Part:
         name = series[at].name
-        return Part(
-            at if name else "rest", labels[at], amount(value), within.but(**{by: name}) if name else None, percent
-        )
+        said = amount(value) if series[at].is_estimate else amount(value).lstrip("~")
+        return Part(at if name else "rest", labels[at], said, within.but(**{by: name}) if name else None, percent)
 
     stacks = list(zip(*(each.values for each in series), strict=True))
     top = _round_up(max(map(sum, stacks), default=1))

@@ -1,5 +1,6 @@
 """Reading through the store's text for the events that have some bytes, without decoding any."""
 
+import asyncio
 from collections.abc import AsyncIterator, Sequence
 
 from runtree.store import layout, sketches
@@ -49,9 +50,14 @@ async def _chunks(database: Database, needles: Sequence[bytes], within: str) -> 
 async def _likely_keys(database: Database, needles: Sequence[bytes], within: str) -> AsyncIterator[list[str]]:
     """Of the chunks that their sketches do not rule out."""
     hashes, after = list(map(sketches.hashes_of, needles)), within
-    while chunk_keys := await database.keys(Table.TEXTS, Range(after, within + END, KEYS_AT_ONCE)):
-        stretch = Range(after, chunk_keys[-1] + END, KEYS_AT_ONCE)
-        rows = await database.rows(Table.SKETCHES, stretch) if all(hashes) else []
+    while True:
+        # Only chunks have sketches, so as many of those reach at least as far. A short needle rules nothing out.
+        stretch = Range(after, within + END, KEYS_AT_ONCE)
+        listing = database.keys(Table.TEXTS, stretch)
+        if all(hashes):
+            chunk_keys, rows = await asyncio.gather(listing, database.rows(Table.SKETCHES, stretch))
+        else:
+            chunk_keys, rows = await listing, []
         ruled_out = {key for key, sketch in rows if not any(sketches.may_have(sketch, each) for each in hashes)}
         yield [key for key in chunk_keys if key not in ruled_out]
         if len(chunk_keys) < KEYS_AT_ONCE:

@@ -9,4 +9,5 @@ from runtree.worker.job import Job
 
 async def search_store(request: Search, job: Job[list[Hit]]) -> None:
     async for hits in find_hits(job.database, parse(request.text), request.wanted, request.limit):
-        job.deliver(hits)
+        if hits:
+            job.deliver(hits)

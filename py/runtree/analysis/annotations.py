@@ -10,7 +10,7 @@ from runtree.model.annotation import BLANK, NO_ANNOTATIONS, About, Annotation, A
 
 
 class Notebook:
-    """All that the user wrote."""
+    """All of the user's annotations, indexed by what they are about."""
 
     def __init__(self, entries: Iterable[Entry] = ()) -> None:
         self.entries = list(entries)
@@ -45,12 +45,12 @@ class Notebook:
 
 
 def tags_in(text: str) -> tuple[str, ...]:
-    """Tags as they are typed: apart by spaces or commas, each with a # or without."""
+    """Parse typed tags, which are separated by spaces or commas and may begin with #."""
     return tuple(sorted({tag for word in re.split(r'[\s,"]+', text.casefold()) if (tag := word.lstrip("#"))}))
 
 
 def merged(kept: Annotation, other: Annotation) -> Annotation:
-    """All that either says. Of two names, the second becomes a line of the note."""
+    """Combine two annotations, losing nothing. Of two names, the second becomes a line of the note."""
     note = _joined(kept.note, other.note)
     if kept.name and other.name and other.name != kept.name:
         note = _joined(note, f"Also named: {other.name}")
@@ -59,7 +59,7 @@ def merged(kept: Annotation, other: Annotation) -> Annotation:
 
 
 def revised(stored: Annotation, before: Annotation, after: Annotation) -> Annotation:
-    """Makes the change from `before` to `after` in `stored`, which another tab may have changed meanwhile."""
+    """Apply the change from `before` to `after` to `stored`, which another tab may have changed meanwhile."""
     theirs = Annotation(
         name=stored.name if stored.name != before.name else "", note=stored.note if stored.note != before.note else ""
     )
@@ -73,7 +73,7 @@ def revised(stored: Annotation, before: Annotation, after: Annotation) -> Annota
 
 
 def _joined(kept: str, other: str) -> str:
-    """Paragraph by paragraph, so that merging the same note again adds nothing."""
+    """Append the paragraphs of `other` that `kept` lacks, so that merging the same note again adds nothing."""
     held = kept.split("\n\n")
     fresh = [paragraph for paragraph in other.split("\n\n") if paragraph not in held]
     return "\n\n".join(filter(None, [kept, *fresh])) if kept else other

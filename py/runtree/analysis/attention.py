@@ -1,4 +1,4 @@
-"""What needs a person's attention, from run records alone. A failure that a run got over needs none."""
+"""Which sessions need a person's attention, judged from run records alone. A failure that a run got over needs none."""
 
 from collections.abc import Sequence
 
@@ -7,7 +7,7 @@ from runtree.model import Run, Status
 
 
 def last_turn(runs: Sequence[Run]) -> Run | None:
-    """Of one session: the latest run that is no subagent of another, and was neither copied nor taken back."""
+    """A session's latest run that is not a subagent of another, and was neither copied nor taken back."""
     own = [run for run in runs if not (run.is_copy or run.rewound)]
     ids = {run.id for run in runs} - {None}
     tops = [run for run in own if run.parent_id not in ids]

@@ -25,13 +25,13 @@ def alternatives(thread: Iterable[Run]) -> list[list[Run]]:
 
 
 def opener_of(branches: Iterable[Run]) -> Run | None:
-    """Of alternatives at the very start of a thread, the first written. It holds the lead-in that they all share."""
+    """Of alternatives at the very start of a thread, return the first written. It holds the lead-in that they share."""
     first = min(branches, key=lambda run: run.position)
     return first if first.follows is None and first.branch_point is not None else None
 
 
 def lead_in(run: Run, outline: Sequence[Event]) -> Sequence[Event]:
-    """What came before a thread's first prompt, such as a session's start. Taking the prompt back leaves it."""
+    """The events before a thread's first prompt, such as a session's start. They stay when the prompt is taken back."""
     if run.follows is not None:
         return ()
     return outline[: next((at for at, event in enumerate(outline) if event.id == run.task_event), 0)]

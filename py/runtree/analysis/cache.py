@@ -16,7 +16,7 @@ LONG_LIFE_MS = 60 * 60_000
 
 
 class ModelCall(NamedTuple):
-    """As much of a call as the rule needs. It is small enough for a run record to keep."""
+    """The parts of a model call that show a cache break. It is small enough for a run record to keep."""
 
     model: str
     usage: Usage
@@ -44,7 +44,10 @@ class CacheBreak(NamedTuple):
 
 
 def cache_break(before: ModelCall, after: ModelCall, *, compacted: bool = False) -> CacheBreak | None:
-    """Of two successive calls of one conversation. `compacted` says that a compaction came between them."""
+    """The cache break between two successive calls of one conversation, if any.
+
+    `compacted` says that a compaction came between them.
+    """
     lost = lost_tokens(before.usage, after.usage)
     size = after.usage.context or 0
     if not lost or (not compacted and size < (before.usage.context or 0) * LEAST_KEPT_SHARE):
@@ -63,7 +66,7 @@ def cache_break(before: ModelCall, after: ModelCall, *, compacted: bool = False)
 
 
 def lost_tokens(before: Usage, after: Usage) -> int:
-    """What the first call read from the cache or wrote to it, and the second did not read. 0 if that is little."""
+    """The tokens that the first call had in the cache and the second did not read from it. 0 if they are few."""
     if after.cache_read is None and after.cache_write is None:
         return 0
     held = min((before.cache_read or 0) + (before.cache_write or 0), after.context or 0)

@@ -46,13 +46,16 @@ class Breach(NamedTuple):
 
 
 def breaches(family: Family, rules: Rules, figures: Figures) -> list[Breach]:
-    """`family` is a run and its descendants, with all their outlines."""
+    """Where a run breaks the rules, or cannot be shown to keep them.
+
+    `family` is a run and its descendants, with all their outlines.
+    """
     judge = _Judge(family, rules, figures)
     return [breach for name in rules.names for breach in judge.verdict(name)]
 
 
 def is_idle(family: Family) -> bool:
-    """Whether nothing was asked or done in it, as in a turn that only ran a local command such as /clear."""
+    """Whether nothing was asked or done in a run, as in a turn that only ran a local command such as /clear."""
     events = [event for outline in family.outlines.values() for event in outline if not event.flags & Flag.INHERITED]
     is_quiet = not any(run.has_failures or run.totals.tokens for run in family.runs)
     return is_quiet and any(family.outlines.values()) and all(event.kind in _BOOKKEEPING for event in events)
@@ -84,7 +87,7 @@ class _Judge:
         self._cases = [Case(run, family) for run in family.runs if not run.is_copy]
 
     def verdict(self, rule: str) -> list[Breach]:
-        """Where the rule is broken. Failing that, why it cannot be told. Nothing if it holds."""
+        """The breaches of one rule, or else one reason why it cannot be judged. Empty if it holds."""
         tests = {
             "max-cost": self._cost,
             "max-tokens": self._tokens,
@@ -124,7 +127,9 @@ class _Judge:
 
     def _steps(self, rule: str) -> Iterator[Breach]:
         def steps(totals: Totals) -> int | None:
-            """Some sources record tool calls, and not the model calls that asked for them."""
+            """The number of steps, or None where a source records tool calls but not the model calls that asked for
+            them.
+            """
             return None if totals.tool_calls and not totals.steps else totals.steps
 
         yield from self._budget(rule, self._rules.max_steps, steps, self._figures.number, "number of steps")
@@ -145,7 +150,7 @@ class _Judge:
             yield self._doubt(rule, f"Its {noun} is unknown" + (" in part" if used is not None else ""))
 
     def _where_passed(self, limit: float, measure: Callable[[Totals], float | None]) -> tuple[Run, int | None]:
-        """The run and step that went over. No step, where the source states only a total."""
+        """The run and step at which a limit was passed. The step is None where the source states only a total."""
         steps: dict[tuple[str, int | None], list[Event]] = {}
         for case in self._cases:
             for event in case.events:
@@ -207,12 +212,12 @@ class _Judge:
 
 
 def _lacks_steps(case: Case) -> bool:
-    """A run that was stopped at once has none. One that finished without any did not record them."""
+    """Whether a run's steps went unrecorded. One that was stopped at once really has none."""
     return case.run.status is not Status.INTERRUPTED and not any(event.kind in _WORK for event in case.events)
 
 
 def _is_counted(event: Event) -> bool:
-    """As the tab's filter for failures counts."""
+    """Whether this event's failure counts, by the same rule as the tab's filter for failures."""
     return event.kind in (Kind.ERROR, Kind.MODEL) or (event.is_tool_call and not event.flags & Flag.UNCOUNTED)
 
 
@@ -232,7 +237,7 @@ def _departure(taken: Step | None, good: Step | None) -> str:
 
 
 def _calls(step: Step | None, other: Step | None) -> str:
-    """Those of a step that the other does not make as often."""
+    """Name the calls of a step that the other step does not make as often."""
     left, named = list(other.deeds if other else ()), []
     for deed, event in step.calls if step else ():
         if deed in left:
@@ -247,5 +252,5 @@ def _called(event: Event) -> str:
 
 
 def _dollars(amount: float) -> str:
-    """In full, so that a sum just over its limit does not look equal to it."""
+    """Format dollars with all their digits, so that a sum just over its limit does not look equal to it."""
     return "$" + f"{amount:,.6f}".rstrip("0").rstrip(".")

@@ -15,7 +15,7 @@ class Message(NamedTuple):
 
 
 class Context(NamedTuple):
-    """What came before one event. For a compaction, that is what it replaced and what it kept."""
+    """The messages that came before one event. For a compaction, they are what it replaced and what it kept."""
 
     of: Message
     messages: Sequence[Message] = ()  # oldest first
@@ -26,13 +26,13 @@ class Context(NamedTuple):
 
     @property
     def kept(self) -> Sequence[str]:
-        """The ids of the messages that outlived the compaction: the one that this is of, or else the last."""
+        """The ids of the messages that a compaction kept: this event if it is one, or else the last before it."""
         nearest = self.of if self.of.event.kind is Kind.COMPACTION else self.compaction
         return nearest.event.kept if nearest else ()
 
     @property
     def replaced(self) -> list[Message]:
-        """Of the context of a compaction: the messages that it did not keep."""
+        """The messages that the compaction did not keep. Only for the context of a compaction."""
         kept = set(self.kept)
         return [message for message in self.messages if message.event.id not in kept]
 
@@ -54,7 +54,10 @@ def branch_behind(run: Run, session: Iterable[Run]) -> list[Run]:
 
 
 def context_of(event: Event, branch: Sequence[Run], outlines: Mapping[str, Sequence[Event]]) -> Context:
-    """`branch` is `branch_behind` the event's run. The walk ends at the first run that has no outline here."""
+    """The messages that an event could see.
+
+    `branch` is `branch_behind` the event's run. The walk ends at the first run that has no outline here.
+    """
     context = _walk(event, branch, outlines)
     if event.kind is not Kind.COMPACTION:
         return context
@@ -94,7 +97,10 @@ def _walk(event: Event, branch: Sequence[Run], outlines: Mapping[str, Sequence[E
 
 
 def _before_prompt(run: Run, outlines: Mapping[str, Sequence[Event]]) -> str | None:
-    """Without the run's outline this is the prompt itself, at which the branch then breaks off."""
+    """The id of the event before a run's prompt.
+
+    Without the run's outline it is the prompt's own, so the branch breaks off there.
+    """
     if run.key not in outlines:
         return run.task_event
     return next((event.history_parent for event in outlines[run.key] if event.id == run.task_event), None)
@@ -116,14 +122,14 @@ def is_sent(event: Event) -> bool:
 
 
 def _is_copy_in(compaction: Event, event: Event) -> bool:
-    """A compaction may restate the messages that it keeps. Each is then a mark that follows it."""
+    """Whether an event is a compaction's restatement of a message that it keeps."""
     return event.history_parent == compaction.id and event.id in compaction.kept
 
 
 def _kept(
     compaction: Event, branch: Sequence[Run], outlines: Mapping[str, Sequence[Event]], listed: set[str]
 ) -> tuple[list[Message], int]:
-    """In the order in which the compaction lists them."""
+    """The messages that a compaction kept, in its order, and the number that were not found."""
     wanted, found = set(compaction.kept) - listed, {}
     for run in branch:
         if not wanted:

@@ -49,13 +49,18 @@ def add_estimates(run: Run, events: Sequence[Event]) -> None:
 
 
 def estimate(model: str, usage: Usage, at: float | None) -> float | None:
-    """US dollars, or None for an unknown model or unknown usage. A call with no time is priced on the table's date."""
+    """A call's cost in US dollars at list prices, or None for an unknown model or unknown usage.
+
+    A call with no time is priced on the table's date.
+    """
     quoted = quote(model, usage, at)
     return quoted.dollars if quoted else None
 
 
 def quote(model: str, usage: Usage, at: float | None, is_sum: bool = False) -> Quote | None:
-    """The estimate, and how it errs. The standard rate stands in for one that the table lacks.
+    """A call's estimated cost, and whether that is too low or too high.
+
+    The standard rate stands in for one that the table lacks.
 
     The sum of several calls is no long prompt, so it is not priced as one.
     """
@@ -85,7 +90,7 @@ def quote(model: str, usage: Usage, at: float | None, is_sum: bool = False) -> Q
 
 
 def _estimate_stated(run: Run, listed: Totals) -> None:
-    """Tokens that the source states beyond those of the `listed` calls are shared evenly among the other calls.
+    """Price a run's stated totals. Tokens beyond those of the `listed` calls are shared evenly among the other calls.
 
     Priced as one call, a long run would reach a tier that none of its prompts did.
     """

@@ -14,7 +14,10 @@ _MARKDOWN = re.compile(r"\*\*|`+|(?<!\S)#{1,6} ")
 
 
 def deed(run: Run, events: Sequence[Event]) -> str:
-    """Empty where the title says enough. A pooled run has none, because it is never seen whole as it grows."""
+    """One line on what a run did, or empty where its title says enough.
+
+    A pooled run has none, because it is never seen whole as it grows.
+    """
     if not _is_vague(run.title) or run.pool or run.agent:
         return ""
     changes = (event for event in events if event.action is Action.CHANGE and event.status is Status.DONE)
@@ -28,5 +31,5 @@ def deed(run: Run, events: Sequence[Event]) -> str:
 
 
 def _is_vague(title: str) -> bool:
-    """One word in any language, or a short reply. Two words such as "Check out" can already name a task."""
+    """Whether a title is one short word or a short reply. Two words such as "Check out" can already name a task."""
     return 0 < len(title) <= MOST_VAGUE_CHARACTERS and (" " not in title or bool(_REPLY.match(title)))

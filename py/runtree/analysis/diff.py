@@ -1,4 +1,4 @@
-"""The one diff. Its time and memory grow in step with its input, however long or repetitive that is."""
+"""The diff algorithm that every view uses. Its time and memory are linear in its input, however repetitive that is."""
 
 from bisect import bisect_left
 from collections import Counter
@@ -25,7 +25,7 @@ class Hunk(NamedTuple):
 
     @property
     def header(self) -> str:
-        """As in a unified diff. Its numbers are true only where whole files were compared."""
+        """The `@@` line of a unified diff. Its numbers are true only where whole files were compared."""
         old, new = (f"{side.start + bool(side)},{len(side)}" for side in (self.old, self.new))
         return f"@@ -{old} +{new} @@"
 
@@ -48,7 +48,10 @@ def common_stretches(a: Iterable[Hashable], b: Iterable[Hashable]) -> list[Stret
 
 
 def hunks(old: Sequence[str], new: Sequence[str], context: int = CONTEXT_LINES) -> list[Hunk]:
-    """What turns the old lines into the new. Lines are compared and returned as given, with or without their ends."""
+    """The hunks that turn the old lines into the new.
+
+    Lines are compared and returned as given, with or without their ends.
+    """
     groups: list[list[tuple[range, range]]] = []
     for removed, added in _changes(old, new):
         if not groups or removed.start - groups[-1][-1][0].stop > 2 * context:
@@ -80,7 +83,7 @@ def _hunk(changes: list[tuple[range, range]], old: Sequence[str], new: Sequence[
 
 
 def _extend(found: list[Stretch], start_a: int, start_b: int, length: int) -> None:
-    """Add a stretch, or lengthen the last if a cut was all that parted them."""
+    """Add a stretch, or lengthen the last one if this continues it."""
     if found:
         last_a, last_b, last_length = found[-1]
         if (last_a + last_length, last_b + last_length) == (start_a, start_b):
@@ -90,7 +93,7 @@ def _extend(found: list[Stretch], start_a: int, start_b: int, length: int) -> No
 
 
 def _cuts(a: list[int], b: list[int]) -> list[tuple[int, int]]:
-    """Places on both sides, between which the pieces are equal or else small enough to match exactly."""
+    """The positions at which to cut both sides, so that the pieces are equal or else small enough to match exactly."""
     if len(a) * len(b) <= MOST_PAIRS:
         return [(0, 0), (len(a), len(b))]
     head = _equal_opening(a, b)
@@ -111,7 +114,7 @@ def _equal_opening(a: list[int], b: list[int]) -> int:
 
 
 def _landmarks(a: list[int], b: list[int]) -> list[tuple[int, int]]:
-    """The places of items that each side has once: the most that keep their order, thinned to a few for each slice."""
+    """The positions of items that each side has once: the most that keep their order, thinned to a few a slice."""
     in_a, in_b = Counter(a), Counter(b)
     places = {item: at for at, item in enumerate(b) if in_a[item] == in_b[item] == 1}
     ends: list[int] = []  # for each length, the lowest place in b at which a rising series ends

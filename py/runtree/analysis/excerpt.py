@@ -26,13 +26,13 @@ def excerpt(text: str, wanted: str) -> Excerpt:
 
 
 def excerpt_of_any(text: str, wanted: Sequence[str]) -> Excerpt:
-    """Around the first of these that the text has, or else its beginning."""
+    """An excerpt around the first wanted text that is found, or else from the beginning."""
     folded = text.casefold()
     return excerpt(text, next((each for each in wanted if each.casefold() in folded), ""))
 
 
 def spans(text: str, needle: str, most: int) -> list[tuple[int, int]]:
-    """Where this case-folded text lies, the first so many times."""
+    """The start and end of the first `most` matches of a case-folded needle."""
     folded = text.casefold()
     found = [match.span() for match in islice(re.finditer(re.escape(needle), folded), most)] if needle else []
     if found and len(folded) != len(text):

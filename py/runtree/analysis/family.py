@@ -10,7 +10,7 @@ from runtree.model import Event, Lineage, Run
 
 
 class Place(NamedTuple):
-    """Enough to link to a run, or to one event in it."""
+    """The address of a run, or of one event in it."""
 
     run: str  # its key
     event: str | None = None

@@ -48,13 +48,13 @@ class Facets(NamedTuple):
         return cls(source, project, model, status, run.has_failures, more)
 
     def by_name(self) -> dict[str, str]:
-        """A run that was indexed before a facet was added lacks it."""
+        """The value of each facet, by its name. A run that was indexed before a facet was added lacks it."""
         return {name: getattr(self, name) for name in _FIELDS} | dict(self.more)
 
 
 @dataclass(frozen=True)
 class Filter:
-    """An empty field lets every run through."""
+    """Which runs to show. An empty field lets every run through."""
 
     source: str = ""
     project: str = ""
@@ -71,7 +71,7 @@ class Filter:
         return self != Filter()
 
     def admits_facets(self, facets: Facets) -> bool:
-        """Whether runs with these facets may be admitted. One that is not indexed yet hides none."""
+        """Whether runs with these facets may pass the filter. A facet that is not indexed yet hides none."""
         has, chosen = facets.by_name(), [*((name, getattr(self, name)) for name in _FIELDS), *self.more]
         if self.project and is_same_repository(self.project, has.get("repository", self.project)):
             has["project"] = self.project

@@ -10,7 +10,7 @@ _ASKING = (Part.ARGUMENTS, Part.PROMPT)
 
 
 class Share(NamedTuple):
-    """One child's side of it."""
+    """One child's side of a hand-off: what it was given, and what it answered."""
 
     run: Run
     given: Sequence[Block]
@@ -28,19 +28,22 @@ class HandOff(NamedTuple):
         return cls(asked, shares, [_as_answer(block) for block in call if block.part not in _ASKING])
 
     def was_given_as_asked(self, share: Share) -> bool:
-        """All that the child was given is, word for word, an argument of the call."""
+        """Whether all that the child was given is, word for word, an argument of the call."""
         values = [value for block in self.asked for value in _arguments(block)]
         return bool(share.given) and all(block.text.strip() in values for block in share.given)
 
     def came_back_whole(self, share: Share) -> bool:
-        """False where the call returned only a receipt, as for a child that works in the background."""
+        """Whether the call returned the child's whole answer. A child in the background returns only a receipt."""
         return bool(share.answer) and all(
             any(block.text.strip() in result.text for result in self.came_back) for block in share.answer
         )
 
 
 def launches(family: Family, run: Run) -> dict[str | None, list[Run]]:
-    """By the id of the call. A child's file may begin with a replay of its parent's turns, which is left out."""
+    """A run's children, by the id of the call that launched them.
+
+    A child's file may begin with a replay of its parent's turns, which is left out.
+    """
     found: dict[str | None, list[Run]] = {}
     for child in family.children(run) if run.key in family.by_key else ():
         if not child.is_copy:
@@ -49,13 +52,13 @@ def launches(family: Family, run: Run) -> dict[str | None, list[Run]]:
 
 
 def share_of(child: Run, task: Sequence[Block], answer: Sequence[Block]) -> Share:
-    """From the content of the child's task event and of its answer event."""
+    """A child's side of a hand-off, from the content of its task event and of its answer event."""
     given = [block for block in task if block.part in (Part.PROMPT, Part.IMAGE) and block.text]
     return Share(child, given, [block for block in answer if block.part is Part.ANSWER and block.text])
 
 
 def _as_answer(block: Block) -> Block:
-    """What comes back from an agent is prose, unless it has a structure."""
+    """Turn an agent's result into an answer, which is shown as prose. A structured result stays as it is."""
     return block._replace(part=Part.ANSWER) if block.part is Part.RESULT and block.value is None else block
 
 

@@ -28,12 +28,12 @@ class Fork(NamedTuple):
 
     @property
     def opener(self) -> Run | None:
-        """Of a fork between runs: the one whose lead-in comes before all the branches."""
+        """For a fork between runs, the run whose lead-in comes before all the branches."""
         return opener_of(branch.run for branch in self.branches)
 
 
 class Turn(NamedTuple):
-    """A run as it stands in the conversation."""
+    """A run, with how it is shown in the conversation."""
 
     run: Run
     depth: int = 0
@@ -47,7 +47,7 @@ Row = tuple[Turn, Event | Fork | None]
 
 
 def branch_through(runs: Iterable[Run], wanted: Collection[str] = ()) -> list[Run]:
-    """Each thread of these runs in turn, along the branch that holds the `wanted` keys, or else the live one."""
+    """The runs of one branch of each thread: the branch that holds the `wanted` keys, or else the live one."""
     runs = list(runs)
     by_first = {thread[0].key: thread for thread in threads(runs)}
     shown: list[Run] = []
@@ -78,7 +78,7 @@ def _one_branch(thread: list[Run], wanted: Collection[str]) -> list[Run]:
 
 
 def forks_between(runs: Iterable[Run]) -> dict[str, Fork]:
-    """By the key of each run that has alternatives."""
+    """The forks between runs, by the key of each run that has alternatives."""
     return {
         run.key: Fork([Branch(each, None, each.rewound) for each in branches], taken)
         for thread in threads(runs)
@@ -88,7 +88,7 @@ def forks_between(runs: Iterable[Run]) -> dict[str, Fork]:
 
 
 def forks_within(run: Run, outline: Sequence[Event]) -> tuple[dict[str, Fork], set[str]]:
-    """By the id of the message that begins each branch, the forks in one run; and the ids of the abandoned events."""
+    """The forks in one run, by the id of each branch's first message; and the ids of the abandoned events."""
     aside = _off_the_last_branch(outline)
     if not any(map(_can_fork, aside.values())):
         return {}, set()
@@ -115,7 +115,7 @@ def forks_within(run: Run, outline: Sequence[Event]) -> tuple[dict[str, Fork], s
 
 
 def _can_fork(event: Event) -> bool:
-    """A parent that was only guessed is no evidence of a fork."""
+    """Whether an event can begin a branch. A parent that was only guessed is no evidence of a fork."""
     return event.kind in _SPOKEN and not event.flags & (Flag.HISTORY_PARENT_INFERRED | Flag.SIDE_CALL)
 
 
@@ -132,7 +132,10 @@ def _off_the_last_branch(outline: Sequence[Event]) -> dict[str, Event]:
 
 @dataclass
 class Conversation:
-    """A subagent is shown under its opened call, and its messages once its own heading is opened."""
+    """Lays out the rows of the History view.
+
+    A subagent is shown under its opened call, and its messages once its own heading is opened.
+    """
 
     family: Family  # only its runs and its forest are read
     tops: Sequence[Run]
@@ -156,7 +159,7 @@ class Conversation:
         return rows
 
     def _lay_out(self, run: Run, depth: int, rows: list[Row]) -> Iterator[tuple[Run, int]]:
-        """Adds the run's rows, and pauses where those of a child belong."""
+        """Append a run's rows, and yield each child at the point where its rows belong."""
         is_open = run.key in self.outlines and (Place(run.key) in self.toggled) == (depth > 0)
         outline = self.outlines[run.key] if is_open else ()
         forks, abandoned = forks_within(run, outline)
@@ -194,7 +197,7 @@ class Conversation:
         yield from zip(reversed(loose), repeat(depth + 1))
 
     def _shown(self, run: Run, outline: Sequence[Event], launched: Collection[str | None]) -> Sequence[Event]:
-        """A run that is all bookkeeping would otherwise look empty."""
+        """The events of a run to show. Bookkeeping is left out, unless the run would then look empty."""
         if all(event.kind in _BACKGROUND for event in outline):
             return outline
         return self._without_background(run, outline, launched)
@@ -226,7 +229,7 @@ def _shared(run: Run, outline: Sequence[Event]) -> set[str]:
 
 
 def rows_of_context(context: Context) -> list[Row]:
-    """Its messages, and then the event that it is the context of, each turn under a heading."""
+    """The rows for a context: its messages and then its own event, with a heading for each turn."""
     rows: list[Row] = []
     for _, messages in groupby([*context.messages, context.of], key=lambda message: message.run.key):
         runs, events = zip(*messages, strict=True)

@@ -51,7 +51,7 @@ def anchors(events: Sequence[Event]) -> list[str]:
 
 
 def by_originality(runs: Sequence[Run]) -> list[Run]:
-    """Likeliest originals first, in an order that does not depend on the order of import."""
+    """Sort runs with the likeliest originals first, whatever the order of import."""
     ends: dict[str | None, float] = defaultdict(float)
     for run in runs:
         session = run.links.session if run.links else run.session
@@ -65,7 +65,10 @@ def by_originality(runs: Sequence[Run]) -> list[Run]:
 
 
 def find_inheritances(runs: Sequence[Run], ledgers: Mapping[str, Ledger]) -> dict[str, Inheritance]:
-    """Decide, by run key, which calls each run only repeats. Notes on a declared copy that its original was seen."""
+    """Decide which calls each run only repeats, by run key.
+
+    It also sets `had_original` on a declared copy whose original is there.
+    """
     ordered = [(run, ledgers.get(run.key, Ledger())) for run in by_originality(runs)]
     owners: dict[str, str] = {}
     for run, ledger in reversed(ordered):
@@ -109,7 +112,7 @@ def apply_inheritance(run: Run, events: Sequence[Event], inheritance: Inheritanc
 
 
 def _spread_to_messages(events: Sequence[Event], repeats: list[bool]) -> None:
-    """An event with no key goes with the next one that has a key, or else with the last."""
+    """Mark each event that has no call key as the next one with a key is marked, or else as the last."""
     verdict = next(repeat for event, repeat in zip(events[::-1], repeats[::-1], strict=True) if event.call_key)
     for position in reversed(range(len(events))):
         if events[position].call_key:

@@ -9,7 +9,7 @@ from runtree.model import Lineage, Node, Run
 
 
 class Holder(NamedTuple):
-    """A stored run that has some id, loaded or not."""
+    """The key and session of a stored run that has a given id, whether or not it is loaded."""
 
     key: str
     session: str | None
@@ -32,7 +32,7 @@ class Forest:
         return (self.nodes[key] for group in self.groups.values() for key in group.keys)
 
     def ancestors(self, key: str) -> Iterator[Node]:
-        """Nearest first."""
+        """The runs that this one sits under, nearest first."""
         node = self.nodes[key]
         while node.state is Lineage.ATTACHED and node.parent:
             node = self.nodes[node.parent]
@@ -48,7 +48,7 @@ def group_of(run: Run | Holder) -> str:
 
 
 def build_lineage(records: Iterable[Run], stored: Mapping[str, Sequence[Holder]] | None = None) -> Forest:
-    """Give every record exactly one node.
+    """Build the session tree, in which every record has exactly one node.
 
     `stored` tells, for each id, which runs in the whole store have it; two are enough to show that it is repeated.
     Without it the records are taken to be the whole store.
@@ -77,7 +77,7 @@ def build_lineage(records: Iterable[Run], stored: Mapping[str, Sequence[Holder]]
 
 
 def count_states(nodes: Iterable[Node]) -> Counter[Lineage]:
-    """How many nodes carry each marker."""
+    """How many nodes are in each irregular state, such as a missing parent."""
     return Counter(node.state for node in nodes if node.state not in (Lineage.ROOT, Lineage.ATTACHED))
 
 

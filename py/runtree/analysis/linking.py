@@ -20,7 +20,7 @@ class _Offered(NamedTuple):
 
 
 def link_keys(run: Run) -> set[str]:
-    """Runs that share one of these must be settled together."""
+    """All the keys by which a run may be linked. Runs that share one must be settled together."""
     if not (links := run.links):
         return set()
     named = {id_key(run, links.id)} if links.id else set()
@@ -33,7 +33,7 @@ def id_key(run: Run, run_id: str) -> str:
 
 
 def branch_keys(run: Run) -> list[str]:
-    """Equal on the runs of a thread that may make each other abandoned."""
+    """The keys that a run shares with the runs of its thread that may make it abandoned, or that it may."""
     if not run.links:
         return []
     place = [] if run.branch_point is None else [f"branch:{run.source}:{run.thread}:{run.branch_point}"]
@@ -41,7 +41,7 @@ def branch_keys(run: Run) -> list[str]:
 
 
 def needed_keys(run: Run) -> list[str]:
-    """The keys whose offers could still change its parent. Those after a want that is met cannot."""
+    """The keys whose offers could still change a run's parent. Those after a want that is met cannot."""
     wants = list(_links(run).wants)
     return [*(wants[: wants.index(run.met_want) + 1] if run.met_want in wants else wants), *_links(run).forks]
 
@@ -56,7 +56,10 @@ def unsettle(run: Run) -> None:
 
 
 def settle(runs: Sequence[Run], inheritances: Mapping[str, Inheritance]) -> None:
-    """Update the runs in place. Their inheritances must already have been applied."""
+    """Set the runs' ids, parents, sessions and abandoned branches, in place.
+
+    Their inheritances must already have been applied.
+    """
     linked = [run for run in by_originality(runs) if run.links]
     for run in linked:
         unsettle(run)
@@ -83,7 +86,7 @@ def _links(run: Run) -> Links:
 
 
 def _rename_copies(runs: list[Run]) -> None:
-    """A turn that another thread repeats is no duplicate, so it gives up the id."""
+    """Give a new id to each turn that only repeats one of another thread, so that it is not taken for a duplicate."""
     first: dict[tuple[str, str], Run] = {}
     for run in sorted(runs, key=lambda run: run.inherited is not None):
         if run.id is not None:
@@ -104,7 +107,10 @@ class _Offers:
                 self._by_key[offer.key].append(_Offered(run, offer))
 
     def candidates(self, key: str, wanting: Run) -> list[_Offered]:
-        """Best first: originals, then the latest to start before the run that wants them, then the earliest after."""
+        """The offers under a key, best first.
+
+        Originals lead; then come the latest to start before the wanting run, and the earliest after.
+        """
         found = []
         for name in (key, *self._aliases.get(key, ())):
             offered = self._by_key.get(name, [])
@@ -118,7 +124,10 @@ def _is_inherited(offered: _Offered) -> tuple[bool, bool]:
 
 
 def _find_spawners(runs: list[Run], offers: _Offers) -> dict[str, _Offered]:
-    """Firm keys are matched for every run before weak ones, which get only the calls that are left."""
+    """The spawn that launched each run, by run key.
+
+    Firm keys are matched for every run before weak ones, which get only the calls that are left.
+    """
     spawners: dict[str, _Offered] = {}
     served: dict[tuple[str, str | None], str] = {}
     children = sorted((run for run in runs if _links(run).wants), key=lambda run: (run.started_at or 0, run.key))

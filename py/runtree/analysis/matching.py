@@ -45,14 +45,14 @@ def names_of(run: Run) -> list[Name]:
 
 
 def is_marked_by(annotation: Annotation, term: Term) -> bool:
-    """Whether it has the star or the tag that the term names."""
+    """Whether an annotation has the star or the tag that the term names."""
     if term.field is Field.STARRED:
         return annotation.is_starred
     return term.field is Field.TAG and term.value.lstrip("#") in annotation.tags
 
 
 def bears_on(annotation: Annotation, terms: tuple[Term, ...]) -> bool:
-    """Whether it may make a hit of what it is about."""
+    """Whether an annotation meets any term, and so may make a hit of what it is about."""
     said = f"{annotation.name}\n{annotation.note}".casefold()
     wanted = (term for term in terms if not term.is_negated)
     return any(term.value in said if term.field is Field.TEXT else is_marked_by(annotation, term) for term in wanted)
@@ -68,7 +68,7 @@ class Matcher:
 
     @property
     def may_have_events(self) -> bool:
-        """Whether its outline is worth reading."""
+        """Whether any event of the run could match, so that its outline is worth reading."""
         if self._asks_for_calls and not (self._run.totals.tool_calls or self._run.inherited):
             return False
         if Term(Field.FAILED) in self._terms and not self._run.has_failures and self._run.pool is None:
@@ -77,7 +77,7 @@ class Matcher:
         return all((term in self._of_run) != term.is_negated for term in of_runs_alone)
 
     def names(self) -> list[Name]:
-        """Those by which the run itself is a hit: the first that fits, and each note on an event."""
+        """The names by which the run itself is a hit: the first that fits, and each note on an event."""
         if values(self._terms, Field.TEXT):
             fitting = list(filter(self._admits_name, names_of(self._run)))
             return [name for name in fitting if name.event is not None or name is fitting[0]]
@@ -96,7 +96,10 @@ class Matcher:
         return True
 
     def admits_event(self, event: Event, folded: str) -> bool:
-        """`folded` is its text for search. It must add something to what its run meets, or all would be hits."""
+        """Whether an event is a hit, given its case-folded text.
+
+        It must meet some term that its run does not, or all of the run's events would be hits.
+        """
         content, *attributes = folded.split(FENCE)
         adds = False
         for term in self._terms:
@@ -139,7 +142,7 @@ class Matcher:
 
 
 def _has_whole(name: str, part: str) -> bool:
-    """`read` is a whole part of `read_file`, and none of `thread`."""
+    """Whether a name has this whole word: `read_file` has `read`, and `thread` has not."""
     return part in name and re.search(rf"(?<![^\W_]){re.escape(part)}(?![^\W_])", name) is not None
 
 

@@ -26,7 +26,10 @@ _COMPACT_DATE = re.compile(r"-(20\d\d)(\d\d)(\d\d)(?=[-:]|$)")
 
 
 def readings(model: str) -> Iterator[tuple[list[str], str | None]]:
-    """Spellings to look up, closest first, with one more suffix gone each time. With them, the tier that one named."""
+    """Spellings of a model's name to look up, closest first.
+
+    Each list has one more suffix removed, and comes with the tier that a suffix named.
+    """
     name, tier = "-".join(model.lower().split()), None
     if len(name) > LONGEST_NAME or _LOCAL.match(name):
         return
@@ -41,7 +44,7 @@ def readings(model: str) -> Iterator[tuple[list[str], str | None]]:
 
 
 def _without_prefixes(name: str) -> Iterator[str]:
-    """A router, an account or a region may stand before the provider and the model."""
+    """Spellings of a name without the router, account or region that may stand before the provider and the model."""
     if name.startswith("ft:"):  # a fine-tuned model costs more than the one in its name
         yield f"openai/{name}"
         return

@@ -74,7 +74,10 @@ def look_up(model: str) -> tuple[Listing | None, str | None]:
 
 
 def rates_at(prices: Prices, at: float | None, prompt_size: int) -> Rates | None:
-    """None where the model is not priced by tokens. With no time, those of the table's date."""
+    """The rates for a prompt of this size at this time, or None where the model is not priced by tokens.
+
+    With no time, they are those of the table's date.
+    """
     rows = _rows_at(prices, _TABLE_TIME if at is None else at)
     return next((Rates(*row) for row in rows if prompt_size > row[0]), None)
 
@@ -101,7 +104,7 @@ def _listing(spelling: str) -> Listing | None:
 
 
 def _candidates(name: str) -> Iterator[tuple[Provider, str]]:
-    """Who may have served it: the provider named before a slash, the model's maker, then a reseller."""
+    """The providers that may have served a model: the one named before a slash, its maker, and then a reseller."""
     prefix, _, rest = name.partition("/")
     if rest and (named := _PROVIDERS.get(prefix) or _first(lambda provider: _matches(provider["names"], prefix))):
         yield named, rest

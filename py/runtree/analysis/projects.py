@@ -16,7 +16,7 @@ _GENERATED = re.compile(r"[0-9a-f]{4,}")
 
 
 def repository_of(run: Run) -> str:
-    """A folder, where the project is one. A site or a service stays as it is."""
+    """The folder of a run's repository. A project that is a site or a service stays as it is."""
     return _repository(run.project[:300], run.repository, run.path.rpartition("/")[0])
 
 
@@ -25,7 +25,10 @@ def is_same_repository(chosen: str, repository: str) -> bool:
 
 
 def merged(repositories: Iterable[str]) -> dict[str, str]:
-    """What each counts as. A worktree that lies elsewhere joins the one folder that has its name."""
+    """Map each repository to the one that it counts as.
+
+    A worktree that lies elsewhere joins the one folder that has its name.
+    """
     known = set(repositories)
     folders = [each for each in known if not each.startswith(ANYWHERE)]
     namesakes = Counter(map(short_name, folders))
@@ -34,7 +37,7 @@ def merged(repositories: Iterable[str]) -> dict[str, str]:
 
 
 def labels(repositories: Iterable[str]) -> dict[str, str]:
-    """Each by its last name, with as many folders before that as tell it from the others."""
+    """A short label for each repository: its last name, with as many folders before it as tell it from the others."""
     found: dict[str, str] = {}
     left, depth = set(repositories), 1
     while left:
@@ -68,15 +71,18 @@ def _repository(project: str, recorded_name: str, file_folder: str) -> str:
 
 
 def _is_top(name: str, next_name: str, recorded_name: str) -> bool:
-    """Tools keep worktrees and builds in hidden folders at the top of a repository."""
+    """Whether a folder is the top of a repository.
+
+    Tools keep worktrees and builds in hidden folders at the top of a repository.
+    """
     return next_name.startswith(".") or (bool(name) and name.casefold() == recorded_name.casefold())
 
 
 def _name_among(folders: list[str]) -> str:
-    """In a tool's own store of worktrees, a generated id comes either before the repository's name or after it."""
+    """The repository's name in a tool's own store of worktrees, where a generated id comes before it or after it."""
     return folders[1] if folders[1:] and _GENERATED.fullmatch(folders[0]) else folders[0]
 
 
 def _spelling(folder: str) -> str:
-    """Some agents file a session under the folder in which it began, spelt with dashes."""
+    """A folder spelt with dashes, as some agents name the place in which they file its sessions."""
     return re.sub(r"[^A-Za-z0-9]", "-", folder).strip("-")

@@ -23,7 +23,10 @@ class Term(NamedTuple):
 
 
 class Query(NamedTuple):
-    """Finds what meets all of its terms, and also whatever has its very text, however much that looks like syntax."""
+    """A parsed search.
+
+    It finds what meets all of its terms, and also whatever has its very text, however much that looks like syntax.
+    """
 
     text: str
     terms: tuple[Term, ...]
@@ -51,13 +54,16 @@ _TOKEN = re.compile(
 
 
 def parse(text: str) -> Query:
-    """A quote that is still open reaches to the end, so that results do not jump while a phrase is typed."""
+    """Parse the text of the search box.
+
+    A quote that is still open reaches to the end, so that results do not jump while a phrase is typed.
+    """
     terms = map(_term, _TOKEN.finditer(text.strip().casefold()))
     return Query(text.strip(), tuple(dict.fromkeys(terms)))
 
 
 def values(terms: tuple[Term, ...], *fields: Field) -> list[str]:
-    """Of the terms with these fields that are not negated."""
+    """The values of the terms that have these fields and are not negated."""
     return [term.value for term in terms if term.field in fields and not term.is_negated]
 
 

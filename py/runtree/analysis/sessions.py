@@ -1,4 +1,4 @@
-"""What a set of run records says of itself, with no event read."""
+"""Titles, totals and stated costs of a set of runs, from their records alone."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -22,19 +22,22 @@ class StatedCost(NamedTuple):
 
 
 def summarise(runs: Sequence[Run], among: Sequence[Run] | None = None) -> Summary:
-    """A subagent is missing unless it is in `among`, which by default is the runs themselves."""
+    """Count and total some runs.
+
+    A subagent is missing unless it is in `among`, which by default is the runs themselves.
+    """
     unknown = sum(map(_is_unmetered, runs))
     missing = sum(missing_subagents(runs, runs if among is None else among).values())
     return Summary(len(runs), Totals.sum(run.totals for run in runs)._replace(missing_subagents=missing), unknown)
 
 
 def _is_unmetered(run: Run) -> bool:
-    """A copy may have been written without its tokens, but what it repeats is counted elsewhere."""
+    """Whether a run's usage is unknown. A copy may lack its tokens, but what it repeats is counted elsewhere."""
     return run.totals.tokens is None and not (run.is_copy or (run.inherited and run.inherited.tokens))
 
 
 def stated_cost(runs: Sequence[Run]) -> StatedCost | None:
-    """The last statement of one session. Each includes those before it."""
+    """The cost that a session last stated for itself, which includes what it stated before."""
     stating = [run for run in runs if run.session_cost is not None]
     if not stating:
         return None
@@ -44,7 +47,7 @@ def stated_cost(runs: Sequence[Run]) -> StatedCost | None:
 
 
 def session_score(runs: Sequence[Run]) -> str:
-    """An evaluation grades a whole conversation, and one of its runs holds the grade."""
+    """The grade that an evaluation gave a session. One of its runs holds it."""
     return next((run.score for run in runs if run.score), "")
 
 

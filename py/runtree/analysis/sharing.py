@@ -1,4 +1,4 @@
-"""Up to when some linked sessions hold copies of each other's calls. Later runs can be linked without looking back."""
+"""Until when linked sessions hold copies of each other's calls. Later runs can be linked without looking back."""
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
@@ -27,7 +27,10 @@ def shared_until(runs: Sequence[Run], ledgers: Mapping[str, Ledger]) -> float | 
 
 
 def _is_contested(holders: list[Run]) -> bool:
-    """Between sessions of one rank, the one that ends first is the original, so any new turn may change the verdict."""
+    """Whether a new turn could change which of these runs is the original.
+
+    Between sessions of one rank, that is the one that ends first.
+    """
     ranked = {((run.links or Links()).copy_rank, run.named_session) for run in holders}
     return len({rank for rank, _ in ranked}) < len(ranked)
 

@@ -23,7 +23,9 @@ class Span(NamedTuple):
 
 
 class SpanTree:
-    """`rows` holds everything, unfolded; a row's descendants are the deeper rows that follow it.
+    """The rows of a waterfall.
+
+    `rows` holds everything, unfolded; a row's descendants are the deeper rows that follow it.
 
     The top rows are a run's events, or a session's turns.
     """
@@ -61,7 +63,7 @@ class SpanTree:
         return next(found, None)
 
     def ancestors(self, position: int) -> list[int]:
-        """Nearest first."""
+        """The positions of the rows that contain this one, nearest first."""
         found, depth = [], self.rows[position][2]
         while depth:
             position -= 1

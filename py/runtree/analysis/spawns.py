@@ -34,6 +34,9 @@ def _missing(run: Run, children: list[Run]) -> int:
 
 
 def _may_be_of_any_spawn(child: Run) -> bool:
-    """Its source names its parent, and has no way to name the call. A fork was launched by none."""
+    """Whether a child's source names its parent but has no way to name the call.
+
+    False for a fork, which no call launched.
+    """
     has_link_keys = child.links is not None and bool(child.links.wants)
     return child.spawn_event is None and not has_link_keys and child.parent_session in (None, child.session)

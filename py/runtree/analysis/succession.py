@@ -12,7 +12,10 @@ _OUTSIDE = Flag.SIDE_CALL | Flag.UNCOUNTED
 
 
 class Earlier(NamedTuple):
-    """Not a `Link`, because freeing a long chain of objects overflows WebAssembly's stack."""
+    """The call before another.
+
+    It holds no reference to its own predecessor, because freeing a long chain of objects overflows WebAssembly's stack.
+    """
 
     position: int  # among the links
     run: Run
@@ -40,12 +43,15 @@ class Broken(NamedTuple):
 
 
 def is_conversation_call(event: Event) -> bool:
-    """A model call whose prompt is the conversation, and has a known size."""
+    """Whether an event is a model call whose prompt is the conversation, and has a known size."""
     return event.kind is Kind.MODEL and not event.flags & _OUTSIDE and bool(event.usage and event.usage.context)
 
 
 def links(family: Family) -> Iterator[Link]:
-    """A call comes after the one that it follows. A turn whose outline was not read cuts its conversation in two."""
+    """Each model call with the one before it, which is always yielded first.
+
+    A turn whose outline was not read cuts its conversation in two.
+    """
     read = [*family.behind, *((run, family.outlines[run.key]) for run in family.runs if run.key in family.outlines)]
     ends: dict[tuple[str | None, ...], tuple[Earlier | None, list[tuple[Run, Event]]]] = {}
     positions = count()

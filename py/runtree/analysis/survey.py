@@ -40,7 +40,7 @@ class Survey:
         return self.files.get(self.root, Sight()).error
 
     def saw(self, path: str, sight: Sight) -> list[str]:
-        """Returns the paths that this has brought to light, which are to be looked at too."""
+        """Record what was seen at a path. Returns the new paths found in it, which are to be looked at too."""
         if path != self.root and path not in self._folders.get(posixpath.dirname(path), ()):
             return []  # it went while it was being looked at
         if sight.names is None:
@@ -61,12 +61,19 @@ class Survey:
         return [*self._folders, *self.files] or [self.root]
 
     def due_when_told(self, noticed: Iterable[str]) -> list[str]:
-        """For a path that the browser has named: the nearest that is known, itself or a folder above it."""
+        """The paths to look at when the browser reports changes.
+
+        For each, that is the nearest known path at or above it. A few others are taken in turn.
+        """
         due = [next(filter(self._knows, _upwards(path)), self.root) for path in noticed]
         return list(dict.fromkeys([*due, *self._in_turn(SWEEP_OBSERVED)]))
 
     def due_when_polling(self) -> list[str]:
-        """The newest files, the folders that they lie in, and those named after them, where subagents are written."""
+        """The paths to look at when the browser reports no changes.
+
+        They are the newest files, their folders, the folders named after them (where subagents are written), and some
+        others in turn.
+        """
         if self._recent is None:
             self._recent = nlargest(RECENT_FILES, self.files, key=lambda path: self.files[path].modified)
         own_folders = [posixpath.splitext(path)[0] for path in self._recent]

@@ -36,7 +36,7 @@ class View(NamedTuple):
 
     @classmethod
     def around(cls, first: float, last: float) -> Self:
-        """With a little room on either side."""
+        """The view that shows a range, with a little room on either side."""
         width = min(max((last - first) * (1 + 2 * MARGIN), NARROWEST_VIEW), 1)
         return cls(0, width).moved_to(first - (last - first) * MARGIN)
 
@@ -65,7 +65,10 @@ class Scale:
 
     @classmethod
     def of(cls, family: Family, *, squeeze: bool = True, with_marks: bool = False) -> Self | None:
-        """None where no time was recorded. Bookkeeping may come long after the work, so it counts only if shown."""
+        """The scale of a family's waterfall, or None where no time was recorded.
+
+        Bookkeeping may come long after the work, so it counts only if shown.
+        """
         hidden = None if with_marks else Kind.MARK
         timed = [
             (event.started_at, event.ended_at or event.started_at)

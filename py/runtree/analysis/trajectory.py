@@ -39,7 +39,10 @@ class Step(NamedTuple):
 
 
 def events_by_step(outline: Sequence[Event]) -> dict[int | None, list[Event]]:
-    """In order of first appearance. `Step.of` is left to the caller, who may need only the visible rows."""
+    """A run's events grouped by step, in order of first appearance.
+
+    The caller sums up each step, and may need only the visible ones.
+    """
     steps: dict[int | None, list[Event]] = defaultdict(list)
     for event in outline:
         steps[event.step].append(event)

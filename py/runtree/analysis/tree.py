@@ -9,7 +9,7 @@ from runtree.model import Node, Run
 
 
 class Branch(NamedTuple):
-    """Of a run together with its loaded descendants."""
+    """The tokens, failures and missing subagents of a run together with its loaded descendants."""
 
     tokens: int | None
     fails_below: bool
@@ -17,7 +17,7 @@ class Branch(NamedTuple):
 
 
 def with_ancestors(forest: Forest, matches: Collection[str]) -> set[str]:
-    """A filter never makes an orphan."""
+    """The matches and all their ancestors, so that a filter never makes an orphan."""
     kept = set()
     for key in matches:
         kept.add(key)
@@ -41,7 +41,10 @@ def visible_nodes(
 
 
 def branches(forest: Forest, keys: Sequence[str], runs: Mapping[str, Run]) -> dict[str, Branch]:
-    """`keys` are in display order, so going backwards meets children before their parents."""
+    """Sum up each run with its descendants.
+
+    `keys` must be in display order, so that going backwards meets children before their parents.
+    """
     found: dict[str, Branch] = {}
     members = [runs[key] for key in keys]
     missing = missing_subagents(members, members)

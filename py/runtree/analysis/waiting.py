@@ -29,7 +29,10 @@ def under_way(runs: Iterable[Run], now: float | None = None) -> dict[str, float]
 
 
 def shown_status(run: Run, is_under_way: bool) -> Status:
-    """An agent's run has a status of its own. Other work only stands in for the top that is still running."""
+    """A run's status for display.
+
+    While a trace is arriving, work that is no agent's stands in for its top, and counts as running.
+    """
     return Status.RUNNING if is_under_way and not run.agent else run.status
 
 

@@ -49,14 +49,14 @@ class Api:
         return Mount("/api", routes=routes, middleware=[Middleware(TrustedHostMiddleware, HOSTS), cors])
 
     async def release_at_the_end(self) -> None:
-        """A chore for the server. Those who wait for news would keep it from stopping."""
+        """When the server stops, release the requests that wait for news, which would keep it running."""
         try:
             await asyncio.Event().wait()
         finally:
             self._index.close()
 
     async def news(self, cursor: str, wait: bool = False) -> object:
-        """With `wait`, it answers as soon as there is any."""
+        """What has changed since the cursor. With `wait`, it answers as soon as anything has."""
         if not cursor:
             await self._origins.measure()
         if wait:
@@ -109,7 +109,10 @@ class Api:
         raise HTTPException(HTTPStatus.UNAUTHORIZED, "the code is wrong, or is no longer good")
 
     async def _hello(self, request: Request) -> Response:
-        """Each side shows that it has the token, before the tab sends it."""
+        """Check the tab's proof that it has the token, and answer with ours.
+
+        This comes before the tab sends the token.
+        """
         key, challenge = Key(self._port, self._pairing.token()), request.query_params.get("challenge", "")
         self._require(request, key.proof("tab", challenge))
         return _response(key.proof("companion", challenge))

@@ -42,7 +42,7 @@ def malformed(cause: object) -> RefusedError:
 
 
 def unpacked(body: bytes, encoding: str) -> bytes:
-    """Unpacks no more than the limit, however much the body holds."""
+    """Decompress a body, reading no more than the size limit however much it holds."""
     try:
         match encoding:
             case "gzip":
@@ -81,7 +81,10 @@ def from_protobuf(body: bytes, kind: type[Message]) -> Json:
 
 
 def _as_json(message: Message) -> Json:
-    """What protobuf's `MessageToDict` gives, with ids in hex. That function alone would be most of a request's time."""
+    """Convert a message as protobuf's `MessageToDict` does, with ids in hex.
+
+    That function alone would take most of a request's time.
+    """
     converted = {}
     for field, value in message.ListFields():
         name, convert = _conversion(field)

@@ -1,4 +1,7 @@
-"""Who is asking. A browser names the page behind every POST in `Origin`, and no page can change that."""
+"""Checks on who makes a request.
+
+A browser names the page behind every POST in `Origin`, and no page can change that.
+"""
 
 import re
 from collections.abc import Mapping

@@ -43,7 +43,7 @@ class Index:
         self.entries[entry.listed.path] = entry._replace(change=self._changes)
 
     def settle(self, path: str, cursor: str) -> None:
-        """What the user had asked for by this cursor has been imported. That is no news to anyone."""
+        """Clear a file's `is_asked` once the tab has imported it, as of this cursor. It does not count as a change."""
         entry = self.entries[path]
         if entry.change <= (self._seen_by(cursor) or 0):
             self.entries[path] = entry._replace(listed=entry.listed._replace(is_asked=False))
@@ -74,7 +74,7 @@ class Index:
         return [entry.listed for entry in newer]
 
     def read(self, path: str, start: int, size: int) -> bytes:
-        """Raises PermissionError for anything but a listed file."""
+        """Read a part of a listed file. Raises PermissionError for anything else."""
         entry = self.entries.get(path)
         if entry is None or entry.listed.role not in (Role.TRACE, Role.SIDE):
             raise PermissionError("it is not a trace in a folder that was added")

@@ -74,7 +74,7 @@ SIGNALS = (SPANS, LOGS, METRICS)
 
 
 class Answer(NamedTuple):
-    """A success, which is partial if it has a message."""
+    """The answer to an accepted request. The success is partial if it has a message."""
 
     rejected: int = 0
     message: str = ""
@@ -84,13 +84,13 @@ class Answer(NamedTuple):
         return {"partialSuccess": partial} if self.message else {}
 
     def as_protobuf(self) -> bytes:
-        """The three signals' answers have the same bytes."""
+        """Encode the answer, whose bytes are the same for traces, logs and metrics."""
         partial = ExportTracePartialSuccess(rejected_spans=self.rejected, error_message=self.message)
         return ExportTraceServiceResponse(partial_success=partial if self.message else None).SerializeToString()
 
 
 class Intake:
-    """May be used from any thread."""
+    """Validates OTLP requests and keeps them in the spool. It may be used from any thread."""
 
     def __init__(self, spool: Spool, warn: Callable[[str], None]) -> None:
         """`warn` is told of spans that were turned away, because few senders show the answer."""
@@ -99,7 +99,7 @@ class Intake:
         self._lock = threading.Lock()
 
     def take(self, signal: Signal, decode: Callable[[], Json]) -> Answer:
-        """Returns once what is kept is safe on disk. Raises RefusedError otherwise."""
+        """Keep a request, and return once it is safe on disk. Raises RefusedError otherwise."""
         try:
             answer = self._take(signal, decode())
         except RefusedError as error:

@@ -21,7 +21,10 @@ class PortError(OSError):
 
 
 def bound(port: int) -> socket.socket:
-    """It queues connections from now on, so a server that is given it is as good as ready."""
+    """A listening socket on loopback.
+
+    It queues connections from now on, so a server that is given it is as good as ready.
+    """
     try:
         listener = socket.create_server((LOOPBACK, port))
     except OSError as error:
@@ -33,7 +36,10 @@ def bound(port: int) -> socket.socket:
 
 @contextmanager
 def serving(app: ASGIApp, listener: socket.socket, *chores: Callable[[], Coroutine[Any, Any, None]]) -> Iterator[None]:
-    """The chores run on the server's event loop, and are cancelled when it begins to stop."""
+    """Serve an app in another thread while the block lasts.
+
+    The chores run on the server's event loop, and are cancelled when it begins to stop.
+    """
     config = uvicorn.Config(
         app, lifespan="off", log_level="error", proxy_headers=False, timeout_graceful_shutdown=GRACE_SECONDS
     )

@@ -39,7 +39,10 @@ class Mirror:
         self._threads = self._mark = self._settled = None
 
     def refresh(self) -> dict[str, os.stat_result | None]:
-        """Copies a portion. Returns the names of the files that may have changed; None for one that is gone."""
+        """Copy the next few threads that have changed.
+
+        Returns the names of the files that may have changed; None for one that is gone.
+        """
         stamp, began = self._stamp(), time.time()
         is_settled = not any(abs(began - modified) < SETTLING_SECONDS for _, modified in stamp)
         try:
@@ -110,7 +113,10 @@ class Mirror:
 
 
 def _latest_lines(path: Path) -> dict[bytes, bytes]:
-    """Empty for a file that is absent, or whose last addition was cut short."""
+    """The last line for each row in a thread's file.
+
+    It is empty if the file is absent, or its last addition was cut short.
+    """
     with suppress(FileNotFoundError), path.open("rb") as file:
         file.readline()
         latest = {row_log.key_in(line): line for line in file}
@@ -120,7 +126,10 @@ def _latest_lines(path: Path) -> dict[bytes, bytes]:
 
 
 def _name_of(thread: str) -> str:
-    """An id is the agent's text, and a disk may not tell its upper case from its lower."""
+    """The name of a thread's file.
+
+    The id is quoted and hashed, since it is the agent's text and a disk may ignore case.
+    """
     return f"{quote(thread, safe='', errors='replace')[:80]}-{_digest(thread)}.jsonl"
 
 

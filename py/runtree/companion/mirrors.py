@@ -24,7 +24,10 @@ class Mirrors:
             self._mirrors[database.path].start_again()
 
     async def refresh(self) -> None:
-        """Asked at every look, because no system reliably tells of writes to a log that is held open."""
+        """Bring every database's mirror up to date.
+
+        It is called at every look, because no system reliably reports writes to a log that is held open.
+        """
         for path, mirror in list(self._mirrors.items()):
             database = self._index.get(path)
             if database and database.role is Role.DATABASE:

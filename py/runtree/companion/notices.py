@@ -9,7 +9,10 @@ MOST = 5
 
 
 class Notices:
-    """May be used from any thread. A sender that is refused tries again and again, so each text is told once."""
+    """Recent warnings, usable from any thread.
+
+    Each text is reported once, since a sender that is refused tries again and again.
+    """
 
     def __init__(self, tell: Callable[[str], None]) -> None:
         self._tell = tell

@@ -39,7 +39,7 @@ class Origins:
         self._turn = asyncio.Lock()
 
     def places(self) -> list[Place]:
-        """Those of the added origins. Of two that hold a file, the first has it."""
+        """The folders of the added origins. A file that lies in two belongs to the first."""
         return [place for origin, places in self._all().items() if origin in self._added for place in places]
 
     def describe(self) -> list[Origin]:
@@ -66,13 +66,13 @@ class Origins:
             self.index.announce()
 
     async def measure(self) -> None:
-        """Of an agent that is not added, this is all that is learnt."""
+        """Count the files and bytes of each agent that is not added. Nothing else is learnt of those."""
         for agent, places in self._agents.items():
             if agent not in self._added:
                 self._sizes[agent] = await asyncio.to_thread(_size_of, places)
 
     async def add(self, origins: Collection[str]) -> None:
-        """Adding one again asks for all its files again."""
+        """Add origins and list their files. Adding one again asks for all its files again."""
         known = self._all().keys() & origins
         self._added |= known
         self.asked |= known
@@ -113,7 +113,7 @@ class Origins:
                 self.index.announce()
 
     def _drop_missing(self, paths: Collection[Path], found: Found) -> None:
-        """What lay under a folder that has changed, and is no longer there."""
+        """Forget the files that lay under a changed folder and are no longer there."""
         folders = [path for path in paths if not isinstance(found.get(path), os.stat_result)]
         if beginnings := tuple(f"{folder.as_posix()}/" for folder in folders):
             there = {path.as_posix() for path in found}
@@ -122,7 +122,7 @@ class Origins:
             self._forget(file for file in inside if there.isdisjoint((file.path, file.path.rpartition("/")[0])))
 
     def _judge(self, files: Found, asked: set[str]) -> list[Entry]:
-        """Those that are news."""
+        """The index entries for those of the files that are new or have changed."""
         places, entries = self.places(), []
         for path, found in files.items():
             holders = [place for place in places if path.is_relative_to(place.root)]
@@ -181,7 +181,7 @@ def _look_at_all(paths: Iterable[Path]) -> Found:
 
 
 def _size_of(places: list[Place]) -> tuple[int, int]:
-    """How many traces they hold, and how many bytes."""
+    """How many traces these folders hold, and how many bytes."""
     sizes = {
         path: _stamp(found).size
         for place in places

@@ -24,7 +24,7 @@ _CODES = {
 
 @contextmanager
 def serving(intake: Intake, port: int) -> Iterator[int]:
-    """Yields the port, which is any free one if 0 is given."""
+    """Serve OTLP over gRPC while the block lasts. Yields the port, which is any free one if 0 is given."""
     handlers = [
         grpc.method_handlers_generic_handler(
             signal.service, {"Export": grpc.unary_unary_rpc_method_handler(partial(_export, intake, signal))}

@@ -60,7 +60,7 @@ async def _body(request: Request, kind: str) -> bytes:
 
 
 def _refusal(error: RefusedError, kind: str) -> Response:
-    """The body is a google.rpc.Status, encoded as the request was."""
+    """The response to a refused request: a google.rpc.Status, encoded as the request was."""
     headers = {"Retry-After": str(RETRY_SECONDS)} if error.status is HTTPStatus.SERVICE_UNAVAILABLE else {}
     if kind == JSON:
         return JSONResponse({"message": str(error)}, error.status, headers)

@@ -43,7 +43,7 @@ class Pairing:
         return self._load().token
 
     def code(self) -> str:
-        """One that can still be used, and whose time starts anew."""
+        """A pairing code that can still be used. Its time limit starts anew."""
         kept = self._load()
         return self._save(replace(kept, code=_secret() if kept.is_code_spent else kept.code, used_at=None)).code
 

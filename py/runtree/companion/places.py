@@ -32,7 +32,10 @@ class Place:
     location: Location | None = field(default=None, compare=False)
 
     def judge(self, path: Path, found: os.stat_result | OSError) -> tuple[Role, str]:
-        """A file's role, and the cause if it is skipped. What is none of our business is GONE, and so never named."""
+        """A file's role, and the cause if it is skipped.
+
+        A file that has nothing to do with traces is GONE, and so is never named.
+        """
         if isinstance(found, OSError):
             is_gone = isinstance(found, FileNotFoundError | NotADirectoryError)
             return (Role.GONE, "") if is_gone else (Role.SKIPPED, f"could not be read: {found.strerror}")
@@ -71,7 +74,7 @@ def _is_named_as_database(path: str) -> bool:
 
 
 def _role_of(file: File) -> tuple[Role, str] | None:
-    """None for what holds no trace."""
+    """A file's role by its content, with any cause. None if it holds no trace."""
     holds_trace = holds_database = False
     for each in expand([file], on_error=lambda *_: None):  # a zip that cannot be opened is no trace
         with open_source(each) as source:
@@ -83,7 +86,7 @@ def _role_of(file: File) -> tuple[Role, str] | None:
 
 
 def agents_places() -> dict[str, list[Place]]:
-    """The homes that exist on this computer, by agent."""
+    """The agents' trace folders that exist on this computer, by agent."""
     places: dict[str, list[Place]] = defaultdict(list)
     for known in formats.FORMATS.values():
         for home in known.location.homes:
@@ -96,7 +99,7 @@ def agents_places() -> dict[str, list[Place]]:
 
 
 def look_at(path: Path) -> Found:
-    """All that is at or under a path, but for the folders. No link is followed."""
+    """The status of every file at or under a path. No link is followed."""
     return dict(_walk(path)) if os.path.realpath(path.parent) == str(path.parent) else {}
 
 

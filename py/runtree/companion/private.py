@@ -14,7 +14,7 @@ def make_folder(folder: Path) -> Path:
 
 
 def write(path: Path, data: bytes) -> None:
-    """Returns once the file would outlast a power cut."""
+    """Write a file atomically, and return once it would outlast a power cut."""
     descriptor, unfinished = tempfile.mkstemp(UNFINISHED, dir=make_folder(path.parent))
     try:
         with os.fdopen(descriptor, "wb") as file:

@@ -29,7 +29,10 @@ def announced(folder: Path, port: int) -> Iterator[None]:
 
 
 def announced_folder() -> Path | None:
-    """That of the companion that started last. One that was killed has left its note, but no longer listens."""
+    """The folder of received traces of the running companion that started last.
+
+    One that was killed has left its note, but no longer listens.
+    """
     for note in sorted(_notes().glob(f"*{_SUFFIX}"), key=lambda note: note.stat().st_mtime, reverse=True):
         with socket.socket() as probe:
             if probe.connect_ex((LOOPBACK, int(note.stem))) == 0:

@@ -35,7 +35,9 @@ class Running:
 def companion(
     data: Path, paths: Sequence[Path], ports: tuple[int, int], tell: Callable[[str], None], *, may_move: bool = False
 ) -> Iterator[Running]:
-    """`ports` are for HTTP and gRPC. A taken one is a PortError, or with `may_move` is told of and replaced.
+    """Run the companion while the block lasts.
+
+    `ports` are for HTTP and gRPC. A taken one is a PortError, or with `may_move` is told of and replaced.
 
     Several companions can share `data`. Each then sees what the others receive.
     """

@@ -36,7 +36,7 @@ class Spool:
         self._used = sum(_weight(found.st_size) for _, found in self._files(PATTERN))
 
     def keep(self, data: bytes) -> None:
-        """Returns once it is safe on disk."""
+        """Write a request to a new file, making room if need be. Returns once it is safe on disk."""
         weight = _weight(len(data))
         with self._lock:
             if self._used + weight > self._limit:
@@ -68,7 +68,7 @@ class Spool:
             raise FullError(f"{self.folder} is full of traces that are not imported yet; open the Traces tab")
 
     def _files(self, pattern: str) -> Iterator[tuple[Path, os.stat_result]]:
-        """Oldest first."""
+        """The files that match a pattern, oldest first."""
         for path in sorted(self.folder.glob(pattern)):
             with suppress(FileNotFoundError):
                 yield path, path.stat()

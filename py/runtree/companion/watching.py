@@ -49,7 +49,7 @@ async def _watch_while_the_same(origins: Origins, roots: dict[Path, int]) -> Non
 
 
 def _roots(origins: Origins) -> dict[Path, int]:
-    """Those that exist, each with its inode: a watch does not outlive the removal of what it watches."""
+    """The added folders that exist, each with its inode, since a watch ends when its folder is removed."""
     roots = {}
     for place in origins.places():
         with suppress(OSError):

@@ -16,7 +16,7 @@ from runtree.views.export.targets import Options
 
 @dataclass(frozen=True)
 class ImportFiles(Request[Report, Report]):
-    """The files are attached."""
+    """Import the attached files."""
 
     # For a followed folder: the paths to read. The other files serve only as their side files.
     changed: list[str] | None = None
@@ -29,12 +29,12 @@ class ImportExample(Request[Report, Report]):
 
 @dataclass(frozen=True)
 class KeepUp(Request[Progress, None]):
-    """Migrating, linking, rebuilding and reindexing: whatever the store owes."""
+    """Do the store's pending work: migrating, linking, rebuilding and reindexing."""
 
 
 @dataclass(frozen=True)
 class Delete(Request[Progress, int]):
-    """Of a run, or else of a session as it is by then, or else of everything. The result is how many runs went."""
+    """Delete a run, or else a session as it is by then, or else everything. The result is how many runs went."""
 
     run_key: str | None = None
     session: str | None = None
@@ -42,7 +42,7 @@ class Delete(Request[Progress, int]):
 
 @dataclass(frozen=True)
 class BackUp(Request[Tally, Tally]):
-    """The pieces of the file are attached to the progress, as Blobs."""
+    """Write a backup. The pieces of the file are attached to the progress, as Blobs."""
 
 
 @dataclass(frozen=True)
@@ -54,7 +54,7 @@ class Search(Request[list[Hit], None]):
 
 @dataclass(frozen=True)
 class FindVariants(Request[tuple[int, int], variants.Answer]):
-    """The progress is how many runs have been read, and of how many."""
+    """Group runs by the path that they took. The progress is how many runs have been read, and of how many."""
 
     question: variants.Question
 
@@ -67,7 +67,7 @@ class OfferComparisons(Request[None, list[variants.Offer]]):
 
 @dataclass(frozen=True)
 class Export(Request[ExportProgress, ExportProgress]):
-    """The file is attached to the last progress."""
+    """Export runs to a file. The file is attached to the last progress."""
 
     key: str
     scope: Scope
@@ -77,7 +77,7 @@ class Export(Request[ExportProgress, ExportProgress]):
 
 @dataclass(frozen=True)
 class Clip(Request[None, str]):
-    """An event as a piece of Markdown. A finding has a headline and a detail, and may have no event."""
+    """Write an event as a piece of Markdown. A finding has a headline and a detail, and may have no event."""
 
     key: str
     event: str | None
@@ -118,6 +118,9 @@ class ChooseOrigins(Request[None, None]):
 
 @dataclass(frozen=True)
 class SumUp(Request[Answer, Answer]):
-    """For the overview. While stale rollups are being made again, the progress is the answer so far."""
+    """Sum up the store for the overview.
+
+    While stale rollups are being made again, the progress is the answer so far.
+    """
 
     question: Question

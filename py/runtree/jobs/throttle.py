@@ -1,4 +1,4 @@
-"""Telling of progress no more often than is worth drawing."""
+"""Reporting progress no more often than is worth drawing."""
 
 import math
 import time
@@ -13,7 +13,7 @@ class Throttle:
         self._passed_at = -math.inf
 
     def passes(self) -> bool:
-        """True the first time, and then at most once in each interval."""
+        """Whether to report now: true the first time, and then at most once in each interval."""
         now = self._clock()
         if now - self._passed_at < self._seconds:
             return False

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 @dataclass(frozen=True, slots=True)
 class Annotation:
-    """Falsy when it says nothing."""
+    """A star, a name, tags and a note. It is falsy when it has none of them."""
 
     is_starred: bool = False
     name: str = ""  # shown in place of the title
@@ -41,7 +41,7 @@ class Anchor(NamedTuple):
 
     @property
     def subject(self) -> tuple[str | None, ...]:
-        """Equal on all anchors of one session, one run or one event."""
+        """Identifies what is annotated: it is equal on all anchors of one session, one run or one event."""
         if self.about is About.SESSION:
             return self.about, self.session
         return self.about, self.source, self.identity, self.event if self.about is About.EVENT else ""
@@ -57,7 +57,7 @@ class Entry(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Annotations:
-    """All that bears on one run."""
+    """The annotations of one run, of its session and of its events."""
 
     own: Annotation = BLANK
     session: Annotation = BLANK
@@ -65,12 +65,12 @@ class Annotations:
 
     @property
     def tags(self) -> tuple[str, ...]:
-        """Its own and its session's."""
+        """The run's tags and its session's, sorted."""
         return tuple(sorted({*self.own.tags, *self.session.tags}))
 
     @property
     def notes(self) -> list[str]:
-        """On the run and on its events."""
+        """The notes on the run and on its events."""
         return [*filter(None, [self.own.note]), *self.events.values()]
 
 

@@ -14,7 +14,10 @@ FENCE = "\ufdd0\uffff"
 
 
 def short_attributes(recorded: Mapping[str, object], but: Container[str] = ()) -> list[tuple[str, str]]:
-    """A list gives a pair for each of its items."""
+    """The short strings, numbers and booleans among recorded attributes, as texts.
+
+    A list gives a pair for each item.
+    """
     pairs = []
     for name, value in recorded.items():
         if name not in but:

@@ -25,7 +25,7 @@ _IS_FIT: dict[type, Callable[[Any], bool]] = {
 
 
 def to_json(value: Any) -> Any:
-    """A field that has its default is left out."""
+    """Convert a typed value to plain JSON data. A field that has its default is left out."""
     if value is None or isinstance(value, str | int | float):
         return value
     if type(value) in (list, tuple):
@@ -63,7 +63,7 @@ def reader(hint: Any) -> Reader:
 
 
 def without_none(hint: Any) -> Any:
-    """`int` for `int | None`. Any other hint is returned as it is."""
+    """The hint without its `| None`. Any other hint is returned as it is."""
     if get_origin(hint) not in (UnionType, Union):
         return hint
     [required] = set(get_args(hint)) - {NoneType}

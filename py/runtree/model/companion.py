@@ -29,7 +29,7 @@ class Key(NamedTuple):
         return f"{self.port}-{self.secret}"
 
     def proof(self, speaker: str, challenge: str) -> str:
-        """Shows that the speaker knows the secret, without giving it to whichever program has taken the port."""
+        """An answer to a challenge that shows that the speaker knows the secret, without revealing it."""
         return hmac.digest(self.secret.encode(), ascii((speaker, self.port, challenge)).encode(), "sha256").hex()
 
 
@@ -72,7 +72,10 @@ class News:
 
     @classmethod
     def from_json(cls, value: dict[str, Any]) -> Self:
-        """Not by the codec, whose checks of thousands of files would hold up the first import."""
+        """Read the companion's answer.
+
+        The codec is not used, since checking thousands of files would delay the import.
+        """
         files = [Listed(path, origin, Role(role), *rest) for path, origin, role, *rest in value["files"]]
         origins = [Origin(**each) for each in value["origins"]]
         return cls(value["cursor"], origins, files, value["warnings"], value["is_listing"])
@@ -95,7 +98,7 @@ class Headway:
 
 @dataclass(frozen=True)
 class Standing:
-    """What the worker that follows the companion tells the page."""
+    """The state of the companion and of its imports, as the worker reports it to the page."""
 
     link: Link = Link.CONNECTING
     origins: list[Origin] = field(default_factory=list)

@@ -59,7 +59,7 @@ STANDARD_TIERS: Final = frozenset({"", "standard", "default", "auto", "on_demand
 
 
 class Usage(NamedTuple):
-    """What one call used. `input` leaves out cached tokens; `output` includes reasoning."""
+    """The tokens and cost of one call. `input` leaves out cached tokens; `output` includes reasoning."""
 
     input: int | None = None
     output: int | None = None
@@ -72,7 +72,7 @@ class Usage(NamedTuple):
 
     @property
     def context(self) -> int | None:
-        """The size of the whole prompt."""
+        """The size of the whole prompt in tokens, cached or not."""
         if self.input is None and self.cache_read is None and self.cache_write is None:
             return None
         return (self.input or 0) + (self.cache_read or 0) + (self.cache_write or 0)
@@ -85,7 +85,7 @@ class Usage(NamedTuple):
 
 @dataclass(slots=True)
 class Event:
-    """Everything but the content, which stays in the source's records until someone looks."""
+    """One thing that happened in a run, without its content. That stays in the source's records until someone looks."""
 
     id: str  # unique within its thread, and the same each time the file is read
     kind: Kind

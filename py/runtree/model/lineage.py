@@ -17,7 +17,7 @@ class Lineage(StrEnum):
 
 @dataclass(slots=True)
 class Node:
-    """Ids, times and a state; never message text. Relatives are named by key, so that no walk needs to recurse."""
+    """A run's place in the tree, with no message text. Relatives are named by key, so that no walk needs to recurse."""
 
     key: str
     id: str | None

@@ -1,4 +1,4 @@
-"""JSON at the speed of msgspec, with the meaning that `json` gives it.
+"""Fast JSON through msgspec, with the same results as the standard `json`.
 
 What msgspec refuses, such as a lone surrogate, NaN or a broken line, goes to `json`, whose errors are reported.
 """
@@ -16,7 +16,7 @@ _encode_anything = json.JSONEncoder(separators=(",", ":"), check_circular=False,
 
 
 def quicken() -> None:
-    """Native code cannot be in the extension's snapshot, so the worker calls this once it has loaded msgspec."""
+    """Switch to msgspec. The worker calls this once it has loaded it, because a snapshot cannot hold native code."""
     global _decode, _encode
     from msgspec.json import Decoder, Encoder
 
@@ -33,7 +33,7 @@ def loads(text: bytes | str) -> Any:
 
 
 def dumps(value: object) -> bytes:
-    """Its spelling may vary, so it is not for digests. Floats must be finite."""
+    """Encode a value as compact JSON. The spelling may vary, so do not use it for digests. Floats must be finite."""
     if _encode:
         try:
             return _encode(value)

@@ -13,7 +13,7 @@ SIDE_MARK = 2**40
 
 @dataclass(slots=True)
 class Recording:
-    """What a reader yields."""
+    """A run with its outline, its source records and its text for search, as a reader yields it."""
 
     run: Run
     events: list[Event]  # in the source's order
@@ -30,7 +30,7 @@ class Recording:
 
 @dataclass(slots=True)
 class FullRun:
-    """What a writer is given, in display order."""
+    """A stored run with its lineage and all its content, as an export's writer gets it."""
 
     run: Run
     lineage: Lineage

@@ -12,7 +12,7 @@ class Problem(NamedTuple):
 
 
 class Progress(NamedTuple):
-    """Of any work that goes through runs."""
+    """How many runs a job has done, and of how many."""
 
     done: int
     total: int

@@ -39,7 +39,7 @@ class Links(NamedTuple):
 
 
 class Versions(NamedTuple):
-    """Of the code that derived a run from its records. The defaults are those of runs that name none."""
+    """The versions of the code that derived a run from its records. The defaults are those of runs that name none."""
 
     reader: int = 1
     prices: str = ""

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 
 class Setup(NamedTuple):
-    """A part that is empty was not recorded."""
+    """A run's instructions, tool definitions and settings. A part that is empty was not recorded."""
 
     instructions: Sequence[str] = ()
     tools: Mapping[str, object] = {}  # each definition, by the tool's name
@@ -13,7 +13,9 @@ class Setup(NamedTuple):
 
     @classmethod
     def joined(cls, parts: Iterable["Setup"]) -> "Setup":
-        """An instruction that is repeated counts once, and of two values with one name the later holds."""
+        """Merge several setups. an instruction that is repeated counts once, and of two values with one name the later
+        holds.
+        """
         instructions: dict[str, None] = {}
         tools: dict[str, object] = {}
         settings: dict[str, object] = {}

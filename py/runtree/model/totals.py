@@ -10,7 +10,7 @@ _SUMMED = ("input", "output", "cache_read", "cache_write", "cost", "estimate")  
 
 
 class Totals(NamedTuple):
-    """Each figure sums what is known, and is None when nothing is."""
+    """Counts, tokens, cost and time. Each figure sums what is known, and is None when nothing is."""
 
     steps: int = 0
     model_calls: int = 0
@@ -84,7 +84,7 @@ class Totals(NamedTuple):
 
 
 def sum_known(values: Iterable[float | None]) -> float | None:
-    """Fractions are rounded once, so the sum does not depend on their order."""
+    """The sum of the values that are not None, or None if all are. It does not depend on their order."""
     known = [value for value in values if value is not None]
     total = sum(known) if known else None
     return math.fsum(known) if isinstance(total, float) and math.isfinite(total) else total

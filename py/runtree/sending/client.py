@@ -30,11 +30,11 @@ _PERHAPS_TWICE = "a batch was sent again after its answer was lost, so it may ha
 
 
 class _StoppedError(Exception):
-    """Trying again would not help."""
+    """A failure that trying again would not help."""
 
 
 class _PassingError(Exception):
-    """Trying again may help."""
+    """A failure that trying again may help."""
 
     def __init__(self, cause: str, pause: float | None = None) -> None:
         super().__init__(cause)
@@ -62,7 +62,7 @@ async def send(
 
 @dataclass
 class _Parcel:
-    """One batch on its way."""
+    """The delivery of one batch, with its retries."""
 
     batch: Batch
     endpoint: Endpoint
@@ -116,7 +116,7 @@ class _Parcel:
         return counted.warned(self._shown(message), _PERHAPS_TWICE if was_in_doubt else "")
 
     async def _post(self) -> Reply:
-        """Neither the headers nor the spans ever go to an origin that the user did not name."""
+        """Post the batch, following redirects only within the origin that the user named."""
         request = self._request()
         for _ in range(_REDIRECTS + 1):
             reply = await self._exchange(request)
@@ -157,7 +157,10 @@ class _Parcel:
             raise _PassingError(f"no reply: {self._shown(str(error) or type(error).__name__)}") from error
 
     def _shown(self, text: str) -> str:
-        """One short line with no secret and nothing that steers a terminal. Secrets go first: a cut could split one."""
+        """A receiver's text as one short line, with no secrets or control characters.
+
+        Secrets are removed first, since a cut could split one.
+        """
         line = " ".join(self.endpoint.without_secrets(text).split())
         shown = "".join(filter(str.isprintable, line[:_MESSAGE_LENGTH]))
         return shown + "…" if len(line) > _MESSAGE_LENGTH else shown

@@ -24,7 +24,7 @@ _SHORTEST_SECRET_WORD = 7
 
 
 class EndpointError(ValueError):
-    """An address or a header that cannot be used."""
+    """An address or a header cannot be used."""
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,10 @@ class Endpoint:
 
     @classmethod
     def parse(cls, url: str, header_lines: Iterable[str] = (), *, bare_path: str = TRACES_PATH) -> Self:
-        """From what a person typed. A line is `Name: value` or `Name=value`; of two with one name the later wins."""
+        """Parse the address and the header lines that a person typed.
+
+        A line is `Name: value` or `Name=value`; of two with one name the later wins.
+        """
         url = url.strip()
         if not _URL.fullmatch(url) or _origin(url) is None:
             raise EndpointError("the endpoint must be an http or https address, such as http://localhost:4318")
@@ -50,12 +53,12 @@ class Endpoint:
 
     @property
     def host_pattern(self) -> str:
-        """What an extension asks permission for. Such a pattern names no port."""
+        """The match pattern for which the extension asks permission. Such a pattern names no port."""
         parts = urlsplit(self.url)
         return f"{parts.scheme}://{re.sub(r':[0-9]*$', '', parts.netloc.lower())}/*"
 
     def check_for_browser(self) -> None:
-        """A browser would drop these headers without a word."""
+        """Raise EndpointError for a header that a browser would silently drop."""
         if name := next(filter(_BROWSERS_OWN.fullmatch, self.headers), None):
             raise EndpointError(f"a browser does not let a page set the header {name}; `runtree send` can")
 
@@ -63,7 +66,7 @@ class Endpoint:
         return bool(_URL.fullmatch(url)) and _origin(url) == _origin(self.url)
 
     def without_secrets(self, text: str) -> str:
-        """Receivers quote the credential that they refuse."""
+        """Hide the header values in a text, since receivers quote the credential that they refuse."""
         values = [value for value in self.headers.values() if value]
         words = [word for value in values for word in value.split() if len(word) >= _SHORTEST_SECRET_WORD]
         for secret in sorted(values + words, key=len, reverse=True):

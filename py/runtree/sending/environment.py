@@ -25,7 +25,10 @@ class Variable(NamedTuple):
 
 @dataclass(frozen=True)
 class Environment:
-    """Each method raises EndpointError, with the variable's name, for a value that cannot be obeyed."""
+    """Reads the exporter's settings from the variables.
+
+    Each method raises EndpointError, with the variable's name, for a value that cannot be obeyed.
+    """
 
     variables: Mapping[str, str]
 
@@ -35,7 +38,7 @@ class Environment:
         return next((each for each in found if each.value), None)
 
     def endpoint(self, url: str | None, header_lines: Iterable[str]) -> Endpoint:
-        """The address and the headers that are given win over the variables."""
+        """The endpoint to send to. A given address and given headers win over the variables."""
         given = Endpoint.parse(url, header_lines) if url else self._named_endpoint(header_lines)
         return replace(
             given,
@@ -45,7 +48,10 @@ class Environment:
         )
 
     def content_type(self, *, has_own_endpoint: bool) -> str:
-        """A variable that asks for gRPC is meant for its own endpoint, and says nothing of another."""
+        """The encoding to send in.
+
+        A variable that asks for gRPC is meant for its own endpoint, and says nothing of another.
+        """
         protocol = self.get("PROTOCOL")
         if has_own_endpoint and protocol and protocol.value.lower() == "grpc":
             return PROTOBUF

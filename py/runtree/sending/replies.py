@@ -15,7 +15,7 @@ class UnconfirmedError(Exception):
 
 
 def confirmation(reply: Reply) -> tuple[int, str]:
-    """Of a reply with a status of success: how many spans were rejected, and the receiver's message."""
+    """Read a successful reply: how many spans were rejected, and the receiver's message."""
     if not reply.body:
         return 0, ""
     if (document := _json_object(reply)) is not None:
@@ -54,7 +54,10 @@ def _content_type(reply: Reply) -> str:
 
 
 def _json_object(reply: Reply) -> dict[str, Any] | None:
-    """Whatever its content type: some receivers answer protobuf with JSON, and call it either."""
+    """The body as a JSON object, whatever its content type.
+
+    Some receivers answer protobuf with JSON, and call it either.
+    """
     document = parsed(reply.body.decode("utf-8-sig", errors="replace"))
     return document if isinstance(document, dict) else None
 
@@ -70,7 +73,7 @@ def _protobuf(reply: Reply, succeeded: bool) -> tuple[int, str] | None:
 
 
 def _tells_of_failure(document: dict[str, Any]) -> bool:
-    """Other fields are no fault: OTLP has a client pass over those that it does not know."""
+    """Whether a JSON reply reports an error. Unknown fields are ignored, as OTLP requires."""
     code = as_count(document.get("code")) or 0
     return (
         any(document.get(name) for name in ("error", "errors"))

@@ -1,4 +1,4 @@
-"""What a text is after a recorded change. None always means that the change does not fit the text."""
+"""Applying a recorded change to a text. None always means that the change does not fit the text."""
 
 from collections.abc import Sequence
 
@@ -56,7 +56,10 @@ def _by_numbers(lines: list[str], sections: Sequence[Section]) -> str | None:
 
 
 def _by_context(lines: list[str], sections: Sequence[Section]) -> str | None:
-    """As `apply_patch` does it: each hunk is sought below the last, and one that only adds goes at the end."""
+    """Apply hunks that have no line numbers.
+
+    As in `apply_patch`, each is sought below the last, and one that only adds goes at the end.
+    """
     result: list[str] = []
     appended: list[str] = []
     copied = at = 0
@@ -76,7 +79,10 @@ def _by_context(lines: list[str], sections: Sequence[Section]) -> str | None:
 
 
 def _find(lines: list[str], wanted: list[str], start: int) -> int | None:
-    """An exact match wins over one that differs in spaces at the ends of lines."""
+    """The position of the wanted lines, from `start` on.
+
+    An exact match wins over one that differs in spaces at the ends of lines.
+    """
     for trimmed in (lambda line: line.removesuffix("\n"), str.rstrip, str.strip):
         within, sought = ("\n".join(["", *map(trimmed, each), ""]) for each in (lines[start:], wanted))
         if (found := within.find(sought)) >= 0:

@@ -26,7 +26,7 @@ class Call(NamedTuple):
 
 
 def is_own_call(event: Event) -> bool:
-    """Whether it changes a file or runs a command. One that is inherited counts in the session that made it."""
+    """Whether an event changes a file or runs a command. An inherited one counts only in the session that made it."""
     return event.action in (Action.CHANGE, Action.RUN) and not event.flags & Flag.INHERITED
 
 

@@ -36,7 +36,7 @@ class Edit:
 
     @cached_property
     def sections(self) -> list[Section]:
-        """As much as is known of what it did."""
+        """The hunks of this edit, as far as they are known."""
         change = self.change
         if not self.is_whole and change.patch:
             return [section for section in recorded(change.patch) if section.lines]

@@ -29,7 +29,7 @@ class Changes:
 
 
 def changes_in(calls: Iterable[Call], project: str) -> Changes:
-    """`calls` are in the order in which they were made."""
+    """The files that these calls changed, and their commands. `calls` are in the order in which they were made."""
     found = Changes(project_folder(project))
     files = _Files(found.project)
     for call in calls:
@@ -77,7 +77,10 @@ class _Files:
                     file.later_command = file.later_command or call
 
     def _move(self, file: ChangedFile, target: str) -> None:
-        """A file whose text is known is deleted in one place and written in the other. Any other is renamed."""
+        """Record a move.
+
+        A file whose text is known is deleted in one place and written in the other; any other is renamed.
+        """
         edit = file.edits[-1]
         if isinstance(text := edit.after, str):
             file.edits[-1] = Edit(edit.call, edit.change, edit.before, NoText.ABSENT)

@@ -18,7 +18,7 @@ Marked = list[str | None]
 
 
 def is_joinable(file: ChangedFile) -> bool:
-    """Whether each edit is recorded with line numbers, and to the letter."""
+    """Whether each edit's hunks are recorded exactly, and with line numbers."""
     partial = [edit for edit in file.edits if not edit.is_whole]
     sections = [section for edit in partial for section in edit.sections]
     is_numbered = all(section.old_start is not None and section.old_start < MOST_LINES for section in sections)
@@ -26,7 +26,10 @@ def is_joinable(file: ChangedFile) -> bool:
 
 
 def joined(file: ChangedFile) -> list[Section] | None:
-    """Of a joinable file. None if the hunks contradict each other, because something else changed it in between."""
+    """One diff of all the edits of a joinable file.
+
+    None if they contradict each other, because something else changed it in between.
+    """
     original = lines_of(or_empty(file.original))
     marked: Marked | None = [f" {line}" for line in original]
     for edit in file.edits:
@@ -39,7 +42,10 @@ def joined(file: ChangedFile) -> list[Section] | None:
 
 
 def _keeps_tabs(edits: Sequence[Edit]) -> bool:
-    """Hunks that come beside the real arguments are for the eye. They do only where the file has no tabs to lose."""
+    """Whether the recorded hunks can be trusted for indentation.
+
+    Those recorded beside the real arguments are for display, and show tabs as spaces.
+    """
     asked = [text for edit in edits for old, new, _ in edit.change.replacements for text in (old, new)]
     asked += [edit.change.after for edit in edits if edit.change.after]
     indents = {indent for text in asked for indent in _INDENT.findall(text)}

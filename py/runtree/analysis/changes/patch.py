@@ -18,7 +18,7 @@ _PLAIN = re.compile(r"[\w./+@-]*", re.ASCII)
 
 
 class Remark(StrEnum):
-    """What must be said of a file in a patch."""
+    """Why a file is left out of a patch, or what to beware of in it."""
 
     OUTSIDE = "left out: it is outside the project"
     REFUSED = "left out: git takes no such path"
@@ -91,7 +91,7 @@ def _span(start: int | None, lines: list[str]) -> str:
 
 
 def _quoted(path: str) -> str:
-    """As git quotes, so that no name can end its line or pass for a part of the patch."""
+    """Quote a path as git does, so that no name can end its line or pass for a part of the patch."""
     if _PLAIN.fullmatch(path):
         return path
     codes = path.encode(errors="replace")

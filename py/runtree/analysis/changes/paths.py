@@ -8,20 +8,23 @@ _ROOTED = re.compile(r"/|~(?:/|$)|[A-Za-z]:/")
 
 
 def full_path(path: str, folder: str) -> str:
-    """With forward slashes, and no `.` or `..`. It stays relative if `folder` is none, as a site's name is not."""
+    """Resolve a path against a folder, with forward slashes and no `.` or `..`.
+
+    It stays relative if `folder` is not an absolute path, such as a site's name.
+    """
     if _WINDOWS.match(folder) or _WINDOWS.match(path):
         path, folder = _from_windows(path), _from_windows(folder)
     return posixpath.normpath(path if is_rooted(path) or not is_rooted(folder) else posixpath.join(folder, path))
 
 
 def project_folder(project: str) -> str:
-    """Empty where the project is no folder."""
+    """The project as an absolute path, or empty if it is not a folder."""
     folder = full_path(project, "")
     return folder if is_rooted(folder) else ""
 
 
 def within(path: str, folder: str) -> str:
-    """Relative to the folder. A path outside it stays as it is."""
+    """The path relative to the folder. A path outside it stays as it is."""
     return path.removeprefix(folder.rstrip("/") + "/") if folder else path
 
 

@@ -50,12 +50,15 @@ class ChangedFile:
 
     @cached_property
     def net(self) -> list[Section]:
-        """From the first edit to the last. Only for a file whose original and final text are known."""
+        """The diff from before the first edit to after the last.
+
+        Only for a file whose original and final text are known.
+        """
         return between(or_empty(self.original), or_empty(self.final))
 
     @cached_property
     def lines(self) -> Lines:
-        """Of the net diff, or else of the edits one by one."""
+        """The lines added and removed by the net diff, or else by the edits one by one."""
         if self.is_exact:
             return counted(self.net)
         return Lines.sum(edit.lines for edit in self.edits if not edit.is_taken_back)
@@ -88,7 +91,7 @@ class ChangedFile:
         return self.final
 
     def _take_back_to(self, text: Text) -> bool:
-        """Whether a rewind explains the text, by having restored the file to what it was before abandoned edits."""
+        """If a rewind restored the file to this text, mark the abandoned edits as taken back and return True."""
         for at in reversed(range(len(self.edits))):
             if not self.edits[at].call.is_abandoned:
                 break

@@ -13,7 +13,7 @@ _END_OF_FILE = "*** End of File"
 
 
 class Lines(NamedTuple):
-    """How many were added and removed."""
+    """How many lines were added and removed."""
 
     added: int = 0
     removed: int = 0
@@ -47,7 +47,7 @@ def counted(sections: Sequence[Section]) -> Lines:
 
 
 def lines_of(text: str) -> list[str]:
-    """With their ends. As in git, and unlike in `splitlines`, only a line feed ends one."""
+    """Split a text into lines, with their ends. As in git, and unlike in `splitlines`, only a line feed ends one."""
     return _LINE.findall(text)
 
 
@@ -62,14 +62,14 @@ def between(before: str, after: str) -> list[Section]:
 
 
 def of_replacement(replacement: Replacement) -> list[Section]:
-    """Where it was made is unknown, and it may begin and end within a line."""
+    """The hunks of a replacement. They have no line numbers, and may begin and end within a line."""
     old, new, _ = replacement
     end = "" if all(text.endswith("\n") for text in (old, new) if text) else "\n"
     return [Section(hunk.lines) for hunk in hunks(lines_of(old + end), lines_of(new + end))]
 
 
 def recorded(patch: str) -> list[Section]:
-    """Of a `Change.patch`. A section with no lines only names a heading, below which the next is to be found."""
+    """Parse a `Change.patch`. A section with no lines only names a heading, below which the next is to be found."""
     found: list[Section] = []
     for line in patch.rstrip("\n").split("\n") if patch else ():
         if line.startswith("@@"):

@@ -14,6 +14,9 @@ class OtherSessions(NamedTuple):
 
 
 def paths_changed(run: Run, outline: Iterable[Event]) -> set[str]:
-    """In full, as its outline tells them: with no content read, so a file whose edits cancel out is among them."""
+    """The full paths of the files that a run changed.
+
+    No content is read, so a file whose edits cancel out is among them.
+    """
     made = (event for event in outline if event.action is Action.CHANGE and event.status is Status.DONE)
     return {full_path(path, run.project) for event in made if is_own_call(event) for path in event.paths}

@@ -45,7 +45,7 @@ class CallPair(NamedTuple):
 
     @property
     def result_differs(self) -> bool:
-        """Whether equal calls returned different things. A result that was not recorded differs from none."""
+        """Whether equal calls returned different results. False if either result was not recorded."""
         if self.a is None or self.b is None or self.a.deed != self.b.deed:
             return False
         a, b = self.a.event.result_digest, self.b.event.result_digest
@@ -67,7 +67,7 @@ class Row:
 
     @property
     def place(self) -> Place | None:
-        """Its first event, of A if A has one."""
+        """The row's first event, from A if A has one."""
         return next((Place(step.run.key, step.events[0].id) for step in self.sides if step.events), None)
 
     @property
@@ -82,7 +82,7 @@ class Row:
 
     @property
     def result_differs(self) -> bool:
-        """The lesser difference: a call that both made returned different things."""
+        """Whether a call that both sides made returned different results."""
         if self.a is None or self.b is None or not (self.a.calls and self.b.calls):
             return False
         if len(self.a.calls) == len(self.b.calls) == 1:  # the usual case needs no pairing
@@ -100,7 +100,7 @@ class Row:
 
     @property
     def calls(self) -> list[CallPair]:
-        """Those that differ come first, in the order in which they were made."""
+        """The two sides' calls, paired. Those that differ come first, in the order in which they were made."""
         a, b = self.a.calls if self.a else [], self.b.calls if self.b else []
         pairs = (CallPair(*pair) for pair in in_any_order(a, b, _CALL_KEYS))
         order = {id(call): at for calls in (a, b) for at, call in enumerate(calls)}
@@ -128,7 +128,10 @@ class Comparison:
 
     @property
     def first_divergence(self) -> int | None:
-        """A step's number. Where subagents part first, it is that of the step that launched them."""
+        """The number of the first step that differs.
+
+        Where subagents part first, it is that of the step that launched them.
+        """
         return self._first_step(self.differences)
 
     @cached_property
@@ -138,7 +141,7 @@ class Comparison:
 
     @property
     def first_result_difference(self) -> int | None:
-        """A step's number, as `first_divergence` is."""
+        """The number of the first step whose equal calls returned different results."""
         return self._first_step(self.result_differences)
 
     @property
@@ -148,7 +151,7 @@ class Comparison:
 
     @cached_property
     def prompts_differ(self) -> bool:
-        """Of the two runs themselves, where both recorded the text."""
+        """Whether the two compared runs were given different prompts. False unless both recorded the text."""
         a, b = ([event.digest for event in step.events if event.digest] for step in self.rows[0].sides)
         return bool(a and b) and a != b
 
@@ -157,7 +160,7 @@ class Comparison:
         return sum(row.stage is Stage.START and len(row.sides) == 1 for row in self.rows)
 
     def position_of(self, place: Place) -> int | None:
-        """Of the first row that holds an event."""
+        """The position of the first row that holds an event."""
         for position, row in enumerate(self.rows):
             for step in row.sides:
                 if step.run.key == place.run and any(event.id == place.event for event in step.events):
@@ -165,7 +168,7 @@ class Comparison:
         return None
 
     def path(self, position: int) -> list[Row]:
-        """A row, after those that lead to it."""
+        """The rows from the top down to this one, through the steps that launched its subagents."""
         rows = [self.rows[position]]
         while (parent := rows[-1].parent) is not None:
             rows.append(self.rows[parent])
@@ -217,7 +220,7 @@ _SUBAGENT_KEYS: list[Callable[[Run], Hashable]] = [
 def _walk(
     comparison: Comparison, runs: Pair[Run], parent: int | None, depth: int
 ) -> Iterator[tuple[Pair[Run], int | None]]:
-    """Appends the rows of two runs, and pauses wherever those of two subagents belong."""
+    """Append the rows of two runs, and yield each pair of subagents at the point where their rows belong."""
     (a, b), rows, start = runs, comparison.rows, len(comparison.rows)
     outline_a = comparison.a.outlines.get(a.key) if a else None
     outline_b = comparison.b.outlines.get(b.key) if b else None

@@ -39,7 +39,10 @@ class Figure(NamedTuple):
 
 
 def overall(a: Family, b: Family) -> list[Figure]:
-    """With subagents, and with inherited work: a fork did what it copied, though it is billed to the original."""
+    """The figures of two runs, with their subagents.
+
+    Inherited work is included: a fork did what it copied, though it is billed to the original.
+    """
     totals_a, totals_b = (
         Totals.sum([summarise(family.runs).totals, *(run.inherited for run in family.runs if run.inherited)])
         for family in (a, b)
@@ -65,7 +68,10 @@ def overall(a: Family, b: Family) -> list[Figure]:
 
 
 def of_step(row: Row) -> list[Figure]:
-    """Time, tokens and cost. A step's time includes its tools; its subagents' tokens are in their own rows."""
+    """The time, tokens and cost of one row.
+
+    A step's time includes its tools; its subagents' tokens are in their own rows.
+    """
     a, b = ((step.duration, step.totals) if step else (None, Totals()) for step in (row.a, row.b))
     return _spending(*a, *b)
 

@@ -10,7 +10,7 @@ SHORTEST_FOLD = 2
 
 
 class Fold(NamedTuple):
-    """Rows in which nothing differs."""
+    """A stretch of rows in which nothing differs, shown as one line."""
 
     start: int
     stop: int
@@ -38,7 +38,7 @@ def folded(comparison: Comparison, shown: Collection[int] = ()) -> list[int | Fo
 
 
 def _kept(comparison: Comparison, shown: Collection[int]) -> set[int]:
-    """What differs, the step before it, and the frame around both: starts, ends and launching steps."""
+    """The rows never to fold: those that differ, the step before each, and their starts, ends and launching steps."""
     rows = comparison.rows
     starts: list[int] = []  # of the runs that each row belongs to
     ends: dict[int, int] = {}
@@ -64,7 +64,7 @@ def _kept(comparison: Comparison, shown: Collection[int]) -> set[int]:
 
 
 def _stands_out(row: Row) -> bool:
-    """Though the calls are equal: a subagent that is alone or ended otherwise, or an error on one side."""
+    """Whether an equal row is still worth showing: a subagent is alone or ended otherwise, or one side has an error."""
     if row.stage is Stage.START:
         return not (row.a and row.b and row.a.run.status is row.b.run.status)
     return sum(bool(step.errors) for step in row.sides) == 1

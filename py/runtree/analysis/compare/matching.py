@@ -12,7 +12,7 @@ Pair = tuple[T | None, T | None]
 
 
 def in_order(a: Sequence[T], b: Sequence[T], likenesses: Iterable[Callable[[T], Sequence[Hashable]]]) -> list[Pair[T]]:
-    """Every item once, with both orders kept.
+    """Pair the items of two sequences, keeping both orders. Each item appears once.
 
     A likeness gives an item's traits, and items that share one can be paired. Each likeness after the first only
     fills the gaps between the pairs made so far.
@@ -38,7 +38,10 @@ def in_order(a: Sequence[T], b: Sequence[T], likenesses: Iterable[Callable[[T], 
 
 
 def in_any_order(a: Sequence[T], b: Sequence[T], keys: Iterable[Callable[[T], Hashable]]) -> list[Pair[T]]:
-    """Every item once: those of `a` in their order, then what is left of `b`. Earlier keys pair first."""
+    """Pair items by their keys, in any order.
+
+    Earlier keys pair first. The items of `a` come in their order, and then what is left of `b`.
+    """
     partners: dict[int, T] = {}
     left = dict(enumerate(b))
     for key in keys:
@@ -54,7 +57,7 @@ def in_any_order(a: Sequence[T], b: Sequence[T], keys: Iterable[Callable[[T], Ha
 
 
 def _alike(a: list[tuple[int, Hashable]], b: list[tuple[int, Hashable]]) -> list[tuple[int, int]]:
-    """From (position, trait) on each side, the positions to pair."""
+    """The positions to pair, given a list of (position, trait) for each side."""
     if not a or not b:
         return []
     found = [(-1, -1)]

@@ -25,7 +25,7 @@ class Passage(NamedTuple):
 
 
 class Section(NamedTuple):
-    """One pair of tool calls, or else the words around them."""
+    """The passages of one pair of tool calls, or of the messages around them."""
 
     tool: str
     a: Event | None
@@ -42,7 +42,7 @@ def wanted(row: Row, step: Step | None, calls: slice) -> list[Event]:
 
 
 def sections(row: Row, a: Contents, b: Contents, calls: slice) -> list[Section]:
-    """The calls come first, because they are what differs."""
+    """What both sides of a row said. The calls come first, because they are what differs."""
     found = []
     for pair in row.calls[calls]:
         event_a, event_b = pair.a and pair.a.event, pair.b and pair.b.event
@@ -58,7 +58,7 @@ def sections(row: Row, a: Contents, b: Contents, calls: slice) -> list[Section]:
 
 
 def setup_section(setup: Iterable[Aspect]) -> Section:
-    """All that either run recorded."""
+    """A section with each part of the setup that either run recorded."""
     found = [Passage(name.capitalize(), _written(a), _written(b)) for name, a, b in setup if a or b]
     return Section("Setup", None, None, found)
 

@@ -19,7 +19,7 @@ OUTCOMES = {Status.FAILED: Outcome.FAILED, Status.RUNNING: Outcome.UNFINISHED, S
 
 
 class Deed(NamedTuple):
-    """All that counts of a tool call: no id, time, label or result."""
+    """The parts of a tool call that are compared. Its id, time, label and result are not."""
 
     tool: str
     arguments: int
@@ -53,29 +53,29 @@ class Step:
 
     @property
     def messages(self) -> list[Event]:
-        """Prompts and the model's own words, without helper calls such as vision."""
+        """The prompts and the model calls, without helper calls such as vision."""
         said = (event for event in self.events if event.kind is Kind.PROMPT or event.kind is Kind.MODEL)
         return [event for event in said if not event.flags & Flag.SIDE_CALL]
 
     @property
     def errors(self) -> list[Event]:
-        """What went wrong outside tool calls."""
+        """The failed events other than tool calls."""
         failed = (event for event in self.events if event.status is Status.FAILED)
         return [event for event in failed if event.kind is Kind.ERROR or event.kind is Kind.MODEL]
 
 
 def deeds_of(events: Iterable[Event], *, by_arguments: bool = True) -> tuple[Deed, ...]:
-    """What the events of one step did. Two steps are equal exactly when this is."""
+    """The tool calls of one step, sorted. Two steps are equal exactly when these are."""
     return tuple(sorted([_deed(event, by_arguments) for event in events if event.is_tool_call]))
 
 
 def start_of(run: Run, outline: Sequence[Event]) -> Step:
-    """The task, and whatever was typed while the run worked."""
+    """A run's start: its task, and whatever was typed while it worked."""
     return Step(run, events=[event for event in outline if event.kind is Kind.PROMPT or event.id == run.task_event])
 
 
 def end_of(run: Run, outline: Sequence[Event]) -> Step:
-    """The final answer, and the errors that belong to no step."""
+    """A run's end: its final answer, and the errors that belong to no step."""
     return Step(
         run,
         events=[
@@ -87,7 +87,10 @@ def end_of(run: Run, outline: Sequence[Event]) -> Step:
 
 
 def steps_of(run: Run, outline: Sequence[Event], *, by_arguments: bool = True) -> list[Step]:
-    """A tool call that no recorded model call asked for is a step of its own, with no number."""
+    """Group a run's events into steps.
+
+    A tool call that no recorded model call asked for is a step of its own, with no number.
+    """
     steps: list[Step] = []
     numbered: dict[int, Step] = {}
     for event in outline:
@@ -110,7 +113,7 @@ def steps_of(run: Run, outline: Sequence[Event], *, by_arguments: bool = True) -
 
 
 def lacks_arguments(outline: Sequence[Event]) -> bool:
-    """Whether the source kept the names of its tool calls and no more."""
+    """Whether the source recorded only the names of its tool calls."""
     digests = {event.digest for event in outline if event.is_tool_call}
     return digests == {0}
 

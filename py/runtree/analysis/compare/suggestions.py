@@ -1,4 +1,4 @@
-"""What a run is worth comparing with."""
+"""Which runs to offer for comparison with a run."""
 
 from collections.abc import Iterable, Mapping
 from enum import StrEnum
@@ -24,7 +24,7 @@ class Suggestion(NamedTuple):
 def suggest(
     run: Run, parent: Run | None, candidates: Iterable[Run], paths: Mapping[str, str] | None = None
 ) -> list[Suggestion]:
-    """Each run once, likeliest first: one that ended otherwise, and then the nearest in time.
+    """The runs to compare with, best first: those that ended otherwise, and then the nearest in time.
 
     `paths` names, by key, the path of each run that has its task. Then one run stands for each, and its own is last.
     """

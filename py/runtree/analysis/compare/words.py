@@ -38,7 +38,10 @@ class Diff(NamedTuple):
 
 
 def diff(a: str, b: str, among: int = 1) -> Diff:
-    """`among` is the number of diffs that are shown together, and share the bounds on marks and hunks."""
+    """Compare two texts.
+
+    `among` is the number of diffs that are shown together, and share the bounds on marks and hunks.
+    """
     lines_a, lines_b = (text[:MOST_CHARACTERS].splitlines(keepends=True)[:MOST_LINES] for text in (a, b))
     hunks: list[Hunk] = []
     at_a = at_b = 0
@@ -64,7 +67,7 @@ def diff(a: str, b: str, among: int = 1) -> Diff:
 
 
 def _by_word(a: list[tuple[str, str]], b: list[tuple[str, str]]) -> Hunk:
-    """Each word comes with the space before it. Only words are matched, or spaces would outvote them."""
+    """Compare two lists of (space before, word). Only words are matched, since spaces would outvote them."""
     old: list[Piece] = []
     new: list[Piece] = []
     at_a = at_b = 0

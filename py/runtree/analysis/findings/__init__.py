@@ -17,7 +17,7 @@ __all__ = ["LONGEST_CYCLE", "LOOP_REPEATS", "Finding", "Outcome", "Topic", "fail
 
 
 class Topic(Enum):
-    """Most telling first."""
+    """The kinds of finding, most telling first."""
 
     LIMIT = (endings.LIMIT,)
     FAILED = (endings.FAILED,)
@@ -40,7 +40,7 @@ class Topic(Enum):
 
 
 class Outcome(Enum):
-    """What it meant for the run that is being looked at."""
+    """What a finding meant for the run that is being looked at."""
 
     ENDED = auto()
     RECOVERED = auto()  # the run finished all the same
@@ -49,7 +49,7 @@ class Outcome(Enum):
 
 
 class Finding(NamedTuple):
-    """All occurrences of one topic, told by one of them."""
+    """All occurrences of one topic, represented by one of them."""
 
     topic: Topic
     run: Run
@@ -69,7 +69,7 @@ class Finding(NamedTuple):
         return Place(self.run.key, self.event.id if self.event else None)
 
     def words(self, subject: Run | None, figures: Figures) -> Words:
-        """`subject` is the run that is looked at, and None for a session."""
+        """The wording of this finding. `subject` is the run that is looked at, and None for a session."""
         fact = Fact(self.run, self.event, times=self.times, particulars=self.particulars, is_ending=self.run is subject)
         return self.topic.rule.word(fact if subject else fact._replace(others="run"), figures)
 

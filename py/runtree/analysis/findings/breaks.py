@@ -1,4 +1,4 @@
-"""Cache breaks, told by the one that cost most."""
+"""The finding for cache breaks, which names the one that cost most."""
 
 from collections.abc import Iterator, Sequence
 
@@ -19,12 +19,15 @@ def cause_of(how: CacheBreak, figures: Figures) -> str:
 
 
 def _pause(ms: float, figures: Figures) -> str:
-    """In minutes, as the life of a cache is told, unless it is far longer than any."""
+    """Format a pause in minutes, as a cache's lifetime is given, unless it is far longer than any."""
     return f"{figures.number(ms / 60_000)} min" if ms < 2 * LONG_LIFE_MS else figures.duration(ms)
 
 
 def price_of(breaks: Sequence[CacheBreak], figures: Figures) -> str:
-    """As "~$1.90 more". A plus sign marks a sum that leaves out a model with no known price."""
+    """The extra cost of some breaks, as in "~$1.90 more".
+
+    A plus sign marks a sum that leaves out a model with no known price.
+    """
     extra = sum_known(how.extra for how in breaks)
     if extra is None:
         return "cost unknown"

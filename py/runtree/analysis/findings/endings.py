@@ -31,7 +31,7 @@ def ending(case: Case) -> Ending | None:
 
 
 def fatal_event(case: Case) -> Event | None:
-    """What ended the run. It is told once, as the ending."""
+    """The event that ended the run, if any. It is reported once, as the ending."""
     end = ending(case)
     return end.event if end and end.kind not in _STOPS else None
 

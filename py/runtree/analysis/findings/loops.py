@@ -23,7 +23,7 @@ class Loop(NamedTuple):
 
 
 def loops(events: Sequence[Event]) -> Iterator[Loop]:
-    """Among the events of one run."""
+    """Find the loops among the events of one run."""
     tools = (Kind.TOOL, Kind.SPAWN)
     calls = [event for event in events if event.kind in tools]
     for loop in chain(_cycles(calls), _vain_attempts(calls)):
@@ -33,7 +33,11 @@ def loops(events: Sequence[Event]) -> Iterator[Loop]:
 
 
 def has_loop(events: Sequence[Event], *, within_window: bool = False) -> bool:
-    """A run that grows in place is judged by each `WINDOW` of calls alone, so that its last few are all it needs."""
+    """Whether these events hold a loop.
+
+    With `within_window`, each `WINDOW` of calls is judged alone, so that a run that grows in place needs only its last
+    few.
+    """
     calls = [event for event in events if event.is_tool_call]
     if len(set(map(_signature, calls))) > len(calls) - (LOOP_REPEATS - 1):
         return False
@@ -53,7 +57,7 @@ def _signature(call: Event) -> object:
 
 
 def _cycles(calls: list[Event]) -> Iterator[Loop]:
-    """One call, or a short cycle of them, made again and again with no other between."""
+    """Find a call, or a short cycle of calls, that is repeated with no other between."""
     signatures = list(map(_signature, calls))
     for cycle in range(1, LONGEST_CYCLE + 1):
         for start, end in _streaks(map(operator.eq, signatures, signatures[cycle:]), cycle * (LOOP_REPEATS - 1)):
@@ -62,7 +66,7 @@ def _cycles(calls: list[Event]) -> Iterator[Loop]:
 
 
 def _vain_attempts(calls: list[Event]) -> Iterator[Loop]:
-    """One call that keeps failing, while nothing tried in between succeeds either, but for waiting."""
+    """Find a call that keeps failing while nothing else that is tried succeeds. Waits are ignored."""
     failed = Status.FAILED
     if sum(call.status is failed for call in calls) < LOOP_REPEATS:
         return
@@ -75,7 +79,10 @@ def _vain_attempts(calls: list[Event]) -> Iterator[Loop]:
 
 
 def _streaks(truths: Iterable[bool], shortest: int) -> Iterator[tuple[int, int]]:
-    """Where it is true that many times in a row. A regular expression finds that far sooner than a loop would."""
+    """The start and end of each stretch of at least `shortest` true values.
+
+    A regular expression finds that far sooner than a loop would.
+    """
     return (streak.span() for streak in re.finditer(b"\1{%d,}" % shortest, bytes(truths)))
 
 

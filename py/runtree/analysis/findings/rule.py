@@ -21,7 +21,7 @@ class Fact(NamedTuple):
 
 
 class Figures(Protocol):
-    """How the reader writes numbers; `views/figures.py` is one."""
+    """The functions that format numbers in a finding's words. `views/figures.py` provides them."""
 
     def number(self, value: float | None) -> str: ...
     def compact(self, value: float | None) -> str: ...
@@ -31,7 +31,7 @@ class Figures(Protocol):
 
 
 class Words(NamedTuple):
-    """Put together as: HEADLINE. OPENING in “a subagent”, step 3: SAID"""
+    """The wording of a finding. It is put together as: HEADLINE. OPENING in “a subagent”, step 3: SAID"""
 
     headline: str
     opening: str = ""
@@ -39,7 +39,7 @@ class Words(NamedTuple):
 
 
 class Case:
-    """One run, with what several rules ask of it."""
+    """One run, with the facts about it that several rules need."""
 
     def __init__(self, run: Run, family: Family) -> None:
         inherited = Flag.INHERITED

@@ -34,7 +34,10 @@ _PRIVATE_KEY = re.compile(
 
 
 def credentials(text: str) -> Iterator[Found]:
-    """Those known by their shape come first, since they have the better names. One secret may be found many times."""
+    """Find the credentials in a text.
+
+    Those known by their shape come first, since they have the better names. One secret may be found many times.
+    """
     for match in _PRIVATE_KEY.finditer(text):
         yield Found("private key", match[0].rstrip())
     for kind, pattern in _TOKENS:

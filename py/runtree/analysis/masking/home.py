@@ -12,7 +12,10 @@ _END = r"(?![\w-]|\.\w)"
 
 
 def without_home(text: str, project: str) -> str:
-    """Where the project lies in a home folder, that one. Otherwise any, since nothing tells whose is meant."""
+    """Replace the project's home folder with ~.
+
+    If the project lies in none, replace any, since nothing tells whose is meant.
+    """
     owner = _OF_PROJECT.match(project)
     name = re.escape(owner[1]) if owner else _ANY_NAME
     home = f"{_HOMES}{name}" if owner else f"(?:{_HOMES}{name}|/root)"

@@ -13,7 +13,10 @@ _FIRST_PROBE = 64
 
 class Lexicon:
     def __init__(self, words: Iterable[str], shortest_start: int) -> None:
-        """A word is looked for wherever that many of its first characters stand, or all of a shorter one."""
+        """Index the words.
+
+        A word is looked for wherever that many of its first characters stand, or all of a shorter one.
+        """
         self._words = sorted(words)
         self._starts = re.compile(_any_of([word[:shortest_start] for word in self._words]))
         # For each word, those that it begins with, from the shortest to itself.
@@ -24,14 +27,14 @@ class Lexicon:
             self._beginnings.append(chain)
 
     def starts(self, text: str) -> Iterator[int]:
-        """Where a word may begin, also within another."""
+        """The positions at which a word may begin, even within another."""
         at = -1
         while self._words and (found := self._starts.search(text, at + 1)):
             at = found.start()
             yield at
 
     def nearest(self, text: str, at: int) -> list[str]:
-        """The words that agree with the text for longest from there, and the longest two that stand there whole."""
+        """The words that match the text furthest from a position, and the longest two that stand there whole."""
         size = _FIRST_PROBE
         while True:
             probe = text[at : at + size]
@@ -45,7 +48,7 @@ class Lexicon:
 
 
 def _leading(chain: list[str], text: str) -> list[str]:
-    """Of words that each begin the next, those that begin the text."""
+    """The words of a chain that begin the text. In a chain, each word begins the next."""
     return chain[: bisect_left(chain, True, key=lambda word: not text.startswith(word))]
 
 

@@ -39,7 +39,10 @@ def words_in(name: str) -> list[str]:
 
 @lru_cache(maxsize=1024)
 def judged(name: str) -> Name | None:
-    """The last word that speaks of a credential decides, with the words on either side of it."""
+    """What kind of credential a name stands for, if any.
+
+    The last word that speaks of a credential decides, with the words on either side of it.
+    """
     words = words_in(name)
     for at in reversed(range(len(words))):
         before, after = words[at - 1] if at else "", words[at + 1 :]

@@ -38,7 +38,7 @@ _PASSWORD_OPTIONS = {
 
 
 def _is_word_of_a_secret(secret: str) -> bool:
-    """Not "the password is wrong"."""
+    """Whether a word after "the password is" is a secret, and not a state such as "wrong"."""
     return is_literal(secret) and not is_expression(secret) and not _STATE.fullmatch(secret.lower())
 
 

@@ -27,7 +27,7 @@ _spelled = json.JSONEncoder(ensure_ascii=False).encode
 
 
 class Sighting(NamedTuple):
-    """One mask, and where it was put. The run and the event are the masked ones."""
+    """A secret that was masked, and where. The run and the event are the masked copies."""
 
     secret: Secret
     run: Run
@@ -36,7 +36,7 @@ class Sighting(NamedTuple):
 
 
 def without_content(full: FullRun) -> FullRun:
-    """Ids, times, numbers, and the names of agents, models, tools and spans."""
+    """A copy of a run with only its ids, times, numbers, and the names of agents, models, tools and spans."""
     events = [replace(event, preview="", error="", command="", paths=()) for event in full.events]
     parent = full.parent and _bare(full.parent)
     return replace(full, run=_bare(full.run), parent=parent, events=events, contents=[[] for _ in events], records=[])
@@ -57,7 +57,10 @@ def texts_of(full: FullRun) -> Iterator[str]:
 
 
 def masked(full: FullRun, secrets: Secrets) -> tuple[FullRun, list[Sighting]]:
-    """`secrets` must have learnt the texts of every run that leaves with this one."""
+    """A copy of a run with its secrets masked, and where each was.
+
+    `secrets` must have learnt the texts of every run that leaves with this one.
+    """
     full = replace(full, contents=[list(map(_without_change, blocks)) for blocks in full.contents])
     # No writer shows attributes, so they are left behind and not searched.
     full.run, full.parent = replace(full.run, attributes=()), full.parent and replace(full.parent, attributes=())
@@ -84,12 +87,15 @@ def _bare(run: Run) -> Run:
 
 
 def _without_change(block: Block) -> Block:
-    """A change may hold whole files, which no writer writes and so nothing searches."""
+    """A block without its `change`, which may hold whole files that are neither exported nor searched for secrets."""
     return block._replace(change=None) if block.change else block
 
 
 def _text_of(block: Block) -> str:
-    """Pixels are not searched. A structure is spelled anew, because the source's own escapes could hide a secret."""
+    """The text of a block to search for secrets.
+
+    Pixels are left out. A structure is encoded anew, because the source's own escapes could hide a secret.
+    """
     if block.part is Part.IMAGE and _EMBEDDED_IMAGE.fullmatch(block.text):
         return ""
     return block.text if block.value is None else _spelled(block.value)
@@ -140,7 +146,7 @@ def _masked_block(block: Block, eraser: Eraser) -> tuple[Block, list[Secret]]:
 
 
 def _structure(text: str) -> object:
-    """A mask in place of a number is no longer JSON. The block is then plain text."""
+    """Parse masked JSON. None if a mask has replaced a number, which makes the block plain text."""
     try:
         return json.loads(text)
     except ValueError:
@@ -148,6 +154,6 @@ def _structure(text: str) -> object:
 
 
 def _with_new_digest(event: Event, blocks: list[Block]) -> Event:
-    """A checksum of the text as it was would let a short password be guessed."""
+    """The event with a digest of its masked text. The old digest would let a short password be guessed."""
     said = "".join(block.text for block in blocks if block.part is Part.ARGUMENTS or not event.is_tool_call)
     return replace(event, digest=event.digest and zlib.crc32(said.encode(errors="surrogatepass")), result_digest=0)

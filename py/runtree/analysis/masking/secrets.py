@@ -31,11 +31,11 @@ class Secret:
 
     @property
     def mask(self) -> str:
-        """Needs no escape in JSON."""
+        """The text that replaces this secret. It needs no escape in JSON."""
         return f"[masked {self.kind} {self.number}]"
 
     def extent(self, text: str, at: int, is_summary: bool) -> int:
-        """How much of this secret stands there."""
+        """How many characters of this secret stand at a position of the text."""
         if not text.startswith(self.text[:SHORTEST_PIECE], at):
             return 0
         end = at + len(self.text)
@@ -69,7 +69,7 @@ class Secrets:
             self._known[text].leads.add(lead[-LONGEST_LEAD:])
 
     def eraser(self, texts: Iterable[str]) -> "Eraser | None":
-        """One for these texts, or None if they hold no secret."""
+        """An eraser for these texts, or None if they hold no secret."""
         if not self._known:
             return None
         self._eraser = self._eraser or Eraser(self._known.values())
@@ -95,7 +95,10 @@ class Eraser:
         return "".join([*pieces, text[done:]]), erased
 
     def _occurrences(self, text: str, is_summary: bool) -> Iterator[tuple[int, int, Secret]]:
-        """Overlapping ones too, or the end of the second would be left standing."""
+        """The start, end and secret of each occurrence.
+
+        Overlapping ones are included, or the end of the second would stay unmasked.
+        """
         for at in self._lexicon.starts(text):
             extents = [
                 (self._secrets[word].extent(text, at, is_summary), len(word), word)

@@ -79,7 +79,7 @@ class _Setting:
         self._is_quoted = False
 
     def value(self) -> tuple[str, int]:
-        """Empty where the name is only mentioned."""
+        """The value that follows the name, and its position. It is empty where the name is only mentioned."""
         pattern = self._pattern()
         match = pattern and pattern.match(self._text, self._value_at)
         if not match:
@@ -136,7 +136,7 @@ class _Setting:
         return self._spelling.isupper() and self._link == "=" and not self._before.endswith((";", "&", "?"))
 
     def _is_passphrase(self, words: str) -> bool:
-        """And not a description, or the label of a form's field."""
+        """Whether several words are a passphrase, and not a description or the label of a form's field."""
         if not self._is_quoted:
             return not any(values.is_common(word) or judged(word) for word in words.split())
         is_label = words_in(self._spelling)[-1] in words_in(words)

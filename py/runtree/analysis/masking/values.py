@@ -35,7 +35,7 @@ _UNBROKEN = re.compile(r"[a-zA-Z\d+/]{12}")
 
 
 def is_literal(value: str) -> bool:
-    """Not a reference to a variable, a path, a blank to fill in, or a word such as `null`."""
+    """Whether a value is literal: not a variable, a path, a blank to fill in, or a word such as `null`."""
     is_named_variable = value.startswith("$") and value[1:].isalpha() and judged(value[1:])
     return not (_REFERENCE.match(value) or _BLANK.match(value) or is_common(value) or is_named_variable)
 
@@ -45,7 +45,7 @@ def is_common(word: str) -> bool:
 
 
 def is_expression(value: str) -> bool:
-    """Such as `settings.key` or `read_key(`."""
+    """Whether a value is code, such as `settings.key` or `read_key(`."""
     return bool(_EXPRESSION.match(value))
 
 
@@ -54,12 +54,12 @@ def is_identifier(value: str) -> bool:
 
 
 def names_a_credential(value: str) -> bool:
-    """Such as `OPENAI_API_KEY`, which says where one is to be found."""
+    """Whether a value is the name of a variable that holds a credential, such as `OPENAI_API_KEY`."""
     return bool(_VARIABLE.fullmatch(value) and judged(value))
 
 
 def is_odd(value: str) -> bool:
-    """No word of a sentence, and no name in a program."""
+    """Whether a value has a digit or a sign that sets it apart from a word of a sentence or a name in a program."""
     return is_literal(value) and not is_expression(value) and bool(re.search(r"[\d!@#$%^&*+=~]", value))
 
 
@@ -69,5 +69,8 @@ def looks_random(value: str) -> bool:
 
 
 def looks_generated(value: str) -> bool:
-    """Stricter, for a name that says little: ids, dates and versions are random enough, but come in short pieces."""
+    """A stricter `looks_random`, for a name that says little.
+
+    Ids, dates and versions are random enough, but come in short pieces.
+    """
     return looks_random(value) and not value.isdigit() and bool(_UNBROKEN.search(value)) and "-" not in value[8:-8]

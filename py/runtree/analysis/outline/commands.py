@@ -91,7 +91,10 @@ def _trial(call: Call) -> Trial | None:
 
 
 def _verdict(call: Call, test: Simple) -> Verdict:
-    """The exit code is the last command's, so after `| tail` only the runner's own summary tells."""
+    """Whether a test command passed.
+
+    The exit code is the last command's, so after `| tail` only the runner's own summary tells.
+    """
     code, output = call.event.exit_code, _plain(call.output)
     if code is not None and not test.then:
         return Verdict.FAIL if code else Verdict.PASS

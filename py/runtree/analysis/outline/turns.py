@@ -15,7 +15,7 @@ from runtree.model import Event, Kind, Run, Status, Totals
 
 
 class Turn(NamedTuple):
-    """What its run records tell."""
+    """A turn of a session, with its subagents, as far as run records tell."""
 
     number: int | None  # None for an agent that no turn launched, such as one that compacts
     runs: Sequence[Run]  # its own first
@@ -30,7 +30,7 @@ class Turn(NamedTuple):
 
 
 class Work(NamedTuple):
-    """What a turn's events tell."""
+    """What a turn did, from its events: files changed, commits, tests, and how it ended."""
 
     ending: str  # the start of its answer, or of its error
     files: int
@@ -50,18 +50,21 @@ def turns_of(session: Family) -> list[Turn]:
 
 
 def turn_numbers(session: Family) -> dict[str, int]:
-    """By run key. A subagent has the number of the turn that launched it."""
+    """Each run's turn number, by run key. A subagent has the number of the turn that launched it."""
     return {run.key: turn.number for turn in turns_of(session) if turn.number for run in turn.runs}
 
 
 def with_cache_breaks(session: Family) -> set[str]:
-    """The keys of those runs."""
+    """The keys of a session's runs that have a cache break."""
     evidence = Evidence(session, [Case(run, session) for run in session.runs if not run.is_copy])
     return {fact.run.key for fact in breaks.RULE.find(evidence)}
 
 
 def work_of(run: Run, outline: Sequence[Event], calls: Sequence[Call]) -> Work:
-    """`calls` are those of the run and its subagents, in order, with the output of the telling commands."""
+    """Sum up what a turn did.
+
+    `calls` are those of the run and its subagents, in order, with the output of the telling commands.
+    """
     changes = changes_in(calls, run.project)
     commands = changes.commands
     return Work(_ending(run, outline), len(changes.files), changes.lines, list(commits(commands)), tests_in(commands))

@@ -1,4 +1,4 @@
-"""What the overview asks, and the little of a sum that answers it."""
+"""The overview's question, and the small answer that is made for it from a sum of rollups."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -143,7 +143,10 @@ def _commonest(tally: Tally, most: int) -> list[Repeat]:
 
 
 def _first_rows(rows: Sequence[SessionRow], question: Question, count: int) -> list[SessionRow]:
-    """Unknown values come last either way, and equal ones in an order that does not depend on the import."""
+    """The first `count` sessions in the order asked for.
+
+    Unknown values come last either way, and ties do not depend on the order of import.
+    """
     words: dict[str, Callable[[SessionRow], Any]] = {
         "title": lambda row: row.title.casefold() or None,
         "project": lambda row: projects.short_name(row.project).casefold() or None,

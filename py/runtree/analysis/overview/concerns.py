@@ -15,7 +15,7 @@ from runtree.model import Event, Flag, Run
 
 
 class Reason(StrEnum):
-    """Most pressing first."""
+    """Why a session is worth opening, most pressing first."""
 
     FAILED = "failed"
     LIMIT = "limit"
@@ -32,7 +32,7 @@ class Concern(NamedTuple):
 
 
 def concerns(family: Family) -> Iterator[tuple[Run, Event | None, Concern]]:
-    """Of one session. Whether it was dear is left to the sum, which knows the other sessions."""
+    """Find the concerns of one session. Unusual cost is not among them, since only the sum knows the other sessions."""
     last = last_turn(family.runs)
     for run in family.runs:
         case = Case(run, family)

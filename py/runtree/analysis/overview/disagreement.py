@@ -44,7 +44,10 @@ def tries_in(session: Family) -> Tries | None:
 
 
 def disagreement(sessions: Iterable[tuple[str, Tries]]) -> Disagreement | None:
-    """From each session's title and tries. A task with mixed results goes first, and then the one with most runs."""
+    """The task whose runs disagree most tellingly, given each session's title and tries.
+
+    A task with mixed results goes first, and then the one with most runs.
+    """
     by_task: dict[int, list[tuple[str, Tries]]] = defaultdict(list)
     for session in sessions:
         by_task[session[1].task].append(session)

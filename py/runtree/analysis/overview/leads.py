@@ -18,7 +18,10 @@ LEAST_BREAK_DOLLARS = 0.1
 
 
 def first_leads(whole: Sum, projects: Mapping[str, str]) -> list[Lead]:
-    """The reasons take turns, so that none crowds out the others. A session is listed once."""
+    """The sessions to look at first.
+
+    The reasons take turns, so that none crowds out the others. A session is listed once.
+    """
     by_reason: dict[str, list[Lead]] = {reason: [] for reason in Reason}
     for lead in chain(whole.leads, _dear(whole.rows, projects)):
         if lead.concern.reason != Reason.CACHE_BREAK or lead.concern.weight >= LEAST_BREAK_DOLLARS:

@@ -16,7 +16,7 @@ class Naming(NamedTuple):
     of_runs: Mapping[str, Annotation]  # by key
 
     def of(self, row: SessionRow | Rollup) -> Annotation:
-        """A session of one run also goes by what is written on that run."""
+        """The annotation to show on a row. A session of one run also gets what is written on that run."""
         own = self.notebook.of_session(row.session)
         return merged(own, self.of_runs[row.first]) if row.is_one_run and row.first in self.of_runs else own
 

@@ -31,7 +31,7 @@ class Zone(NamedTuple):
     offset_ms: Callable[[float], float] = lambda _: 0
 
     def day(self, time: float | None) -> int:
-        """Counted from 1970."""
+        """The local day of a time, counted from 1970."""
         return max(int((time + self.offset_ms(time)) // DAY_MS), 0) if time else UNDATED
 
 
@@ -83,7 +83,11 @@ class Rollup(NamedTuple):
 
 
 def roll_up(family: Family, zone: Zone, among: Sequence[Run] | None = None) -> Rollup:
-    """`family` is a whole session, with every outline that can be read. Of a part, `among` holds the subagents."""
+    """Make a session's rollup.
+
+    `family` is the whole session, with every outline that can be read. If it is only a part, `among` holds the
+    subagents.
+    """
     runs, slicer = family.runs, _Slicer(zone)
     missing = missing_subagents(runs, runs if among is None else among)
     for run in runs:
@@ -133,7 +137,10 @@ class _Slicer:
         return list(self._slices.values())
 
     def _grouped(self, run: Run, events: Sequence[Event]) -> dict[tuple[int, str], list[Event]]:
-        """By day and model. A tool call goes with the model that asked for it, and one with no time with the last."""
+        """Group a run's events by day and model.
+
+        A tool call goes with the model that asked for it, and one with no time with the last.
+        """
         groups: dict[tuple[int, str], list[Event]] = defaultdict(list)
         time = run.started_at
         model = next((event.name for event in events if event.kind is Kind.MODEL and event.name), run.model)
@@ -153,7 +160,10 @@ class _Slicer:
 def _shares(
     totals: Totals, groups: dict[tuple[int, str], list[Event]], home: tuple[int, str]
 ) -> dict[tuple[int, str], Totals]:
-    """They add up to `totals`: `home` also gets what a source states beyond its events, or all if it states less."""
+    """Split a run's totals among its groups of events, so that the parts add up.
+
+    `home` also gets what a source states beyond its events, or everything if it states less.
+    """
     if len(groups) < 2:
         return {home: totals}
     away = {key: Totals.of(events)._replace(steps=0) for key, events in groups.items() if key != home}
@@ -185,7 +195,7 @@ def _note_calls(part: Slice, run: Run, events: Sequence[Event]) -> None:
 
 
 def _files(run: Run, event: Event) -> Iterator[str]:
-    """A file has one name in all the worktrees of its repository."""
+    """The files that an event changed, each under the one name that it has in all worktrees of its repository."""
     repository, folder = repository_of(run), project_folder(run.project)
     for written in event.paths:
         path = full_path(written, folder)

@@ -29,7 +29,10 @@ class Chart(NamedTuple):
 
 
 def chart(cells: Sequence[Cell], by: str, measure: str, projects: Mapping[str, str], days: Sequence[int]) -> Chart:
-    """`by` and `measure` are fields of a cell. It spans the `days` too, even if nothing was spent on them."""
+    """Stack the cells into bars.
+
+    `by` and `measure` are fields of a cell. The chart spans `days` too, even if nothing was spent on them.
+    """
     spent = [(cell.day, getattr(cell, by), value) for cell in cells if (value := getattr(cell, measure))]
     undated = sum(value for day, _, value in spent if day == UNDATED)
     dated = [each for each in spent if each[0] != UNDATED]

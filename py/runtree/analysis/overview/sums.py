@@ -19,7 +19,10 @@ Key = TypeVar("Key")
 
 @dataclass(frozen=True)
 class Scope:
-    """What is counted. Both days are included. The filter's own dates are not looked at."""
+    """The filter and the days that the overview counts.
+
+    Both days are included. The filter's own dates are not looked at.
+    """
 
     wanted: Filter = field(default_factory=Filter)
     first_day: int = UNDATED
@@ -131,7 +134,10 @@ def totals_by(slices: Iterable[Slice], key: Callable[[Slice], Key]) -> dict[Key,
 
 
 def _row(rollup: Rollup) -> SessionRow:
-    """It sums only the figures that it shows, since a filter has it done for every session."""
+    """A session's row in the table.
+
+    It sums only the figures that it shows, since a filter has it done for every session.
+    """
     slices, first = rollup.slices, rollup.slices[0]
     spent = [part.totals for part in slices]
     tokens = [value for each in spent for value in (each.input, each.output, each.cache_read, each.cache_write)]

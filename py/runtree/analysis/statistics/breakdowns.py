@@ -27,7 +27,7 @@ class ToolShare(NamedTuple):
 
 
 def by_model(calls: Calls) -> list[ModelShare]:
-    """Most tokens first."""
+    """The calls grouped by model, most tokens first."""
     groups: dict[str, list[Call]] = defaultdict(list)
     for call in calls.models + calls.other_usage:
         groups[(call.event.kind is Kind.MODEL and call.event.name) or call.run.model].append(call)
@@ -39,7 +39,7 @@ def by_model(calls: Calls) -> list[ModelShare]:
 
 
 def by_tool(calls: Calls) -> list[ToolShare]:
-    """Most text returned first."""
+    """The calls grouped by tool, most text returned first."""
     groups: dict[str, list[Call]] = defaultdict(list)
     for call in calls.tools:
         groups[call.event.name].append(call)

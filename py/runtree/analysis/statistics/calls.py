@@ -28,7 +28,10 @@ class Calls:
 
 
 def gather(family: Family) -> Calls:
-    """Counts what `Totals.of` counts, so that a breakdown adds up to the total above it."""
+    """Sort a family's own events into lists.
+
+    It counts what `Totals.of` counts, so that a breakdown adds up to the total above it.
+    """
     calls = Calls()
     model, tools, compaction = Kind.MODEL, (Kind.TOOL, Kind.SPAWN), Kind.COMPACTION
     for run in family.runs:

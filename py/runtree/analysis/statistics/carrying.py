@@ -42,7 +42,10 @@ class _Readers:
 
 
 def carried(fillings: Sequence[Filling]) -> list[Carried]:
-    """Only the family's own calls count as readers, on every branch. What they read may be from an earlier turn."""
+    """What each item in the context cost to carry.
+
+    Only the family's own calls count as readers, on every branch. What they read may be from an earlier turn.
+    """
     found: list[Carried] = []
     later: dict[int, _Readers] = defaultdict(_Readers)  # by a call's position
     starts: dict[int, tuple[Item, _Readers]] = {}

@@ -20,7 +20,7 @@ _TERSE = frozenset({Action.RUN, Action.READ, Action.SEARCH, Action.FETCH, Action
 
 
 class Origin(IntEnum):
-    """From the bottom of a column to its top."""
+    """Where a part of the context came from, in order from the bottom of a column to its top."""
 
     START = 0  # what no recorded message accounts for at the first call: the system prompt and the tools
     TOOL_RESULTS = 1
@@ -83,7 +83,7 @@ def _fill(link: Link, before: Filling | None) -> Filling:
 
 
 def _messages(events: Iterable[tuple[Run, Event]]) -> list[Item]:
-    """Those that were sent, from the last compaction on, each with the tokens that its length suggests."""
+    """The messages sent since the last compaction, each with the tokens that its length suggests."""
     found: list[Item] = []
     restated: Sequence[str] = ()
     for run, event in events:
@@ -103,7 +103,10 @@ def _origin(event: Event) -> Origin:
 
 
 def _share_out(growth: int, answered: Link, messages: list[Item]) -> list[Item]:
-    """The answer takes no more than its output. Where that is not known, it takes what the others leave."""
+    """Share the context's growth between the last answer and the messages after it.
+
+    The answer takes no more than its output. Where that is not known, it takes what the others leave.
+    """
     output, guessed = _output(answered, messages), _total(messages)
     if not messages:
         taken = float(growth)
@@ -115,7 +118,10 @@ def _share_out(growth: int, answered: Link, messages: list[Item]) -> list[Item]:
 
 
 def _output(answered: Link, messages: list[Item]) -> float | None:
-    """As recorded. Failing a full count, from the length of its text and its calls, if the outline holds those."""
+    """An answer's output tokens.
+
+    Without a full count, they are estimated from its text and its calls, if the outline holds those.
+    """
     recorded = answered.usage.output
     if recorded is not None and not answered.event.flags & Flag.OUTPUT_LOWER_BOUND:
         return recorded
@@ -131,7 +137,7 @@ def _within(items: list[Item], tokens: float) -> list[Item]:
 
 
 def _scaled(items: list[Item], tokens: float) -> list[Item]:
-    """In proportion, or evenly where none has a size."""
+    """Scale the items so that they add up to `tokens`: in proportion, or evenly where none has a size."""
     total = _total(items)
     return [
         Item(origin, run, event, tokens * (weight / total if total else 1 / len(items)))

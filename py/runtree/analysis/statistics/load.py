@@ -23,7 +23,7 @@ _MEASURES: tuple[Callable[[Carried], float], ...] = (
 
 
 class Burden(NamedTuple):
-    """Of several items together."""
+    """The tokens and the cost of several items of the context together."""
 
     tokens: float
     tokens_read: float

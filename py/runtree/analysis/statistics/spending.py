@@ -36,7 +36,9 @@ class Spending:
 
 
 def spending_of(family: Family, subject: str | None = None, relatives: Sequence[Run] = ()) -> Spending:
-    """`subject` is the key of the run that is looked at, if any: its work is its own, whoever launched it.
+    """Total a family's own, delegated and inherited work.
+
+    `subject` is the key of the run that is looked at, if any: its work is its own, whoever launched it.
 
     `relatives` are stored runs outside the family. They are not counted, but neither are they missing.
     """
@@ -63,7 +65,10 @@ def spending_of(family: Family, subject: str | None = None, relatives: Sequence[
 
 
 def _was_launched(run: Run, family: Family) -> bool:
-    """By another run of its session, whether or not that run can be shown. A fork is its session's own work."""
+    """Whether another run of its session launched this one, even if that run cannot be shown.
+
+    A fork is its session's own work.
+    """
     return family.forest.nodes[run.key].state in _LAUNCHED and run.parent_session in (None, run.session)
 
 
@@ -76,7 +81,10 @@ def _by_agent(runs: list[Run], delegated: set[str]) -> list[AgentShare]:
 
 
 def _cache_hit_rate(parts: Iterable[Totals]) -> float | None:
-    """A run that says nothing about its cache is left out, not taken for a miss."""
+    """The share of prompt tokens that the cache served.
+
+    A run that says nothing about its cache is left out, not taken for a miss.
+    """
     reporting = [totals.usage for totals in parts if totals.cache_read is not None]
     prompts = sum(usage.context or 0 for usage in reporting)
     return sum(usage.cache_read or 0 for usage in reporting) / prompts if prompts else None

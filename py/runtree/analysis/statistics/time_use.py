@@ -40,7 +40,10 @@ _Stretch = tuple[float, float, Call | None]
 
 
 def time_use(family: Family, calls: Calls) -> TimeUse | None:
-    """None where no call has both its times: the runs would look idle, when their time is only unknown."""
+    """How a family's time was spent.
+
+    None where no call has both its times, since the runs would look idle when their time is only unknown.
+    """
     models, tools = _stretches(calls.models), _stretches(calls.working_tools)
     if not models and not tools:
         return None
@@ -87,7 +90,10 @@ def _stretches(calls: list[Call]) -> list[_Stretch]:
 
 
 def _run_stretches(family: Family) -> list[_Stretch]:
-    """A run that carries on from inherited events begins at the first that is its own."""
+    """The start and end of each run.
+
+    A run that carries on from inherited events begins at the first that is its own.
+    """
     found: list[_Stretch] = []
     for run in family.runs:
         if run.key not in family.outlines or run.is_copy:
@@ -100,7 +106,7 @@ def _run_stretches(family: Family) -> list[_Stretch]:
 
 
 def _merged(stretches: list[_Stretch]) -> list[_Stretch]:
-    """Join those that overlap, each under its first call."""
+    """Join stretches that overlap, keeping the first call of each."""
     merged: list[_Stretch] = []
     for stretch in sorted(stretches, key=itemgetter(0)):
         start, end, _ = stretch

@@ -40,7 +40,7 @@ class Attempt:
 
     @cached_property
     def totals(self) -> Totals:
-        """With inherited work, as in Compare."""
+        """The totals of all its runs. Inherited work is included, as in Compare."""
         if len(self.runs) == 1 and not (self.first.inherited or self.first.spawns):
             return self.first.totals
         return Totals.sum([summarise(self.runs).totals, *(run.inherited for run in self.runs if run.inherited)])
@@ -50,7 +50,10 @@ class Attempt:
 
 
 def attempts_of(among: Family, chosen: Iterable[Run] | None = None) -> list[Attempt]:
-    """Oldest first. By default the top-level runs are chosen. A copy only repeats a run, and is left out."""
+    """The attempts that the chosen runs make, oldest first.
+
+    By default the top-level runs are chosen. A copy only repeats a run, and is left out.
+    """
     conversations = {group_of(run): _turns(among, run) for run in among.runs if run.task_key and not among.parent(run)}
     runs = [run for run in among.runs if not among.parent(run)] if chosen is None else list(chosen)
     keys, found = {run.key for run in runs}, dict[str, Attempt]()
@@ -64,14 +67,20 @@ def attempts_of(among: Family, chosen: Iterable[Run] | None = None) -> list[Atte
 
 
 def may_share_task(run: Run, other: Run) -> bool:
-    """As far as their records tell. A title is only the beginning of a long prompt."""
+    """Whether two runs may have the same task, as far as their records tell.
+
+    A title is only the beginning of a long prompt.
+    """
     if run.task_key:
         return other.task_key == run.task_key
     return other.title == run.title if run.title else other.key == run.key
 
 
 def as_one_run(attempt: Attempt, among: Family) -> Family:
-    """For Compare. A conversation becomes one run, whose steps are numbered on from turn to turn."""
+    """An attempt as a family that Compare can take.
+
+    A conversation becomes one run, whose steps are numbered on from turn to turn.
+    """
     first, nodes = attempt.first, among.forest.nodes
     if len(attempt.turns) == 1:
         return Family(attempt.runs, among.forest, among.outlines)

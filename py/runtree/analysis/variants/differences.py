@@ -37,7 +37,7 @@ class Departure(StrEnum):
 
 
 class Argument(NamedTuple):
-    """Values are cut short, and empty where a call has no such argument."""
+    """An argument in which two calls differ. Values are cut short, and empty where a call has no such argument."""
 
     name: str
     a: str
@@ -63,7 +63,10 @@ class Difference:
 
 
 def first_difference(comparison: Comparison, a: Attempt, b: Attempt, among: Family) -> Difference | None:
-    """`comparison` is of the two attempts, each as one run."""
+    """How attempt B first departs from A, or None if it does not.
+
+    `comparison` is of the two attempts, each as one run.
+    """
     rows = comparison.rows
     lone = [at for at, row in enumerate(rows) if row.stage is Stage.START and len(row.sides) == 1]
     if not (positions := comparison.differences or lone):
@@ -139,7 +142,10 @@ def _of_like_calls(pair: CallPair) -> Departure:
 
 
 def _extra(found: Difference, family: Family, step: Step, calls: list[Call], later: list[Row]) -> Difference:
-    """B made calls that A did not: new ones, or the same again. Loops are those that the findings report."""
+    """Describe calls that B made and A did not: new ones, repeats, or a loop.
+
+    Loops are those that the findings report.
+    """
     outline = family.outlines[step.run.key]
     made = [event for event in outline if event.is_tool_call]
     positions = {event.id: at for at, event in enumerate(made)}
@@ -164,7 +170,7 @@ def _place(step: Step | None, call: Call | None) -> Place | None:
 
 
 class _Conversation:
-    """Leads back from an attempt that was compared as one run to its turns."""
+    """Maps the steps of an attempt that was compared as one run back to its turns."""
 
     def __init__(self, attempt: Attempt, among: Family) -> None:
         self.turns = attempt.turns
@@ -173,7 +179,7 @@ class _Conversation:
         }
 
     def turn_at(self, steps: Iterable[Step | None]) -> int:
-        """Of the first of these steps that it has, or else its last."""
+        """The turn of the first of these steps that is not None, or else the last turn."""
         return next((self.events[step.events[0].id][0] for step in steps if step), len(self.turns) - 1)
 
     def place(self, place: Place | None) -> Place | None:

@@ -60,7 +60,10 @@ class Variant:
 
 
 def group(attempts: Iterable[Attempt], among: Family, trails: Mapping[str, Trail]) -> list[Variant]:
-    """Commonest first, and of equally common ones the first to be taken. Attempts that were not read are in none."""
+    """Group attempts by path, commonest first, and then the first to be taken.
+
+    Attempts that were not read are in no group.
+    """
     by_path: dict[str, list[Attempt]] = defaultdict(list)
     for attempt in attempts:
         if path := path_of(attempt, among, trails):

@@ -51,13 +51,16 @@ class Trail(NamedTuple):
 
 
 def trails_of(family: Family, runs: Iterable[Run], *, by_arguments: bool = True) -> dict[str, Trail]:
-    """By key, for those of the runs whose outlines the family has."""
+    """The trails of those runs whose outlines the family has, by run key."""
     read = ((run, map(_fields_of, family.outlines[run.key])) for run in runs if run.key in family.outlines)
     return {run.key: Trail.of(run, events, family, by_arguments=by_arguments) for run, events in read}
 
 
 def path_of(attempt: Attempt, among: Family, trails: Mapping[str, Trail]) -> str | None:
-    """None where a run of it was not read. Where one turn ends and the next begins makes no difference."""
+    """The name of an attempt's path, or None if one of its runs was not read.
+
+    Where one turn ends and the next begins makes no difference.
+    """
     if not all(run.key in trails for run in attempt.runs):
         return None
     names: dict[str, str] = {}

@@ -30,7 +30,7 @@ class Stroke(NamedTuple):
 
 
 def sketch(comparison: Comparison) -> list[Stroke]:
-    """B's path. A long one keeps its start, its first difference from A, and its end."""
+    """B's path in a few strokes. A long one keeps its start, its first difference from A, and its end."""
     strokes = [stroke._replace(steps=len(list(same))) for stroke, same in groupby(_strokes(comparison))]
     if len(strokes) <= MOST_STROKES:
         return strokes

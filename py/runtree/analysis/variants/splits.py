@@ -27,7 +27,7 @@ class Side(NamedTuple):
 
 
 def sides_of(variants: Sequence[Variant], values: Values, *, are_days: bool = False) -> list[Side]:
-    """The commonest values, or the latest days, have a side each."""
+    """The sides of a split. The commonest values, or the latest days, have one each, and the rest share one."""
     attempts = [attempt for variant in variants for attempt in variant.attempts]
     counts = Counter(value for attempt in attempts for value in values[attempt.first.key])
     ranked = sorted(counts, reverse=True) if are_days else sorted(counts, key=lambda value: (-counts[value], value))
@@ -45,7 +45,10 @@ def count_on(side: Side, attempts: Sequence[Attempt], values: Values) -> int:
 
 
 def values_of(attempt: Attempt, split: str, offset_ms: Callable[[float], float]) -> list[str]:
-    """`split` is one of `FIXED_SPLITS`, or the name of an attribute. `offset_ms` gives the time zone, at a time."""
+    """An attempt's values for a split.
+
+    `split` is one of `FIXED_SPLITS`, or the name of an attribute. `offset_ms` gives the time zone, at a time.
+    """
     if split == DAY:
         time = attempt.first.started_at
         return [datetime.fromtimestamp((time + offset_ms(time)) / 1000, UTC).date().isoformat()] if time else []
@@ -55,7 +58,10 @@ def values_of(attempt: Attempt, split: str, offset_ms: Callable[[float], float])
 
 
 def splits_among(attempts: Sequence[Attempt]) -> list[str]:
-    """The fixed ones, and the attributes that divide these attempts. Those with the fewest values go first."""
+    """The splits to offer: the fixed ones, and the attributes that divide these attempts.
+
+    Those with the fewest values go first.
+    """
     holders: dict[str, Counter[str]] = defaultdict(Counter)
     for (name, value), count in Counter(pair for attempt in attempts for pair in _attributes(attempt)).items():
         holders[name][value] = count

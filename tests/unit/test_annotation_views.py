@@ -80,6 +80,13 @@ def test_a_piece_between_steps_or_without_an_event_has_the_nearest_steps(library
         assert [line[2] for line in clip(full, event_id).splitlines() if line.startswith("| ")][2:] == steps
 
 
+def test_a_piece_quotes_an_edit_once():
+    [full] = clean(
+        {"p/s.jsonl": Editing().user("Go").edit("a.py", "old", "old", "fresh", failed=True).data}
+    ).full_runs()
+    assert clip(full, next(event.id for event in full.events if event.is_tool_call)).count("fresh") == 1
+
+
 @pytest.mark.parametrize(
     ("project", "text", "expected"),
     [

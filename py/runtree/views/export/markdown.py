@@ -57,16 +57,27 @@ def piece(chapter: Chapter, event: Event | None, headline: str, detail: str, tid
         _note(tidy(note)),
         tidy(table),
     ]
-    content = [block for block in chapter.contents[event.id] if block.part is not Part.CONTEXT] if event else []
-    for block in content[:MOST_PIECE_BLOCKS]:
+    content, left_out = _telling(chapter.contents[event.id] if event else [])
+    for block in content:
         if block.part is Part.IMAGE:
             paragraphs.append("An image was left out.")
         else:
             quote = _quoted(Block(Part.NOTE, tidy(blocks.plain(block))), PIECE_QUOTE)
             paragraphs += [f"{blocks.HEADINGS.get(block.part, block.part.capitalize())}:", quote]
-    if left_out := len(content[MOST_PIECE_BLOCKS:]):
+    if left_out:
         paragraphs.append(f"Not quoted: {counted(left_out, 'more part')}.")
     return _joined(paragraphs).decode().rstrip() + "\n"
+
+
+def _telling(content: list[Block]) -> tuple[list[Block], int]:
+    """The first blocks and the last, which has any error, with how many lie between. An edit repeats its arguments."""
+    is_edit = any(block.part in (Part.EDIT, Part.PATCH) for block in content)
+    kept = [
+        block for block in content if block.part is not Part.CONTEXT and not (is_edit and block.part is Part.ARGUMENTS)
+    ]
+    left_out = len(kept[MOST_PIECE_BLOCKS - 1 : -1])
+    del kept[MOST_PIECE_BLOCKS - 1 : -1]
+    return kept, left_out
 
 
 def _steps_around(chapter: Chapter, event: Event | None) -> list[Step]:

@@ -39,7 +39,7 @@ def test_show_has_findings_and_steps(said):
     assert [call["tool"] for step in shown["steps"] for call in step["calls"]] == ["lookup"] * 4 + ["policy", "refund"]
     assert [run["id"] for run in said("show --json runs.json#session-r0")["runs"]] == ["r0", "child"]
     assert said("show runs.json#r4")[:2] == [
-        "r4  done  Refund order A1 → lookup A1",
+        "r4  done  Refund order A1",
         "1 run · 7 steps · 6 tool calls · 770 tokens · $0.070",
     ]
     assert any('"amount": 400' in line for line in said("show runs.json#r8 --step 3"))

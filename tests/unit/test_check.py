@@ -9,7 +9,7 @@ import pytest
 import runtree
 from runtree.cli.main import main
 from runtree.views import check
-from tests.generate import refunds, webbrain
+from tests.generate import otlp, refunds, webbrain
 
 
 @pytest.fixture(autouse=True)
@@ -74,6 +74,14 @@ def test_what_is_unknown_never_passes(checked, here):
     assert checked("--max-cost 1 .")[0] == 2
     for name in ("odd.json", "absent.json", "twelve.json#absent"):
         assert main(["check", "--no-loops", name]) == 2
+
+
+def test_a_trace_that_was_cut_off_cannot_be_told(checked, here):
+    calls = [otlp.chat(2, 1, tokens=(10, 1)), otlp.tool(3, 1)]
+    otlp.write(here / "spans.json", calls)
+    assert checked("--max-cost 1 spans.json")[0] == 2
+    otlp.write(here / "spans.json", [*calls, otlp.agent(1, lasts=100)])
+    assert checked("--max-cost 1 spans.json")[0] == 0
 
 
 @pytest.mark.parametrize("rules", [[], ["--max-cost", "nan"], ["--max-steps", "-1"], ["--ignore-arguments"]])

@@ -105,6 +105,8 @@ class _Judge:
     def _gaps(self, rule: str) -> Iterator[Breach]:
         if missing := self._summary.totals.missing_subagents:
             yield self._doubt(rule, f"The files lack {self._figures.counted(missing, 'subagent')} that it launched")
+        if self._run.awaits_top and not self._run.agent:
+            yield self._doubt(rule, "Its trace lacks the span that it ran in, so the program may have been cut off")
         if self._run.is_copy:
             yield self._doubt(rule, "It is a copy, and its work is counted in the original")
         for case in self._cases:

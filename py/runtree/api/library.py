@@ -15,6 +15,7 @@ from runtree.analysis.filters import Filter
 from runtree.analysis.lineage import group_of
 from runtree.analysis.query import parse
 from runtree.analysis.sessions import Summary
+from runtree.analysis.waiting import under_way
 from runtree.api import choosing, exporting, grouping
 from runtree.api.checking import Verdict, verdict_on
 from runtree.api.errors import RuntreeError
@@ -89,6 +90,7 @@ class Library:
             failures=failures,
             since=choosing.instant(since),
             before=choosing.instant(until, is_end=True),
+            under_way=tuple(under_way(self.stock.everything.runs)) if status else (),
             more=(("score", score),) if score else (),
         )
         return self.only(run for run in self.runs if wanted.admits(run.record)) if wanted else self

@@ -64,10 +64,12 @@ def original_session_title(runs: Sequence[Run]) -> str:
     if titled := [run for run in runs if run.session_title]:
         return max(titled, key=lambda run: run.started_at or 0).session_title
     titled = [run for run in runs if run.title]
-    return min(titled, key=_how_little_it_tells).title if titled else ""
+    launchers = {run.parent_id for run in runs if run.parent_id and run.task_event}
+    return min(titled, key=lambda run: _how_little_it_tells(run, run.id in launchers)).title if titled else ""
 
 
-def _how_little_it_tells(run: Run) -> tuple[bool, ...]:
-    """A warm-up agent, a copied turn, a framework's wrapper or an unanswered command may come first."""
+def _how_little_it_tells(run: Run, gave_a_task: bool) -> tuple[bool, ...]:
+    """A framework's wrapper, a warm-up agent, a copied turn or an unanswered command may come first."""
+    is_wrapper = gave_a_task and not (run.task_event or run.totals.model_calls)
     is_idle_command = run.title.startswith("/") and not run.totals.output
-    return bool(run.agent), run.is_copy, bool(run.agent) and not run.task_event, is_idle_command
+    return is_wrapper, bool(run.agent), run.is_copy, is_idle_command

@@ -199,6 +199,20 @@ def test_a_subagent_in_openclaw_s_database_is_under_its_call(tmp_path, monkeypat
         assert_rebuilds(files, monkeypatch)
 
 
+def test_a_wrapped_call_is_the_tool_that_it_names_and_a_subagent_s_title_is_its_task(tmp_path):
+    key = "agent:main:subagent:x"
+    wrapped = {"tool": {"name": "sessions_spawn"}, "result": {"details": {"childSessionKey": key}}}
+    arguments = {"id": "openclaw:core:sessions_spawn", "args": {"task": "Look"}}
+    parent = Session(PARENT).user("Go")
+    parent.assistant({"type": "toolCall", "id": "c", "name": "tool_call", "arguments": arguments}, stop="toolUse")
+    parent.result("c", json.dumps(wrapped), name="tool_call")
+    child = Session(CHILD, 10).user("[Subagent Context] Help.\n\n[Subagent Task]\n\nLook").answer()
+    library = Library(write_database(tmp_path / "openclaw-agent.sqlite", parent, child, keys={CHILD: key}))
+    top, run = library.runs()
+    assert (run.title, run.parent_id, run.spawn_event) == ("Look", top.id, "c")
+    assert [event.name for event in library.outline(top) if event.is_tool_call] == ["sessions_spawn"]
+
+
 @pytest.mark.parametrize(("packed", "cause"), [(b"no zstd", "damaged zstd"), (None, "no longer in the table")])
 def test_a_long_event_is_unpacked_and_a_lost_one_is_reported(tmp_path, packed, cause):
     session = Session(PARENT).user("Long " * 500, "a").answer().turn("b")

@@ -7,7 +7,8 @@ from runtree.formats import builder
 from runtree.formats.builder import About, Call, Compaction, Entry, Item, Note, Prompt, Response, Result, Start
 from runtree.formats.changes import hunks_of
 from runtree.formats.meanings import COMMON_TOOLS, DELEGATES, RUNS, SEARCHES, Tools, as_exit_code
-from runtree.formats.outline import digest
+from runtree.formats.outline import arguments_line, digest
+from runtree.formats.pi import openclaw
 from runtree.formats.setups import settings_in, tools_in
 from runtree.formats.usage import Counts, UsageRule
 from runtree.formats.values import as_count, as_dict, as_id, as_list, as_text, as_time, parsed
@@ -75,11 +76,12 @@ def _items(record: Record) -> list[Item]:
 def _message(message: Record) -> list[Item]:
     role = as_text(message.get("role"))
     if role == "user":
-        return [Prompt(_text(message), blocks=_images(message))]
+        text = _text(message)
+        return [Prompt(text, title=openclaw.task_in(text), blocks=_images(message))]
     if role == "assistant":
         return [_response(message), *map(_call, _blocks(message, "toolCall"))]
     if role == "toolResult":
-        return [_result(message), *_own_call(message)]
+        return [_result(openclaw.unwrapped_result(message, _text(message))), *_own_call(message)]
     if role == "system":
         sections = filter(None, (_text(message), *map(as_text, as_dict(message.get("sections")).values())))
         return [Note(name=role, kind=Kind.MARK, blocks=[Block(Part.CONTEXT, "\n\n".join(sections), role)])]
@@ -120,7 +122,8 @@ def _own_call(holder: Record) -> list[Item]:
 
 
 def _call(block: Record) -> Call:
-    return Call(id=as_id(block.get("id")), name=as_text(block.get("name")), arguments=block.get("arguments"))
+    name, arguments = openclaw.unwrapped_call(as_text(block.get("name")), block.get("arguments"))
+    return Call(id=as_id(block.get("id")), name=name, arguments=arguments)
 
 
 def _result(message: Record) -> Result:
@@ -152,7 +155,9 @@ def _compaction(record: Record) -> Compaction:
 
 
 def _custom(holder: Record) -> Note:
-    return Note(_text(holder), name=as_text(holder.get("customType")), blocks=_images(holder))
+    # OpenClaw notes each call that a tool made, with no text.
+    text = _text(holder) or arguments_line(settings_in(as_dict(holder.get("details")), "toolName", "input"))
+    return Note(text, name=as_text(holder.get("customType")), blocks=_images(holder))
 
 
 def _blocks(message: Record, kind: str) -> list[Record]:

@@ -1,22 +1,43 @@
-"""What OpenClaw adds to Pi's sessions: subagents, which only their keys tie to their parents."""
+"""What OpenClaw adds to Pi's sessions: subagents, which only their keys tie to their parents, and wrapped tools."""
 
 import re
 from typing import Any
 
 from runtree.formats.builder import Thread, side_line
 from runtree.formats.limits import load_json
+from runtree.formats.setups import settings_in
 from runtree.formats.source import Source
-from runtree.formats.values import as_dict, as_text
+from runtree.formats.values import as_dict, as_text, parsed
 
 INDEX = "sessions.json"
 
 # Pi puts the time before the session's id.
 _FILE_NAME = re.compile(r"(?:^|/)(?:[0-9a-f]{8}-[0-9a-f-]{27}|openclaw-agent)[^/]*$")
+_WRAPPER = "tool_call"  # calls any tool that the model was not shown, such as `sessions_spawn`
+_TASK = re.compile(r"\[Subagent Context\].*?\n\[Subagent Task\]\s+(.+)", re.DOTALL)
+_CLOSING = "\n\nBegin. Execute the assigned task"
 _KEPT_FIELDS = ("spawnedBy", "label")
 
 
 def wrote(path: str) -> bool:
     return _FILE_NAME.search(path) is not None
+
+
+def task_in(prompt: str) -> str:
+    """Of a subagent, without the stock words around it."""
+    found = _TASK.match(prompt)
+    return found[1].partition(_CLOSING)[0] if found else ""
+
+
+def unwrapped_call(name: str, arguments: object) -> tuple[str, object]:
+    inner = as_text(as_dict(arguments).get("id")).rpartition(":")[2] if name == _WRAPPER else ""
+    return (inner, as_dict(arguments).get("args")) if inner else (name, arguments)
+
+
+def unwrapped_result(message: dict[str, Any], text: str) -> dict[str, Any]:
+    wrapping = as_dict(parsed(text) if message.get("toolName") == _WRAPPER else None)
+    inner = settings_in(as_dict(wrapping.get("result")), "content", "details")
+    return message | inner | {"toolName": as_dict(wrapping.get("tool")).get("name")} if inner else message
 
 
 def placed(thread: Thread, source: Source) -> Thread:

@@ -9,6 +9,8 @@ import pytest
 from tests.library import Library, aside
 
 NAMES = ("cacheRead", "cacheWrite", "input", "output")
+# Their expected.json gives the tokens of each file.
+BY_FILE = ("pi", "opencode", "copilot-cli", "gemini-cli", "qwen-code", "chat-messages", "cline", "cursor", "inspect-ai")
 
 
 def shown_totals(tab):
@@ -27,6 +29,22 @@ def test_the_tab_shows_the_expected_totals(tab, samples, folder):
             assert shown_totals(tab) == {name: session["withSubagents"][name] for name in NAMES}
     tab.go(f"#session={quote(listed[0])}&view=statistics&scope=filter")
     assert shown_totals(tab) == {name: expected["total"][name] for name in NAMES}
+
+
+def test_the_tab_and_the_terminal_show_the_expected_totals_of_the_other_agents(tab, samples):
+    folders = [samples / name for name in BY_FILE]
+    for folder in folders:
+        tab.import_folder(folder)
+    stats = aside(lambda: Library(*folders).stats())
+    for session in stats["sessions"]:
+        tab.go(f"#session={quote(session['id'])}&view=statistics")
+        assert shown_totals(tab) == {name: session[name] or 0 for name in NAMES}, session["id"]
+    shown = shown_totals(tab.go(f"#session={quote(session['id'])}&view=statistics&scope=filter"))
+    assert shown == {name: stats["total"][name] for name in NAMES}
+
+    files = [each for folder in folders for each in json.loads((folder / "expected.json").read_text())["sessions"]]
+    expected = [sum(each[f"{name}_tokens"] or 0 for each in files) for name in ("input", "cached_input", "output")]
+    assert [shown["input"] + shown["cacheRead"] + shown["cacheWrite"], shown["cacheRead"], shown["output"]] == expected
 
 
 def test_every_other_sample_opens(tab, samples):

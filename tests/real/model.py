@@ -48,14 +48,17 @@ class _Handler(BaseHTTPRequestHandler):
             protocol = next((write for ending, write in _PROTOCOLS.items() if ending in self.path), None)
             reply = protocol and self._next_reply(request)
         if not reply:
-            return self.send_error(400, "The script has no reply to this")
+            self.send_error(400, "The script has no reply to this")
+            return
         is_streamed = request.get("stream") or "alt=sse" in self.path
         whole, pieces = protocol(reply)
         self.send_response(200)
         self.send_header("Content-Type", "text/event-stream" if is_streamed else "application/json")
         self.end_headers()
         body = "".join(f"data: {json.dumps(piece)}\n\n" for piece in pieces) if is_streamed else json.dumps(whole)
-        return self.wfile.write(body.encode())
+        self.wfile.write(body.encode())
+        if not any(self.server.steps.values()):
+            self.server.is_over.set()
 
     def _next_reply(self, request):
         turns = request.get("messages") or request.get("input") or request.get("contents")
@@ -159,6 +162,7 @@ def serving(steps, substeps):
     with ThreadingHTTPServer(("127.0.0.1", 0), _Handler) as server:
         server.steps, server.lock = {TASK: list(steps), SUBTASK: list(substeps)}, threading.Lock()
         server.requests, server.replies, server.url = [], [], f"http://127.0.0.1:{server.server_port}"
+        server.is_over = threading.Event()
         threading.Thread(target=server.serve_forever, args=[0.01]).start()
         try:
             yield server

@@ -1,15 +1,18 @@
 """How each program is installed, pointed at the scripted model and started, and what the model has it do.
 
 Every script reads a file, fails once, changes the file and, where the program has subagents, launches one.
-A coding agent is then resumed with too small a context, so that it compacts its history.
+One that has a `LAST_ANSWER` is then resumed with too small a context, so that it compacts its history.
 """
 
 import json
+import socket
+import subprocess
 import sys
+import time
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from tests.real.installs import Installed, from_npm, from_pypi
 from tests.real.model import SUBTASK, TASK, Call, Summary, Unrecorded
@@ -24,13 +27,14 @@ TRACES = "traces"  # under HOME, for programs with no folder of their own
 
 _AGENTS = Path(__file__).with_name("agents")
 _RUNTREE = [sys.executable, "-c", "import sys; from runtree.cli.main import main; sys.exit(main())"]
+_GATEWAY_PORT = 18789  # free, because the network is the program's own
 _EXPORTER = ("opentelemetry-sdk", "opentelemetry-exporter-otlp-proto-http")
 
 
 class Program(NamedTuple):
     install: Callable[[], Installed]
-    # Given HOME and the model's address, it writes the settings and yields the command for each turn.
-    commands: Callable[[Path, str], Iterator[list]]
+    # Given HOME and the model server, it writes the settings and yields the command for each turn.
+    commands: Callable[[Path, Any], Iterator[list]]
     steps: Sequence
     substeps: Sequence = ()
     format: str = "otlp"
@@ -50,6 +54,8 @@ def variables(url):
         "OPENCODE_DISABLE_MODELS_FETCH": "1",
         "OPENCODE_DISABLE_DEFAULT_PLUGINS": "1",
         "OPENCODE_DISABLE_LSP_DOWNLOAD": "1",
+        "OPENCLAW_NO_AUTO_UPDATE": "1",
+        "OPENCLAW_DISABLE_BONJOUR": "1",
         "npm_config_offline": "true",
     }
 
@@ -59,7 +65,7 @@ def _write(path, settings):
     path.write_text(settings if isinstance(settings, str) else json.dumps(settings))
 
 
-def _codex(home, url):
+def _codex(home, model):
     settings = f"""
         model = "gpt-5.5"
         model_provider = "scripted"
@@ -71,7 +77,7 @@ def _codex(home, url):
         features.plugins = false
         features.apps = false
         features.multi_agent_v2 = true
-        model_providers.scripted = {{ name = "Scripted", base_url = "{url}/v1", env_key = "OPENAI_API_KEY" }}
+        model_providers.scripted = {{ name = "Scripted", base_url = "{model.url}/v1", env_key = "OPENAI_API_KEY" }}
     """
     _write(home / ".codex/config.toml", settings)
     yield ["codex", "exec", "--skip-git-repo-check", TASK]
@@ -79,8 +85,8 @@ def _codex(home, url):
     yield ["codex", "exec", "--skip-git-repo-check", "resume", "--last", FOLLOW_UP]
 
 
-def _opencode(home, url):
-    options = {"baseURL": f"{url}/v1", "apiKey": KEY}
+def _opencode(home, model):
+    options = {"baseURL": f"{model.url}/v1", "apiKey": KEY}
     provider = {"npm": "@ai-sdk/openai-compatible", "options": options, "models": {"scripted": {}}}
     settings = {"provider": {"local": provider}, "model": "local/scripted", "share": "disabled"}
     _write(home / ".config/opencode/opencode.json", settings)
@@ -106,8 +112,13 @@ def _gemini(home, _):
     yield [*command, "--resume", "latest", "--prompt", FOLLOW_UP]
 
 
-def _pi(home, url):
-    provider = {"baseUrl": f"{url}/v1", "api": "openai-completions", "apiKey": KEY, "models": [{"id": "scripted"}]}
+def _pi(home, model):
+    provider = {
+        "baseUrl": f"{model.url}/v1",
+        "api": "openai-completions",
+        "apiKey": KEY,
+        "models": [{"id": "scripted"}],
+    }
     _write(home / ".pi/agent/models.json", {"providers": {"local": provider}})
     command = ["pi", "--print", "--model", "local/scripted"]
     yield [*command, TASK]
@@ -115,6 +126,46 @@ def _pi(home, url):
     _write(home / ".pi/agent/models.json", {"providers": {"local": provider}})
     _write(home / ".pi/agent/settings.json", {"compaction": {"reserveTokens": 4000, "keepRecentTokens": 1}})
     yield [*command, "--continue", FOLLOW_UP]
+
+
+def _openclaw(home, model):
+    offered = {"id": "scripted", "name": "Scripted", "compat": {"supportsUsageInStreaming": True}}
+    provider = {"baseUrl": f"{model.url}/v1", "api": "openai-completions", "apiKey": KEY, "models": [offered]}
+    settings = {
+        "models": {"providers": {"local": provider}},
+        "agents": {
+            "defaults": {
+                "model": "local/scripted",
+                "workspace": str(Path.cwd()),
+                "skipBootstrap": True,
+                "heartbeat": {"every": "0m"},
+            }
+        },
+        "gateway": {
+            "mode": "local",
+            "bind": "loopback",
+            "port": _GATEWAY_PORT,
+            "auth": {"mode": "token", "token": KEY},
+        },
+        "plugins": {"enabled": False},
+        "telemetry": {"enabled": False},
+        "update": {"checkOnStart": False},
+    }
+    _write(home / ".openclaw/openclaw.json", settings)
+    # Subagents need the gateway, and go on after the command that launched them has ended.
+    with subprocess.Popen(["openclaw", "gateway", "run"]) as gateway:
+        try:
+            while gateway.poll() is None and not _is_listening(_GATEWAY_PORT):
+                time.sleep(1)
+            yield ["openclaw", "agent", "--agent", "main", "--message", TASK]
+            model.is_over.wait()
+        finally:
+            gateway.terminate()
+
+
+def _is_listening(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
 
 
 def _inspect(home, _):
@@ -197,6 +248,19 @@ PROGRAMS = {
             LAST_ANSWER,
         ],
         format="pi",
+    ),
+    "openclaw": Program(
+        partial(from_npm, "openclaw"),
+        _openclaw,
+        [
+            Call("read", {"path": FILE}),
+            Call("exec", {"command": FAILING}),
+            Call("edit", {"path": FILE, "edits": [{"oldText": BEFORE, "newText": AFTER}]}),
+            Call("tool_call", {"id": "sessions_spawn", "args": {"task": SUBTASK, "label": "counter"}}),
+            *[ANSWER] * 2,  # it is asked again when the subagent has ended
+        ],
+        [Call("read", {"path": FILE}), SUBANSWER],
+        "pi",
     ),
     "inspect-ai": _framework(_inspect, "inspect-ai", "openai", format="inspect-ai"),
     "openai-agents": _framework(

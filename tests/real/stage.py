@@ -15,6 +15,8 @@ from tests.real.model import Unrecorded, serving
 from tests.real.programs import BEFORE, FILE, PROGRAMS, variables
 
 PATIENCE_SECONDS = 600
+# Whatever the program leaves running ends with it.
+_ENDING_TOGETHER = ["unshare", "--pid", "--mount-proc", "--kill-child"]
 
 
 def perform(name, installed, folder):
@@ -27,7 +29,7 @@ def perform(name, installed, folder):
         "HOME": str(folder / "home"),
         "TMPDIR": str(folder / "tmp"),
     }
-    command = [*ISOLATED, sys.executable, "-m", "tests.real.stage", name, folder]
+    command = [*ISOLATED, *_ENDING_TOGETHER, sys.executable, "-m", "tests.real.stage", name, folder]
     environment["PYTHONPATH"] = os.pathsep.join([str(CHECKOUT / "py"), str(CHECKOUT)])
     done = subprocess.run(
         command,
@@ -44,9 +46,10 @@ def perform(name, installed, folder):
 def _inside(name, folder):
     program = PROGRAMS[name]
     with serving(program.steps, program.substeps) as server:
+        os.environ.update(variables(server.url))
         try:
-            for command in program.commands(folder / "home", server.url):
-                subprocess.run(command, env=os.environ | variables(server.url), check=True)
+            for command in program.commands(folder / "home", server):
+                subprocess.run(command, check=True)
         finally:
             (folder / "requests.json").write_text(json.dumps(server.requests, indent=1))
     recorded = [reply for reply in server.replies if not isinstance(reply.said, Unrecorded)]

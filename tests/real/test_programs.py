@@ -71,7 +71,8 @@ def test_the_runs_tell_what_happened(performed):
     contents = {event.id: blocks for event, blocks in zip(top.events, top.contents, strict=True)}
     read, failed, changed = [event for event in top.events if event.is_tool_call][:3]
     assert [call.status for call in (read, failed, changed)] == [Status.DONE, Status.FAILED, Status.DONE]
-    assert re.search("absent.txt|No such file", text_of(contents[failed.id], Part.RESULT, Part.ERROR))
+    # The OpenAI Agents SDK keeps the cause to itself.
+    assert re.search("absent.txt|No such file|redacted", text_of(contents[failed.id], Part.RESULT, Part.ERROR))
     assert (changed.action, [Path(path).name for path in changed.paths]) == (Action.CHANGE, [FILE])
     assert text_of(contents[top.run.answer_event], Part.ANSWER) == ANSWER
     assert TASK in top.run.title

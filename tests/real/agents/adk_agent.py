@@ -1,4 +1,5 @@
 import asyncio
+import os
 import sys
 
 from common import read_file, start_tracing, write_file
@@ -6,6 +7,9 @@ from google.adk.agents import Agent
 from google.adk.runners import InMemoryRunner
 from google.adk.tools.agent_tool import AgentTool
 
+# Without these, its spans hold no messages, arguments or results.
+os.environ["OTEL_SEMCONV_STABILITY_OPT_IN"] = "gen_ai_latest_experimental"
+os.environ["OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT"] = "SPAN_ONLY"
 start_tracing()
 
 

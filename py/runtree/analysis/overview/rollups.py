@@ -189,7 +189,8 @@ def _note_calls(part: Slice, run: Run, events: Sequence[Event]) -> None:
             part.tools[event.name] = [calls + 1, failed + is_failed]
             if is_failed:
                 subject = event.name.replace(JOINT, " ") + JOINT + pattern_of(event.error)
-                part.failures.append(Sighting(subject, _spot(run, event), event.error or event.preview))
+                said = " · ".join(filter(None, dict.fromkeys([event.preview, event.error])))
+                part.failures.append(Sighting(subject, _spot(run, event), said))
         if event.action is Action.CHANGE and event.status is Status.DONE:
             part.edits += (Sighting(file, _spot(run, event), event.name) for file in dict.fromkeys(_files(run, event)))
 

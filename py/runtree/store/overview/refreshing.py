@@ -17,7 +17,7 @@ from runtree.store.overview.shelves import FORGET_ALL, Contents, DamagedShelfErr
 from runtree.store.runs import Runs
 
 # Raise it when the same runs give other rollups.
-ROLLUP_VERSION = 3
+ROLLUP_VERSION = 4
 MARKS_AT_ONCE = 50
 KEYS_AT_ONCE = 20_000
 

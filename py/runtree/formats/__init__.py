@@ -49,7 +49,7 @@ _BACKUP = backup.carrying(FORMATS)
 
 
 def detect(source: Source) -> Format | None:
-    """None for a file that is no transcript. Raises InputError for one that is empty or broken JSON."""
+    """The format of a file, or None if it is no transcript. Raises InputError for one that is empty or broken JSON."""
     # Telling a format parses the first lines, which may cost more than reading the few that are new.
     if source.checkpoint and (named := FORMATS.get(source.checkpoint.state.get("format", ""))):
         return named

@@ -24,7 +24,7 @@ class Abridgement(NamedTuple):
 
 
 class Ties(NamedTuple):
-    """How a record may bear on others."""
+    """The names and the time by which a record may affect how others are read."""
 
     names: Sequence[str]
     time: float

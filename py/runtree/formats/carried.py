@@ -77,7 +77,10 @@ def of_blocks(blocks: Iterable[Block]) -> list[Json]:
 
 
 def of_placed_event(event: Event, sequence: int, blocks: Sequence[Block] = ()) -> Json:
-    """For a format that cannot keep all events in one order. `blocks` are those that it has no field for."""
+    """An event's carried fields with its position, for a format that cannot keep all events in one order.
+
+    `blocks` are those that it has no field for.
+    """
     return {**of_event(event), SEQUENCE: sequence, **({BLOCKS: of_blocks(blocks)} if blocks else {})}
 
 
@@ -125,7 +128,7 @@ def outline_of(placed: Iterable[tuple[Json, Sequence[int]]]) -> list[Event]:
 
 
 def keep_totals(run: Run, events: Iterable[Event]) -> None:
-    """Where the events do not add up to the totals that the run left with, those stand."""
+    """Mark a run's exported totals as stated, where its events do not add up to them."""
     own = Totals.of(event for event in events if not event.flags & Flag.COPIED)
     run.totals_stated = run.totals_stated or run.totals not in (own, Totals())
 
@@ -147,7 +150,7 @@ def _holds_text(hint: Any) -> bool:
 
 
 def _read(record_type: type, fields: object) -> Json:
-    """A field that only a later version knows is passed over."""
+    """Read a record's carried fields by their types. One that only a later version knows is ignored."""
     readers, values = _readers(record_type), {}
     for name, value in as_dict(fields).items():
         if name in readers:

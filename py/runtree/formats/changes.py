@@ -26,7 +26,10 @@ def path_in(arguments: dict[str, Any]) -> str:
 
 
 def edited(arguments: object) -> list[Change]:
-    """For a tool that replaces one text with another, or several. To replace nothing is to write the file."""
+    """The change asked of a tool that replaces one text with another, or several.
+
+    To replace nothing is to write the file.
+    """
     fields = as_dict(arguments)
     edits = map(as_dict, as_list(fields.get("edits")) or [fields])
     replacements = [found for edit in edits if (found := _replacement(edit))]
@@ -45,7 +48,10 @@ def deleted(arguments: object) -> list[Change]:
 
 
 def patched(arguments: object) -> list[Change]:
-    """For OpenAI's `apply_patch`. A patch may be the whole input, one argument, or a command's here-document."""
+    """The changes in a call of OpenAI's `apply_patch`.
+
+    A patch may be the whole input, one argument, or a command's here-document.
+    """
     texts = arguments.values() if isinstance(arguments, dict) else [arguments]
     words = (word for text in texts for word in (text if isinstance(text, list) else [text]))
     return [change for word in words if isinstance(word, str) and PATCH_START in word for change in _patches(word)]

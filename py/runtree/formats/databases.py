@@ -27,7 +27,7 @@ class Row(NamedTuple):
 
 
 class Database:
-    """One moment of a database, however its agent writes meanwhile."""
+    """A read-only snapshot of a database, which its agent's writes do not change."""
 
     def __init__(self, connection: sqlite3.Connection, allowed: Collection[str]) -> None:
         self._connection = connection
@@ -39,7 +39,10 @@ class Database:
         connection.set_authorizer(self._authorize)
 
     def select(self, table: str, clause: str = "", *values: object, columns: str = "*") -> Iterator[dict[str, Any]]:
-        """A table that is absent, or no conversation table, has no rows. Only `values` may come from the data."""
+        """The rows of a table, as dicts.
+
+        One that is absent, or no conversation table, has none. Only `values` may come from the data.
+        """
         if table in self.tables:
             cursor = self._connection.execute(f"select {columns} from {table} {clause}", values)
             names = [column[0] for column in cursor.description]
@@ -145,7 +148,7 @@ def _copy(source: Source, copy: Path) -> None:
 
 
 def _check_whole(head: bytes, size: int) -> None:
-    """SQLite would take the missing end of a last page for zeros."""
+    """Refuse a database that ends inside a page, since SQLite would take the missing end for zeros."""
     if size % max(int.from_bytes(head[_PAGE_SIZE]), 1):
         raise InputError("the database is cut short: it ends inside a page")
 

@@ -28,7 +28,7 @@ def describe_stop(call: Event, reason: str) -> None:
 
 
 def open_run_status(followed: bool, is_complete: bool = False) -> Status:
-    """Of a run that has not ended. `is_complete` says that its source is no longer being written."""
+    """The status of a run that has not ended. `is_complete` says that its source is no longer being written."""
     if followed:
         return Status.INTERRUPTED
     return Status.UNKNOWN if is_complete else Status.RUNNING

@@ -60,7 +60,10 @@ def expand(files: Iterable[File], on_error: Callable[[str, str], None]) -> list[
 
 
 def newest_first(files: Iterable[File]) -> list[File]:
-    """A transcript stays together with its side files, and with the folder that is named after it."""
+    """Sort files, newest first.
+
+    A transcript stays together with its side files, and with the folder that is named after it.
+    """
     by_path = sorted(files, key=lambda file: file.path)
     families: list[list[File]] = []
     for file in by_path:
@@ -73,7 +76,7 @@ def newest_first(files: Iterable[File]) -> list[File]:
 
 
 def is_beside(file: File, head: File) -> bool:
-    """Whether it is named after the other, as `a.meta.json` and `a/b.jsonl` are after `a.jsonl`."""
+    """Whether a file is named after the other, as `a.meta.json` and `a/b.jsonl` are after `a.jsonl`."""
     stem = posixpath.splitext(head.path)[0]
     return file.path.startswith((f"{stem}.", f"{stem}/"))
 
@@ -93,7 +96,10 @@ def folders_of(paths: Iterable[str]) -> Iterator[File]:
 def open_source(
     file: File, sibling: Callable[[str], bytes | None] = lambda _: None, checkpoint: Checkpoint | None = None
 ) -> Iterator[Source]:
-    """Whatever goes wrong in reading or unpacking, now or later, is an InputError."""
+    """Open a file for a reader, unpacking it if need be.
+
+    Whatever goes wrong in reading or unpacking, now or later, is an InputError.
+    """
     if file.size > limits.FILE_BYTES:
         raise too_large("a file", limits.FILE_BYTES)
     with ExitStack() as opened:
@@ -108,7 +114,7 @@ def open_source(
 
 
 def _read_sibling(sibling: Callable[[str], bytes | None], problems: list[str], name: str) -> bytes | None:
-    """A transcript is worth reading even if a file beside it cannot be."""
+    """Read a side file. A failure is only reported, since the transcript is still worth reading."""
     try:
         with _failing_to_be("read"):
             return sibling(name)
@@ -118,7 +124,7 @@ def _read_sibling(sibling: Callable[[str], bytes | None], problems: list[str], n
 
 
 def read_whole(file: File) -> bytes:
-    """For a side file, which is held in memory as a line is."""
+    """Read all of a side file, which has the same size limit as a line."""
     if file.size > limits.LINE_BYTES:
         raise too_large(f"the side file {file.path}", limits.LINE_BYTES)
     return read_range(file, 0, file.size)
@@ -198,7 +204,7 @@ class _Guard(io.RawIOBase):
     def __init__(
         self, stream: IO[bytes] | io.BufferedIOBase, verb: str, packed: io.BufferedIOBase | None = None
     ) -> None:
-        """`packed` is what `stream` unpacks, if anything."""
+        """Wrap a stream. `packed` is what `stream` unpacks, if anything."""
         self._stream, self._verb, self._packed = stream, verb, packed
         # read1 hands over what lies before the damage in an archive, where read would drop it.
         self._read = cast("Callable[[int], bytes]", getattr(stream, "read1", stream.read))

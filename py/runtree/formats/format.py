@@ -49,5 +49,5 @@ class Format:
 
 
 def resumed_by(*command: str) -> Callable[[Run], list[str] | None]:
-    """For a tool that takes the session's id as its last argument."""
+    """A `Format.resume` for a tool that takes the session's id as its last argument."""
     return lambda run: [*command, run.session] if run.session and _PLAIN_WORD.fullmatch(run.session) else None

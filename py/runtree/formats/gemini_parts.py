@@ -31,7 +31,7 @@ INCIDENTALS = Incidentals(
 
 
 def parts_of(content: object) -> list[Record]:
-    """Content is a list of parts, or one alone, and a part may be a bare text."""
+    """A message's content as a list of parts. It may be written as one part alone, and a part as a bare text."""
     parts = content if isinstance(content, list) else [content]
     return [{"text": part} if isinstance(part, str) else as_dict(part) for part in parts]
 
@@ -58,7 +58,10 @@ def call_of(fields: Record) -> Call:
 
 
 def result_of(parts: list[Record], outcome: Record) -> Result:
-    """`parts` are what the model was sent, and `outcome` has the call's `status` and `resultDisplay`."""
+    """A tool's result.
+
+    `parts` are what the model was sent, and `outcome` has the call's `status` and `resultDisplay`.
+    """
     answer = next(iter(fields_in(parts, "functionResponse")), {})
     response, shown = as_dict(answer.get("response")), outcome.get("resultDisplay")
     said = [as_text(response.get("output")), as_text(response.get("error")), text_in(parts)]
@@ -80,13 +83,13 @@ def result_of(parts: list[Record], outcome: Record) -> Result:
 
 
 def _last_output(text: str) -> str:
-    """A command's output lies between labelled lines, of which none says why it failed."""
+    """The last line that a command printed. The labelled lines around it do not say why it failed."""
     lines = reversed(text.rpartition("\nExit Code: ")[0].splitlines())
     return next((line.removeprefix("Output: ") for line in lines if line.strip() and line != "Error: (none)"), "")
 
 
 def _as_shown(shown: Record, change: Change) -> Change:
-    """The person was shown the whole file, before and after."""
+    """Complete a change with what the person was shown: the whole file, before and after."""
     change = change._replace(patch=hunks_of(as_text(shown.get("fileDiff"))))
     if shown.get("truncatedForSession"):
         return change._replace(patch="")

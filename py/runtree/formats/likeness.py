@@ -67,11 +67,11 @@ def _add_digests_of(event: Event, arguments: object, returned: list[str], incide
 
 
 def _checksum(text: str) -> int:
-    """Results are most of a transcript, so plain text is not spelled as JSON first."""
+    """A result's digest. Results are most of a transcript, so plain text is not spelled as JSON first."""
     value = _value(text)
     return zlib.crc32(text.encode(errors="surrogatepass")) if value is text else digest(value)
 
 
 def _value(text: str) -> object:
-    """One source keeps a structure as JSON where another keeps it as text."""
+    """Parse a text that spells a structure, since one source keeps as JSON what another keeps as text."""
     return parsed(text) if text.startswith(("{", "[")) else text

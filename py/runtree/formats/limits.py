@@ -55,7 +55,10 @@ def _cause(error: ValueError) -> str:
 
 
 def nests_too_deep(text: bytes) -> bool:
-    """To be asked before parsing, because a parser that runs out of stack takes the browser's worker down with it."""
+    """Whether JSON nests beyond the limit.
+
+    Ask before parsing, because a parser that runs out of stack takes the browser's worker down with it.
+    """
     if text.count(b"{") + text.count(b"[") <= NESTING:
         return False
     structure = text.replace(b"\\\\", b"").replace(b'\\"', b"").translate(_BRACKETS_AS_STEPS, _ALL_BUT_STRUCTURE)

@@ -34,7 +34,9 @@ class Home:
 
 @dataclass(frozen=True)
 class Location:
-    """Patterns match the end of a path, name by name: `tool-results/*.txt` is at any depth, and `*` holds no slash.
+    """Where a format's files lie.
+
+    Patterns match the end of a path, name by name: `tool-results/*.txt` is at any depth, and `*` holds no slash.
 
     The companion hands out every file that they match. Keep them too narrow for the credentials that lie nearby.
     """

@@ -43,13 +43,13 @@ PATCHES = Meaning(Action.CHANGE, patched)
 
 
 def meaning_of(tools: Tools, name: str, arguments: object) -> Meaning:
-    """A name that the table lacks is looked up again in lower case, with no punctuation."""
+    """What a tool call does. A name that the table lacks is looked up again in lower case, with no punctuation."""
     found = tools.get(name) or tools.get(_NOT_IN_A_NAME.sub("", name).lower(), OTHER)
     return found if isinstance(found, Meaning) else found(arguments)
 
 
 def describe_action(event: Event, tools: Tools, arguments: object) -> list[Change]:
-    """Say in a call's row what it does, and to what. Returns the changes that its arguments ask for."""
+    """Set a call's action, paths and command. Returns the changes that its arguments ask for."""
     meaning = meaning_of(tools, event.name, arguments)
     event.action = action = meaning.action
     if action is Action.CHANGE:
@@ -94,12 +94,12 @@ def as_exit_code(value: object) -> int | None:
 
 
 def runs_or_patches(arguments: object) -> Meaning:
-    """For a shell in which `apply_patch` is a command."""
+    """The meaning of a call to a shell in which `apply_patch` is a command."""
     return PATCHES if "apply_patch" in str(arguments) and patched(arguments) else RUNS
 
 
 def text_editor(arguments: object) -> Meaning:
-    """For Anthropic's editor tool and its likes, whose `command` says what to do."""
+    """The meaning of a call to Anthropic's editor tool or its likes, whose `command` says what to do."""
     return {"view": READS, "create": WRITES}.get(as_text(as_dict(arguments).get("command")), EDITS)
 
 

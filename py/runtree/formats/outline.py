@@ -49,12 +49,12 @@ def describe_message(event: Event, blocks: list[Block]) -> None:
 
 
 def is_message(event: Event) -> bool:
-    """Whether it is a link in the history, which the next message follows."""
+    """Whether an event is a link in the history, which the next message follows."""
     return event.kind not in (Kind.MARK, Kind.SPAN, Kind.UNKNOWN) and not event.flags & Flag.SIDE_CALL
 
 
 def failure_line(said: str, exit_code: int | None = None) -> str:
-    """A command that fails mostly says why at the end."""
+    """One line on why a call failed. For a command that is its last, where it mostly says why."""
     if not exit_code:
         return one_line(said) or "Failed"
     earlier, _, last_line = said.rstrip().rpartition("\n")
@@ -68,14 +68,14 @@ def rate_limit_flag(error: str) -> int:
 
 
 def unanswered_status(run: Status) -> Status:
-    """What to say of a call that has no result, in a run that has this status."""
+    """The status of a call that has no result, in a run that has this status."""
     if run is Status.RUNNING:
         return run
     return Status.UNKNOWN if run in (Status.DONE, Status.UNKNOWN) else Status.INTERRUPTED
 
 
 def digest(value: object) -> int:
-    """Equal for equal JSON values, whatever the order of their keys."""
+    """A checksum that is equal for equal JSON values, whatever the order of their keys."""
     return zlib.crc32(_canonical(value).encode())
 
 
@@ -120,7 +120,10 @@ def leaves(value: object) -> list[str]:
 
 
 def searchable(blocks: Iterable[Block]) -> str:
-    """An edit repeats its call's arguments, and a context repeats earlier messages, so neither is searched again."""
+    """The text of some blocks for search.
+
+    Edits and contexts are left out, since they repeat arguments and earlier messages.
+    """
     return "\n".join(
         block.text if block.value is None else "\n".join(leaves(block.value))
         for block in blocks

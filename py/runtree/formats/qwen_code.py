@@ -70,7 +70,7 @@ def decode(record: Record) -> Entry:
 
 
 def time_response(entry: Entry, record: Record, state: dict[str, Any]) -> None:
-    """Only the telemetry before a response says how long it took."""
+    """Give a response its start, from the telemetry before it, which alone says how long it took."""
     event, first = _telemetry(record), entry.items[0]
     if event.get("event.name") == "qwen-code.api_response":
         ended, took = as_time(entry.time), as_count(event.get("duration_ms"))
@@ -118,7 +118,10 @@ def _assistant(record: Record, parts: list[Record]) -> list[Item]:
 
 
 def _counts(usage: Record) -> Counts:
-    """Whether the candidates include the reasoning depends on the provider. The total always includes it, once."""
+    """A call's token counts.
+
+    Whether the candidates include the reasoning depends on the provider. The total always includes it, once.
+    """
     prompt, total = as_count(usage.get("promptTokenCount")), as_count(usage.get("totalTokenCount"))
     if prompt is not None and total is not None and total > prompt:
         usage = usage | {"candidatesTokenCount": total - prompt, "thoughtsTokenCount": 0}
@@ -140,7 +143,7 @@ def _system(subtype: str, record: Record) -> Item:
 
 
 def _telemetry(record: Record) -> Record:
-    """That of a subagent is written in its parent's file, and is not the parent's."""
+    """A record's telemetry event. It is empty for a subagent's, which is written in its parent's file."""
     event = as_dict(as_dict(record.get("systemPayload")).get("uiEvent"))
     return {} if event.get("subagent_name") else event
 

@@ -45,7 +45,7 @@ def is_placeholder(record: bytes) -> bool:
 
 
 def by_thread(session: Sequence[Kept]) -> Iterator[Original]:
-    """For a format with one file a thread, whose runs hold its lines in order."""
+    """The files of a format that has one for each thread, and whose runs hold its lines in order."""
     for runs in files_of(session, lambda run: run.thread or run.identity):
         yield Original(runs, (record for kept in runs for record in kept.records()))
 
@@ -79,7 +79,10 @@ def grouped(session: Iterable[Kept], name_of: Callable[[Run], Hashable]) -> list
 
 
 def _versions(runs: list[Kept]) -> list[list[Kept]]:
-    """The first has the fullest copy of each run. Each other begins with the runs that it shares with an earlier."""
+    """Sort runs into the versions of their file.
+
+    The first has the fullest copy of each run. Each other begins with the runs that it shares with an earlier.
+    """
     versions: list[list[Kept]] = []
     home: dict[str | None, list[Kept]] = {}  # by run id
     seen: set[str] = set()

@@ -93,7 +93,7 @@ class Draft:
     def usage(
         self, counts: dict[str, Any], prompt_name: str, cached_name: str, output_name: str, written_name: str = ""
     ) -> Usage | None:
-        """The input includes what the cache gave, and what was written to it."""
+        """Read a call's usage, where the input includes what the cache gave and what was written to it."""
         rule = UsageRule(prompt_name, output_name, cached_name, written_name, reads_in_input=True, writes_in_input=True)
         usage, faults = rule.read(counts)
         for fault in faults:

@@ -28,7 +28,7 @@ def line_of(row: Row) -> bytes:
 
 
 def key_in(line: bytes) -> bytes:
-    """Equal for every version of a row."""
+    """The start of a line, which is equal for every version of its row."""
     return line[: line.find(b',"row":')]
 
 

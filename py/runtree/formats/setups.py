@@ -14,7 +14,7 @@ def instructions_in(blocks: Iterable[Block]) -> list[str]:
 
 
 def tools_in(definitions: object) -> dict[str, object]:
-    """From a list of names or of definitions, each plain or wrapped as OpenAI's are."""
+    """Tools by name, from a list of names or of definitions, each plain or wrapped as OpenAI's are."""
     found: dict[str, object] = {}
     for item in map(parsed, as_list(definitions)):
         fields = as_dict(as_dict(item).get("function") or item)

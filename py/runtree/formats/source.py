@@ -39,7 +39,10 @@ class Line(NamedTuple):
 
 
 class Checkpoint(NamedTuple):
-    """Reading on from this line, with this state, yields every run that may yet change and all later ones."""
+    """Where to resume a file.
+
+    Reading on from this line, with this state, yields every run that may yet change and all later ones.
+    """
 
     number: int
     offset: int
@@ -173,7 +176,7 @@ class Source:
             self.problems.append(f"{broken - LISTED_LINES} more lines could not be read")
 
     def _only_line(self) -> Iterator[Line]:
-        """With its own bytes, or the same line would be another record once the file has grown."""
+        """The only line of a file, with its own bytes. Otherwise it would be another record once the file has grown."""
         offset = 0
         for number, line in enumerate(self._raw_lines(0), 1):
             if raw := line.removeprefix(BOM_UTF8).strip():
@@ -187,14 +190,14 @@ class Source:
             self.interruptions.append(f"only its beginning is stored, for the rest {error}")
 
     def _past(self, number: int, offset: int) -> Checkpoint:
-        """Just after this line, or at its beginning if it has not ended yet or can no longer be read."""
+        """A checkpoint just after this line, or at its beginning if it has not ended yet or can no longer be read."""
         line = b"" if self.interruptions else next(self._raw_lines(offset))
         return (
             Checkpoint(number + 1, offset + len(line), {}) if line.endswith(b"\n") else Checkpoint(number, offset, {})
         )
 
     def _raw_lines(self, offset: int) -> Iterator[bytes]:
-        """A line that is too long is cut one byte past the limit."""
+        """The lines from an offset on. One that is too long is cut one byte past the limit."""
         self._utf8.seek(offset)
         return iter(partial(self._utf8.readline, limits.LINE_BYTES + 1), b"")
 
@@ -247,7 +250,10 @@ class Source:
 
 
 def _are_json_lines(lines: list[bytes]) -> bool:
-    """Inside one document, a line that is a whole object can be followed only by a comma or a closing bracket."""
+    """Whether these are JSON lines.
+
+    Inside one document, a line that is a whole object can be followed only by a comma or a closing bracket.
+    """
     return len(lines) > 1 and any(
         line.startswith(b"{") and line.endswith(b"}") and not following.startswith((b",", b"]", b"}"))
         for line, following in zip(lines, [*lines[1:], b""], strict=True)

@@ -28,7 +28,7 @@ class UsageRule(NamedTuple):
     cost: str = ""  # in US dollars
 
     def read(self, fields: object, tier: str | None = None) -> Counts:
-        """A figure that is absent, or is no count, is unknown."""
+        """Read one call's counts. A figure that is absent, or is no count, is unknown."""
         names = [self.input, self.output, self.cache_read, self.cache_write]
         names += [self.further_input, self.further_output, self.cache_write_1h]
         values = [_at(fields, name) if name else None for name in names]
@@ -54,13 +54,19 @@ class UsageRule(NamedTuple):
         return Counts(Usage(fresh, output, read, written, cost, None, for_an_hour or None, tier), faults)
 
     def _cost(self, fields: object, has_tokens: bool) -> float | None:
-        """Agents write 0 for a model that they cannot price, or on a subscription."""
+        """The recorded cost, or None.
+
+        Agents write 0 for a model that they cannot price, or on a subscription, so 0 beside tokens is unknown.
+        """
         cost = as_number(_at(fields, self.cost)) if self.cost else None
         return None if cost is None or cost < 0 or (has_tokens and not cost) else cost
 
 
 def uncached(prompt: int, read: int | None, written: int | None) -> int:
-    """Of a count that should include the cache. One that is smaller cannot: the provider's own was passed on."""
+    """A prompt's tokens without the cached ones.
+
+    A count that is too small to include them is the provider's own, and stays.
+    """
     cached = (read or 0) + (written or 0)
     return prompt - cached if cached <= prompt else prompt
 

@@ -101,5 +101,5 @@ def parsed(text: object) -> Any:
 
 
 def as_record(value: object) -> bytes:
-    """A record for a source that is not written in lines. Escapes keep lone surrogates whole."""
+    """A JSON value as a record, for a source that is not written in lines. Escapes keep lone surrogates whole."""
     return _compact(value).encode()

@@ -51,7 +51,7 @@ def _is_wait(call: Event) -> bool:
 
 
 def _signature(call: Event) -> object:
-    """A call whose arguments were not recorded equals no other. Nor does a launch that no recorded call made."""
+    """What makes two calls equal. One with no recorded arguments equals no other, and nor does an implied launch."""
     is_implied = call.kind is Kind.SPAWN and call.flags & Flag.UNCOUNTED
     return call.name, call.digest if call.digest and not is_implied else call.id
 

@@ -9,7 +9,10 @@ from runtree.model import Flag, Kind, Status, Usage
 
 
 def entry_of(step: Data, position: int, previous: str, agent: str) -> Entry:
-    """`previous` is the id of the entry before it. An item's id tells its place, which is how its content is found."""
+    """Decode one step.
+
+    `previous` is the id of the entry before it. An item's id tells its place, which is how its content is found.
+    """
     message = _message(step, f"s{position}", agent)
     items = [message]
     for place, exchange in enumerate(exchanges(step)):
@@ -19,19 +22,22 @@ def entry_of(step: Data, position: int, previous: str, agent: str) -> Entry:
 
 
 def references_in(step: Data, position: int) -> list[tuple[Data, str]]:
-    """Its references to subagents, each with the id of the event that makes it."""
+    """A step's references to subagents, each with the id of the event that makes it."""
     found = enumerate(exchanges(step))
     return [(reference, f"s{position}.{place}") for place, exchange in found for reference in exchange.references]
 
 
 def further_calls(step: Data) -> int:
-    """Of a step that stands for several model calls."""
+    """How many model calls a step stands for beyond the first."""
     is_own_call = _kind(step) is Kind.MODEL and step.get("is_copied_context") is not True
     return (as_count(step.get("llm_call_count")) or 1) - 1 if is_own_call else 0
 
 
 def usage_of(metrics: Data, agent: str, prefix: str = "") -> Usage | None:
-    """`prompt_tokens` includes what was read from the cache and, for most agents, what was written to it."""
+    """The usage in a step's metrics.
+
+    `prompt_tokens` includes what was read from the cache and, for most agents, what was written to it.
+    """
     extra = as_dict(metrics.get("extra"))
     writes = harbor.place_of_cache_writes(extra, prefix)
     rule = UsageRule(

@@ -74,7 +74,7 @@ def _listed(records: list[Data], is_first_release: bool) -> Iterator[tuple[Data,
 
 
 def _complete(events: list[Event], records: list[Data]) -> None:
-    """The first release carried no history, and a model call's usage only as ATIF's metrics."""
+    """Fill in what the first release did not export: history parents, and usage from ATIF's metrics."""
     for earlier, event in pairwise(events):
         event.history_parent = earlier.id
     ids = {event.id for event in events}

@@ -25,7 +25,10 @@ _SIDECHAIN = "sidechain-"
 
 
 def place_of_cache_writes(extra: Data, prefix: str) -> str:
-    """In the metrics. Final ones put the prefix before some of these names, and Cursor's lie a level deeper."""
+    """The path of the cache writes within the metrics, or empty.
+
+    Final metrics put the prefix before some of the names, and Cursor's lie a level deeper.
+    """
     holders = {"extra.usage_totals": as_dict(extra.get("usage_totals")), "extra": extra}
     places = (
         f"{path}.{spelled}"
@@ -86,7 +89,10 @@ def is_sidechain(trajectory_id: str | None) -> bool:
 
 
 def _sidechain_id(agent_id: str | None) -> str | None:
-    """Not the agent's own id: a trial's folder also holds Claude Code's files, whose run has that one."""
+    """The id of an embedded subagent.
+
+    It is not the agent's own, since a trial's folder also holds Claude Code's files, whose run has that one.
+    """
     return agent_id and _SIDECHAIN + agent_id
 
 

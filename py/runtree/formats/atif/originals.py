@@ -12,7 +12,10 @@ from runtree.model import Run
 
 
 def reassemble(session: Sequence[Kept]) -> Iterator[Original]:
-    """An embedded trajectory takes its session from its parent, so one whose parent was deleted is in no file."""
+    """The files of a session's runs.
+
+    An embedded trajectory takes its session from its parent, so one whose parent was deleted is in no file.
+    """
     for runs in grouped(session, lambda run: run.path):
         ids = {kept.run.id for kept in runs}
         children: dict[str | None, dict[str, Kept]] = defaultdict(dict)  # by their parent's id, and their identity

@@ -123,7 +123,7 @@ def _agent_name(trajectory: Data) -> str:
 
 
 def _outline(header: Data, steps: list[Data], run: Run) -> Recording:
-    """All but the records, their marks and the links."""
+    """A trajectory's recording, without its records, marks and links."""
     agent = _agent_name(header)
     notes = notes_content(header)
     entries = [Entry([Note(id=HEADER, name=HEADER, blocks=notes, kind=Kind.NOTE if notes else Kind.MARK)], id=HEADER)]
@@ -142,7 +142,7 @@ def _outline(header: Data, steps: list[Data], run: Run) -> Recording:
 
 
 def _add_continuation(recording: Recording, sequel: str) -> None:
-    """The header names it, but it comes last."""
+    """Append a note that the trajectory continues in another file, as its header says."""
     ending = Event(CONTINUATION, Kind.NOTE, CONTINUATION, one_line(f"Continues in {sequel}"), records=(0,))
     ending.history_parent = recording.events[-1].id
     recording.events.append(ending)
@@ -151,7 +151,10 @@ def _add_continuation(recording: Recording, sequel: str) -> None:
 
 
 def _state_totals(run: Run, trajectory: Data, events: list[Event], has_relatives: bool) -> None:
-    """Final metrics may cover other trajectories too, so they serve only one that stands alone and has no others."""
+    """Set the totals that the events do not tell.
+
+    Final metrics may cover other trajectories too, so they serve only one that stands alone.
+    """
     own = [event for event in events if not event.flags & Flag.COPIED]
     totals = Totals.of(own)
     further = sum(further_calls(as_dict(step)) for step in as_list(trajectory.get("steps")))

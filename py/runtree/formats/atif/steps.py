@@ -59,7 +59,7 @@ def metrics_of(usage: Usage, prefix: str = "") -> Data:
 
 
 def _matters(mark: Event, worked: set[int | None]) -> bool:
-    """Bookkeeping is left out, unless a total or a finding rests on it."""
+    """Whether a bookkeeping event must be exported, because a total or a finding rests on it."""
     telling = mark.flags & (Flag.RETRY | Flag.LIMIT_REACHED) or mark.status is Status.FAILED
     return bool(telling or mark.usage or (mark.step and mark.step not in worked))
 

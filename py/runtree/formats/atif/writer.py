@@ -50,7 +50,7 @@ def _roots(runs: Sequence[FullRun]) -> list[_Branch]:
 
 
 def _container(roots: list[_Branch]) -> Data:
-    """A document is one trajectory, so several runs need one around them."""
+    """A trajectory that holds several top-level runs, since a document is one trajectory."""
     sessions = {root.full.run.session for root in roots}
     results = [{"subagent_trajectory_ref": [root.reference]} for root in roots]
     message = "Each run of this export is embedded as a trajectory of its own."

@@ -35,7 +35,10 @@ class Archive:
         self._compressor = zstd.ZstdCompressor(options={zstd.CompressionParameter.checksum_flag: 1})
 
     def begin(self, runs: int | None = None) -> bytes:
-        """`runs` is how many the store has, by which a backup that was cut off can say how many it lacks."""
+        """The heading.
+
+        `runs` is how many the store has, by which a backup that was cut off can say how many it lacks.
+        """
         heading = {"format": "runtree-backup", "version": VERSION, "runtree": __version__, "stored": runs}
         return self._pack(as_record(heading) + b"\n")
 
@@ -47,7 +50,7 @@ class Archive:
         return self._framed(lines)
 
     def annotate(self, entries: Sequence[Entry]) -> bytes:
-        """Each has a frame of its own, so that a changed byte spoils only one."""
+        """The bytes of these annotations. Each has a frame of its own, so that a changed byte spoils only one."""
         return b"".join(self._framed([entry.annotation_to_line(each)], annotation=True) for each in entries)
 
     def end(self) -> bytes:
@@ -136,7 +139,10 @@ def _short_line(stream: IO[bytes]) -> dict[str, Any]:
 
 
 def _lines(stream: IO[bytes], frame: dict[str, Any]) -> list[bytes] | None:
-    """None for a run that has changed since it was written. No more is allocated than the file really holds."""
+    """Read the lines of one frame, or None if they have changed since they were written.
+
+    No more is allocated than the file really holds.
+    """
     left, checksum, lines = frame.get("bytes"), 0, []
     if type(left) is not int or not 0 < left <= limits.FILE_BYTES:
         raise InputError("a run's frame gives no size")

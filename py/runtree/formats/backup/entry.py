@@ -19,7 +19,7 @@ class _Description(NamedTuple):
 
 
 def to_lines(recording: Recording) -> list[bytes]:
-    """Its description, each event's text for search, and then the source's own records."""
+    """A run as lines: its description, each event's text for search, and then the source's own records."""
     description = _Description(
         replace(recording.run, key="", annotations=NO_ANNOTATIONS), recording.events, recording.marks
     )
@@ -27,7 +27,7 @@ def to_lines(recording: Recording) -> list[bytes]:
 
 
 def from_lines(lines: list[bytes], formats: Mapping[str, Format]) -> Recording:
-    """Raises ValueError with the cause."""
+    """Read and check one run. Raises ValueError with the cause."""
     run, events, marks = reader(_Description)(load_json(lines[0]))
     first_record = 1 + len(events)
     texts, records = [reader(str)(load_json(line)) for line in lines[1:first_record]], lines[first_record:]
@@ -54,7 +54,7 @@ def annotation_to_line(entry: Entry) -> bytes:
 
 
 def annotation_from_line(line: bytes) -> Entry:
-    """Raises ValueError with the cause."""
+    """Read one annotation. Raises ValueError with the cause."""
     entry: Entry = reader(Entry)(load_json(line))
     return entry
 

@@ -59,7 +59,7 @@ def _tool(event: Event, items: Sequence[Item], tools: Tools) -> list[Block]:
 
 
 def _said(part: Part, items: Sequence[Item]) -> list[Block]:
-    """A text that several items repeat is given once."""
+    """The blocks of a message. A text that several items repeat is given once."""
     blocks: list[Block] = []
     texts = {""}
     for item in [item for item in items if not item.echo and (item.text or item.blocks)] or items:

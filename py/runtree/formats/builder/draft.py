@@ -48,7 +48,10 @@ class Row:
 
 class Draft:
     def __init__(self, written: Sequence[Written], prefix: str, model: str) -> None:
-        """`prefix` begins the id of an event that has none of its own, and `model` is that of calls that name none."""
+        """Gather the records' items into events.
+
+        `prefix` begins the id of an event that has none of its own, and `model` is that of calls that name none.
+        """
         self.written, self.model = written, model
         self.rows: list[Row] = []
         self.order: list[int] = []  # the positions of the records, without those that were rewritten
@@ -187,7 +190,10 @@ class Draft:
         return row
 
     def _oldest_open(self, name: str) -> Row | None:
-        """Of the last response's calls: an earlier one that is still open was never answered."""
+        """The oldest unanswered call of the last response that has this name.
+
+        Those of earlier responses were never answered.
+        """
         return next((row for row in self._open_calls if name in ("", row.event.name)), None)
 
 

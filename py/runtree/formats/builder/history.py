@@ -19,7 +19,7 @@ class Place(NamedTuple):
 
 
 class _Spot(NamedTuple):
-    """Where a record stands."""
+    """The points in the history just before and just after a record."""
 
     before: Place
     after: Place
@@ -27,7 +27,10 @@ class _Spot(NamedTuple):
 
 
 class History:
-    """One thread's. A checkpoint keeps only its tip, and the answers that the runs after the checkpoint have needed."""
+    """One thread's message history.
+
+    A checkpoint keeps only its tip, and the answers that the runs after the checkpoint have needed.
+    """
 
     def __init__(self, saved: dict[str, Any] | None = None) -> None:
         self._is_partial = saved is not None
@@ -41,12 +44,12 @@ class History:
         self._compactions: set[str] = set()
 
     def save(self) -> dict[str, Any]:
-        """From here on, what is asked of the past is noted in the returned `answers`."""
+        """The state for a checkpoint. From here on, what is asked of the past is noted in the returned `answers`."""
         self.answers = {}
         return {"tip": self.tip, "last": self._last, "answers": self.answers}
 
     def join(self, draft: Draft, run: Run) -> None:
-        """Give the run and its events their places, and move the tip on."""
+        """Set the history parents of a run and its events, and move the tip to its end."""
         begun: dict[int, list[Row]] = {}
         for row in draft.rows:
             begun.setdefault(row.position, []).append(row)

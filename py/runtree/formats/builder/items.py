@@ -64,7 +64,7 @@ class Call(Item):
 
 @dataclass(slots=True, kw_only=True)
 class Result(Item):
-    """It answers the call that has its id, before or after it. With no id, it answers the oldest open call."""
+    """A tool's result. It answers the call that has its id, before or after it, or with no id the oldest open call."""
 
     exit_code: int | None = None  # any but 0 fails the call
     child: str | None = None
@@ -74,7 +74,7 @@ class Result(Item):
 
 @dataclass(slots=True, kw_only=True)
 class Compaction(Item):
-    """Its text is the summary."""
+    """The history was rewritten. Its text is the summary."""
 
     tokens_before: int | None = None
     tokens_after: int | None = None
@@ -128,7 +128,7 @@ class About(Item):
 
 
 def on_line(number: int) -> str:
-    """What stands for the id of a record that has none."""
+    """The id of a record that has none of its own."""
     return f"line {number}"
 
 

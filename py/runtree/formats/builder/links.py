@@ -14,7 +14,7 @@ _TASK_NAMES = ("prompt", "task", "message")
 
 
 def links_of(run: Run, draft: Draft, thread: Thread, home: str) -> Links:
-    """`home` is the id of the file's own thread, within which calls are named."""
+    """A run's link keys. `home` is the id of the file's own thread, within which calls are named."""
     offers = list(_offers(run.source, draft, home))
     links = Links(run.session, run.id, offers, copy_rank=int(thread.copies_until is not None))
     if not (thread.parent or thread.known_as):
@@ -31,7 +31,7 @@ def links_of(run: Run, draft: Draft, thread: Thread, home: str) -> Links:
 
 
 def relatives_in(links: Links, source: str) -> tuple[str | None, str | None, str | None]:
-    """A `Thread`'s parent, call and further name that give these wants again."""
+    """Recover a `Thread`'s `parent`, `call` and `known_as` from the keys that its run wants."""
     wanted = dict(key.removeprefix(f"{source}:").split(":", 1) for key in links.wants)
     parent = (wanted.get("task") or wanted.get("call") or "").rpartition(":")[0]
     return parent or None, wanted.get("call", "").removeprefix(f"{parent}:") or None, wanted.get("agent")

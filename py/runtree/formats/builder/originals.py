@@ -21,7 +21,10 @@ TimeOf = Callable[[bytes], float | None]  # of a record
 
 
 def reassemble(session: Sequence[Kept], time_of: TimeOf = lambda _: None) -> Iterator[Original]:
-    """`time_of` matters only where subagents are written in their parent's file."""
+    """The threads of a session's stored runs.
+
+    `time_of` matters only where subagents are written in their parent's file.
+    """
     homes = {kept.run.thread or "" for kept in session if not _is_inline(kept.run)}
 
     def home_of(run: Run) -> str:
@@ -45,7 +48,7 @@ def stated(first: dict[str, Any]) -> tuple[Thread, Circumstances]:
 
 
 def _is_inline(run: Run) -> bool:
-    """Only a subagent inside its parent's file has no branch point."""
+    """Whether a run is a subagent written inside its parent's file. Only such a run has no branch point."""
     return run.branch_point is None
 
 

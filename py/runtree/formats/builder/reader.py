@@ -44,7 +44,7 @@ class Reader:
         read: Callable[[Source], Iterable[Recording]],
         **more: Any,
     ) -> Format:
-        """`more` are further fields of `Format`, such as its location."""
+        """The `Format` that reads with this reader. `more` are further fields of `Format`, such as its location."""
 
         def recognises_any(source: Source) -> bool:
             return originals.states_thread(source) or recognises(source)
@@ -59,7 +59,9 @@ class Reader:
     def read_lines(
         self, source: Source, thread: Thread, is_rewritten: bool = False, lines: Iterable[Line] | None = None
     ) -> Iterator[Recording]:
-        """For a file that holds one thread, and only grows. Reading on from its checkpoint costs only the last turn.
+        """The runs of a file that holds one thread and only grows.
+
+        Reading on from its checkpoint costs only the last turn.
 
         `is_rewritten` says that `read_records` may have given the same runs, in a state that these should replace.
         `lines` stand in for the source's own, where those wrap the records.
@@ -76,7 +78,10 @@ class Reader:
     def read_records(
         self, source: Source, thread: Thread, records: Iterable[dict[str, Any]], *, is_rewritten: bool = True
     ) -> Iterator[Recording]:
-        """For a thread in a document or a database. Where it `is_rewritten`, a later state replaces an earlier."""
+        """The runs of a thread in a document or a database.
+
+        Where it `is_rewritten`, a later state replaces an earlier.
+        """
         return self._runs(self._reading(source, thread, None, Circumstances(is_rewritten)), _numbered(records))
 
     def resume_records(
@@ -98,7 +103,7 @@ class Reader:
         return blocks_of(event, items, self.tools)
 
     def _likely_items(self, event: Event, records: Sequence[Any]) -> list[Item]:
-        """An outline that an older reader made does not name its items. This serves until it is rebuilt."""
+        """Guess an event's items, for an older outline that does not name them and is yet to be rebuilt."""
         items = [item for record in records for item in self.decode(as_dict(record)).items]
         if event.is_tool_call:
             return [item for item in items if item.id == event.id.partition("+")[0]]

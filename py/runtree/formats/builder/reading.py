@@ -39,7 +39,7 @@ class Reading:
     def __init__(
         self, name: str, rules: Rules, thread: Thread, problems: list[str], saved: State | None, told: Circumstances
     ) -> None:
-        """`saved` is the state of the checkpoint from which the records will come."""
+        """Begin a pass. `saved` is the state of the checkpoint from which the records will come."""
         self.checkpoint: Checkpoint | None = None  # at the last record before which all runs are final
         self._name, self._rules, self._thread, self._problems = name, rules, thread, problems
         self._told = told
@@ -107,13 +107,16 @@ def _subagent(home: Thread, agent: str, draft: Draft) -> Thread:
 
 
 def _mark_as_subagent(recording: Recording, wants: Sequence[str]) -> None:
-    """A side file that comes late may tell whose it is, and each of its runs must then be brought up to date."""
+    """Add the wanted spawn to a run's marks.
+
+    A side file that comes late may name it, and the run must then count as updated.
+    """
     recording.marks = [*(recording.marks or ()), *(SIDE_MARK + digest(want) % 2**32 for want in wants)]
     recording.run.session_title = ""  # that of its own thread, which is not the session's
 
 
 def _spread_copy(recording: Recording) -> None:
-    """The header of a fork is its own, but does not make a copied run its work."""
+    """Mark the events before the first copied one as copied too, so that a fork's header does not count as its work."""
     for event in recording.events:
         if event.flags & Flag.COPIED:
             return

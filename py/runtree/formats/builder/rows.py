@@ -23,7 +23,7 @@ _NAMES = {Kind.PROMPT: "user", Kind.COMPACTION: "compaction", Kind.ERROR: "error
 
 
 def describe(draft: Draft, tools: Tools, problems: list[str]) -> list[list[Block]]:
-    """Returns the content of each event. What is still open has the status RUNNING."""
+    """Fill in each event, and return the content of each. What is still open has the status RUNNING."""
     contents = []
     waiting_since: float | None = None
     for row in draft.rows:
@@ -64,7 +64,10 @@ def _take_in(event: Event, item: Item) -> None:
 
 
 def _set_status(event: Event, items: list[Item]) -> None:
-    """The first failure or interruption stands. Until there is one, the last item that tells an outcome does."""
+    """Set an event's status and error.
+
+    The first failure or interruption stands; until there is one, the last item that tells an outcome does.
+    """
     told = [item for item in items if item.status is not Status.DONE or _tells_outcome(item)]
     for item in [item for item in told if not item.echo] or told:
         exit_code = item.exit_code if isinstance(item, Result) else None

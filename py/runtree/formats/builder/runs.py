@@ -27,7 +27,7 @@ class Rules(NamedTuple):
 
 
 def record(run: Run, draft: Draft, thread: Thread, rules: Rules, followed: bool, problems: list[str]) -> Recording:
-    """Fills in all of `run` but its names, its place in the history and its links."""
+    """Make a run's recording. It fills in all of `run` but its names, its place in the history and its links."""
     contents = describe(draft, rules.tools, problems)
     events = [row.event for row in draft.rows]
     end = _end(draft)
@@ -51,14 +51,18 @@ def record(run: Run, draft: Draft, thread: Thread, rules: Rules, followed: bool,
 
 
 def revision_of(recording: Recording, draft: Draft) -> list[float]:
-    """Grows as a run that is rewritten in place goes on: its latest time, the number of its items, and its text."""
+    """A key that grows as a run is rewritten in place: its latest time, its number of items, and the size of its text.
+    """
     times = [written.time for written in draft.written] + [event.ended_at for event in recording.events]
     items = sum(len(row.items) for row in draft.rows) + len(draft.facts) + (FOLLOWED_MARK in (recording.marks or ()))
     return [max(filter(None, times), default=0), items, sum(map(len, recording.texts))]
 
 
 def _marks(lines: list[Line]) -> Iterator[int]:
-    """Marks are compared as sets, so a record that repeats an earlier one word for word needs a mark of its own."""
+    """A checksum for each line.
+
+    Marks are compared as sets, so a record that repeats an earlier one word for word needs a mark of its own.
+    """
     latest: dict[int, int] = {}
     for line in lines:
         checksum = zlib.crc32(line.raw)
@@ -82,7 +86,7 @@ def _end(draft: Draft) -> _Ending | None:
 
 
 def _status(rows: list[Row], writes_ends: bool) -> Status:
-    """By the last thing that happened. A failed tool call alone never fails a run."""
+    """A run's status, by the last thing that happened. A failed tool call alone never fails a run."""
     for row in reversed(rows):
         event = row.event
         if event.kind is Kind.NOTE and event.status is Status.INTERRUPTED:
@@ -97,7 +101,7 @@ def _status(rows: list[Row], writes_ends: bool) -> Status:
 
 
 def _set_times(run: Run, events: list[Event], thread: Thread, end: float | None) -> None:
-    """Settings and notes may be written hours before or after a run's work."""
+    """Set a run's start and end from its work, since settings and notes may be written hours before or after it."""
     work = [event for event in events if event.kind in _WORK or event.kind is Kind.SPAN] or events
     work = [event for event in work if not event.flags & Flag.COPIED] or work
     starts = (event.started_at or event.ended_at for event in work)

@@ -12,7 +12,10 @@ _START = as_record({_NAME: ""}).removesuffix(b'"}')
 
 
 def side_line(name: str, value: object) -> Line:
-    """For the JSON of a side file, or the part of it that matters. The record has `sideFile` and `value`."""
+    """A record that holds the JSON of a side file, or the part of it that matters.
+
+    The record has `sideFile` and `value`.
+    """
     record = {_NAME: name.rpartition("/")[2], "value": value}
     return Line(0, 0, as_record(record), record)
 

@@ -44,7 +44,7 @@ class Turns:
     """Holds runs back until no later record can belong to them."""
 
     def __init__(self, count: int = 0, numbers: Iterable[int] = ()) -> None:
-        """`count` runs came before. `numbers` are for the next ones, if they do not simply count on."""
+        """Start counting after `count` runs. `numbers` are for the next ones, if they do not simply count on."""
         self._numbers = iter(numbers)
         self.count = count
         self._held: list[Turn] = []

@@ -31,7 +31,7 @@ _HANG_UP = "###STOP###"
 
 
 def _edited(arguments: object) -> list[Change]:
-    """SWE-agent's `edit` works on the open file, and names none."""
+    """The change asked of SWE-agent's `edit`, which works on the open file and names none."""
     fields = as_dict(arguments)
     return edited({"old_text": fields.get("search"), "new_text": fields.get("replace")} | fields)
 
@@ -45,7 +45,7 @@ TOOLS: Tools = {
 
 
 def bare_result(_: str, result: str) -> str:
-    """Early mini-swe-agent begins a result with the command line, which names the container."""
+    """A result without the container's name, with which early mini-swe-agent begins it."""
     return _CONTAINER.sub("", result)
 
 
@@ -75,7 +75,7 @@ def _revise_for_chat(entry: Entry, record: Record, state: State) -> None:
 
 
 def _revise_for_one_task(entry: Entry, record: Record, state: State) -> None:
-    """Once work has begun, the user's messages are the environment's."""
+    """Revise an entry of an agent that has one task. Once work has begun, the user's messages are the environment's."""
     first = entry.items[0]
     if isinstance(first, Prompt) and state.get("is_waiting"):
         code = RETURN_CODE.search(first.text)

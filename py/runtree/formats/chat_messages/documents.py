@@ -57,7 +57,7 @@ def header_in(record: Record) -> Record:
 
 
 def is_reply(message: Record) -> bool:
-    """Whether a model wrote it."""
+    """Whether a model wrote this message."""
     if "role" in message:
         return as_text(message["role"]) == "assistant"
     return message.get("object") == "response" or as_text(message.get("type")).endswith(("reasoning", "_call"))
@@ -70,7 +70,10 @@ def _list_name(document: Record) -> str:
 
 
 def _is_conversation(items: list[Record]) -> bool:
-    """It opens with a message, most are messages, and a model has replied. Other agents' files open with a header."""
+    """Whether a list opens with a message, is mostly messages, and has a model's reply.
+
+    Other agents' files open with a header.
+    """
     if not items or not _is_message(items[0]):
         return False
     known = [item for item in items if _is_message(item)]
@@ -110,7 +113,10 @@ def _writer(beside: Record, messages: list[Record]) -> str:
 
 
 def _with_steps(history: list[Record], steps: list[Record]) -> list[Record]:
-    """Each of SWE-agent's steps follows the messages that tell the same. The history lacks some, often the last."""
+    """Merge SWE-agent's steps into its history, each after the messages that tell the same.
+
+    The history lacks some, often the last.
+    """
     groups: list[list[Record]] = [[]]
     for message in history:
         if is_reply(message) and not message.get("is_demo"):

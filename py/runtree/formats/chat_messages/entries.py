@@ -68,7 +68,7 @@ def _message(message: Record, extra: Record) -> list[Item]:
 
 
 def _spelt_call(message: Record, text: str) -> list[Call]:
-    """For agents that take a command out of the reply's text. In any other list, `revise` drops it."""
+    """The command that a reply spells in its text, for agents that work so. In any other list, `revise` drops it."""
     if action := action_of(message):
         own = _OWN_TOOL.match(action)
         return [Call(SPELT, name=own[0] if own else "bash", arguments={"command": action})]

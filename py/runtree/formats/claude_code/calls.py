@@ -14,13 +14,16 @@ _ANTHROPIC_ID = re.compile(r"msg_(?:[a-z]+_)?01\w{22}")
 
 
 def record_key(record: Record) -> str | None:
-    """The same on every copy of a record, even in a fork that gave it a new uuid."""
+    """A key that is the same on every copy of a record, even in a fork that gave it a new uuid."""
     uuid = as_text(as_dict(record.get("forkedFrom")).get("messageUuid") or record.get("uuid"))
     return f"cc:{uuid}" if uuid else None
 
 
 def call_key(record: Record, message_id: str) -> str | None:
-    """Anthropic's message ids are unique. A gateway's may recur in other sessions, so there the record decides."""
+    """A key that is the same on every copy of a model call.
+
+    Anthropic's message ids are unique. A gateway's may recur in other sessions, so there the record decides.
+    """
     if (message_id.startswith("msg_") and "requestId" in record) or _ANTHROPIC_ID.fullmatch(message_id):
         return f"cc:{message_id}"
     return record_key(record)
@@ -76,7 +79,10 @@ class ModelCall:
         return "\n".join([*self.thinking, answer]) if self.thinking else answer
 
     def advisors(self, problems: list[str]) -> list[Event]:
-        """Calls to a second model. The other entries of `iterations` only restate this call."""
+        """The events of this call's requests to an advisor model.
+
+        The other entries of `iterations` only restate this call.
+        """
         if not self.usage or "iterations" not in self.usage:
             return []
         call = self.event
@@ -98,7 +104,7 @@ class ModelCall:
         ]
 
     def ending(self) -> tuple[Status, str]:
-        """How a run stands if nothing follows this call. Some versions never write a stop reason."""
+        """A run's status and the word for it, if nothing follows this call. Some versions never write a stop reason."""
         if is_bad_stop(self.stop_reason):
             return Status.FAILED, self.stop_reason
         if self.tools or self.stop_reason in ("tool_use", "pause_turn") or not (self.stop_reason or self.answer):

@@ -32,7 +32,7 @@ class Chain:
         self.last = event
 
     def append_tool(self, event: Event) -> None:
-        """The calls of one response follow it, and each other, in the order in which the model wrote them."""
+        """Chain a tool call after its response and that response's earlier calls."""
         assert event.step
         event.history_parent = self._step_ends[event.step].id
         self.last = self._step_ends[event.step] = event

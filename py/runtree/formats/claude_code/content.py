@@ -37,7 +37,10 @@ def content(event: Event, records: Sequence[Any]) -> list[Block]:
 
 
 def _distinct_blocks(records: list[Record]) -> list[Record]:
-    """A line may be written twice, or repeat the blocks of the line before."""
+    """The content blocks of these records, each once.
+
+    A line may be written twice, or repeat the blocks of the line before.
+    """
     found: list[Record] = []
     for record in records:
         found += [block for block in blocks_of(record) if block not in found]

@@ -81,7 +81,7 @@ class Draft:
                 self.first_parent = parent_of(record)
 
     def add_repeat(self, line: Line) -> None:
-        """A prompt written a second time. It and the old records that follow it are kept, as one mark."""
+        """Add a prompt that was written a second time. It and the old records that follow it are kept, as one mark."""
         self._records.append(line.raw)
         self._number += 1
         uuid = event_id(line)
@@ -104,7 +104,10 @@ class Draft:
         self.events[0].flags |= Flag.HISTORY_PARENT_INFERRED if inferred else 0
 
     def finish(self, run: Run, followed: bool) -> Recording:
-        """`followed` says that a later turn has begun, so whatever is still open here will stay so."""
+        """Make the recording.
+
+        `followed` says that a later turn has begun, so whatever is still open here will stay so.
+        """
         assert self.opening
         problems, calls = self.origin.source.problems, self.calls.values()
         for call in calls:
@@ -186,7 +189,7 @@ class Draft:
         return owner
 
     def _add_progress(self, line: Line) -> Event:
-        """Progress is no message: it is kept with what it concerns, and its children follow its parent."""
+        """Keep a progress record with what it concerns. It is no message, so its children follow its parent."""
         record = line.record
         tool = self.tools.note_progress(record)
         parent = self.chain.owners.get(parent_of(record))
@@ -226,7 +229,7 @@ class Draft:
         return event
 
     def _take_effect(self, line: Line, event: Event, voice: Voice | None, text: str) -> None:
-        """What a record that is no call does to the run's clock and status."""
+        """Update the run's clock and status for a record that is no call."""
         if event.name == Voice.NOTIFICATION:
             self.tools.spawns.add_notification(text)
         if event.kind is Kind.COMPACTION or (voice and voice is not Voice.SUMMARY):
@@ -249,7 +252,7 @@ class Draft:
         return event
 
     def _add_aside(self, event: Event) -> None:
-        """An event from outside the chain of messages."""
+        """Add an event from outside the chain of messages."""
         if self.chain.last:
             event.history_parent = self.chain.last.id
             event.flags |= Flag.HISTORY_PARENT_INFERRED
@@ -282,7 +285,7 @@ class Draft:
 
 
 def _separate_ids(events: list[Event]) -> None:
-    """Ids come from both uuids and tool ids, and nothing stops a file from using one as the other."""
+    """Make repeated event ids unique. They come from both uuids and tool ids, and a file may use one as the other."""
     seen = set()
     for position, event in enumerate(events):
         while event.id in seen:

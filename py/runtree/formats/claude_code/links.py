@@ -102,7 +102,10 @@ def _spawn_offers(draft: Draft, session: str) -> Iterator[Offer]:
 
 
 def _teammate_keys(scope: str, name: str, prompt: str) -> list[str]:
-    """A name can be used again, so the name with the first message is the better key."""
+    """The keys for a teammate, best first.
+
+    A name can be used again, so the name with the first message is the better one.
+    """
     return [_key(scope, "teammate", clue) for clue in (f"{name}:{_prompt_key(prompt)}", name) if name]
 
 

@@ -27,7 +27,10 @@ _EFFECTS = {"create": Effect.CREATE, "update": Effect.EDIT}
 
 
 def exit_code_of(result: str, is_error: bool, details: Record) -> int | None:
-    """`details` is the `toolUseResult`, which the files of subagents mostly lack."""
+    """A command's exit code, if its result tells.
+
+    `details` is the `toolUseResult`, which the files of subagents mostly lack.
+    """
     if is_error:
         found = _EXIT_LINE.match(result)
         return int(found[1]) if found else None
@@ -35,7 +38,10 @@ def exit_code_of(result: str, is_error: bool, details: Record) -> int | None:
 
 
 def changes_of(tool: str, arguments: object, result: Record, details: Record) -> list[Change]:
-    """`result` is the call's `tool_result` block and `details` the `toolUseResult` beside it. Either may be empty."""
+    """The changes that a call made to files.
+
+    `result` is the call's `tool_result` block and `details` the `toolUseResult` beside it. Either may be empty.
+    """
     if details.get("userModified") is True:
         made = {name: details[recorded] for name, recorded in _AS_MADE.items() if recorded in details}
         arguments = as_dict(arguments) | made
@@ -51,7 +57,10 @@ def _as_recorded(change: Change, result: Record, details: Record) -> Change:
 
 
 def _effect(result: Record, details: Record) -> Effect | None:
-    """A subagent's results often come without details, and then only their words tell."""
+    """Whether a write created its file or edited it.
+
+    A subagent's results often lack details, and then only their words tell.
+    """
     if "type" in details:
         return _EFFECTS.get(as_text(details["type"]))
     said = "" if result.get("is_error") else text_in(result.get("content"))

@@ -90,7 +90,7 @@ def _system(event: Event, record: Record) -> str:
 
 
 def _synthetic(event: Event, record: Record) -> str:
-    """A message that the CLI wrote in the model's name."""
+    """Fill in the event of a message that the CLI wrote in the model's name, and return its text."""
     text = text_of(record)
     event.name, event.preview = "synthetic", one_line(text)
     if record.get("isApiErrorMessage"):

@@ -25,7 +25,7 @@ def recognises(source: Source) -> bool:
 
 
 def _is_foreign(record: Record) -> bool:
-    """Qwen Code has the same envelope, around messages of another shape."""
+    """Whether a record is Qwen Code's, which has the same envelope around messages of another shape."""
     message = as_dict(record.get("message"))
     return "systemPayload" in record or ("parts" in message and "content" not in message)
 
@@ -106,6 +106,6 @@ def _stem(path: str) -> str:
 
 
 def _last_session(source: Source) -> str:
-    """A resumed file opens with another session's records, so only its end tells whose it is."""
+    """The session that a file's last records name. A resumed file opens with another session's records."""
     records = [*source.opening, *source.ending(containing=b'"sessionId"')]
     return next(filter(None, (as_text(record.get("sessionId")) for record in reversed(records))), "")

@@ -13,7 +13,10 @@ def reassemble(session: Sequence[Kept]) -> Iterator[Original]:
     main_paths = {kept.run.path for kept in session if _is_turn(kept.run)}
 
     def file_name(run: Run) -> tuple[str | None, str]:
-        """A main file may have been imported under several paths. Subagents were once written inside it."""
+        """Identifies the file that a run came from.
+
+        A main file may have been imported under several paths. Subagents were once written inside it.
+        """
         is_main = run.path in main_paths or is_named_for_session(run.path)
         return run.links and run.links.session, "" if is_main else run.path
 
@@ -26,7 +29,10 @@ def _is_turn(run: Run) -> bool:
 
 
 def _lines(runs: Sequence[Kept]) -> Iterator[bytes]:
-    """A record with no uuid is known by its line number, so each turn is put back on the line where it began."""
+    """The lines of a file.
+
+    Each turn is put back on the line where it began, since a record with no uuid is known by its line number.
+    """
     written, present = 0, {kept.run.recorded_id for kept in runs}
     for kept in runs:
         lines = [record for record in kept.records() if not record.startswith(SIDECAR_START)]

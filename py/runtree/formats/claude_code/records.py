@@ -76,7 +76,10 @@ def parent_of(record: Record) -> str:
 
 
 def is_bookkeeping(record: Record) -> bool:
-    """New types appear often. One that is outside the chain and holds no message cannot be conversation."""
+    """Whether a record is no part of the conversation.
+
+    New types appear often, so this includes any with neither a uuid nor a message.
+    """
     kind = as_text(record.get("type"))
     return kind in BOOKKEEPING or kind.startswith(_REQUEST_COPIES) or not ("uuid" in record or "message" in record)
 

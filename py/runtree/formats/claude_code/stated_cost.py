@@ -6,7 +6,10 @@ from runtree.model import Run
 
 
 def note_stated_cost(run: Run, draft: Draft) -> None:
-    """Keep the last statement among a turn's records. One that a fork copied speaks of another session."""
+    """Set the run's `session_cost` from the last statement among its records.
+
+    One that a fork copied speaks of another session.
+    """
     session = draft.origin.session
     for record in draft.bookkeeping:
         if record["type"] != "cost-state" or record.get("sessionId", session) != session:

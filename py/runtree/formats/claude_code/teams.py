@@ -24,7 +24,10 @@ def asked_for(arguments: Record) -> Teammate:
 
 
 def launched(text: str, details: Record) -> Teammate | None:
-    """From a spawning call's result. The CLI may have changed the name that was asked for, to keep it unique."""
+    """The teammate that a spawning call's result names.
+
+    The CLI may have changed the name that was asked for, to keep it unique.
+    """
     address = as_text(details.get("agent_id") or details.get("teammate_id"))
     if not address and text.startswith("Spawned") and (found := _ADDRESS.search(text)):
         address = found[1]

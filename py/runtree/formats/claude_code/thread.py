@@ -67,7 +67,10 @@ class Thread:
         self._add(turn)
 
     def _need(self, *names: str) -> None:
-        """A name is a turn's id, or ">" and the record that a turn follows."""
+        """Raise StaleCheckpointError if the checkpoint has forgotten one of these.
+
+        A name is a turn's id, or ">" and the record that a turn follows.
+        """
         if self._forgotten and any(_hashed(name) in self._forgotten for name in names):
             raise StaleCheckpointError
 

@@ -27,7 +27,7 @@ class _Early(NamedTuple):
 
 class ToolCalls:
     def __init__(self, origin: Origin, records: list[bytes], texts: dict[str, str]) -> None:
-        """`records` and `texts` are the run's own, and are added to."""
+        """Start with no calls. `records` and `texts` are the run's own, and are added to."""
         self.spawns = Spawns()
         self._origin, self._records, self._texts = origin, records, texts
         self._events: dict[str, Event] = {}  # by the id that results name
@@ -104,7 +104,7 @@ class ToolCalls:
                 event.status = unanswered_status(run_status)
 
     def exchanges(self) -> dict[str, tuple[object, str]]:
-        """Of the calls that consist of one request and one text in answer."""
+        """The arguments and the result of each call that has just one request and one text in answer, by event id."""
         plain = (each for each in self._plain_results if len(each[0].records) == 2)
         return {event.id: (self._arguments[event.id], text) for event, text in plain}
 

@@ -51,7 +51,7 @@ def revise(entry: Entry, record: Record, state: dict[str, Any]) -> None:
 
 
 def resume(run: Run) -> list[str] | None:
-    """A task folder is resumed from its extension's own list."""
+    """The command that resumes a session file. A task folder has none: it is resumed from its extension's own list."""
     return resumed_by("cline", "--id")(run) if PurePosixPath(run.path).match(_SESSION_FILE) else None
 
 

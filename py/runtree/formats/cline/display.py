@@ -78,7 +78,7 @@ def _items(item: Record) -> list[Item]:
 
 
 def _request(item: Record) -> list[Item]:
-    """It is written when the request is made, and given its tokens afterwards. It may repeat the last tool's result."""
+    """The items of a request's record, which gets its tokens afterwards. It may repeat the last tool's result."""
     fields, model = fields_of(item), as_text(as_dict(item.get("modelInfo")).get("modelId"))
     sent = as_text(fields.get("request"))
     [result] = history.results_in(sent) or [Result(status=Status.UNKNOWN, echo=True)]

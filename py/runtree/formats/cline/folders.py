@@ -18,7 +18,7 @@ _INDEX = "conversationHistoryIndex"
 
 
 def joined(source: Source) -> tuple[Thread, list[Record]]:
-    """The first record holds what only the folder as a whole can tell."""
+    """A task folder's thread and records. The first record holds what only the folder as a whole can tell."""
     items, about = list(source.objects()), as_dict(_beside(source, ITEM))
     messages = list(map(as_dict, as_list(_beside(source, HISTORY))))
     requests = [item for item in items if display.kind_of(item) == display.REQUEST]
@@ -45,7 +45,10 @@ def joined(source: Source) -> tuple[Thread, list[Record]]:
 
 
 def _by_request(requests: list[Record], messages: list[Record]) -> dict[int, list[Record]]:
-    """Cline notes how long the history was at each request, and Roo when each message was added."""
+    """The history's messages, by the request that they belong to.
+
+    Cline notes how long the history was at each request, and Roo when each message was added.
+    """
     if requests and _INDEX in requests[-1]:
         starts, places = [as_number(each.get(_INDEX)) or 0 for each in requests], list(map(float, range(len(messages))))
     elif any("ts" in message for message in messages):

@@ -29,7 +29,10 @@ _FAILURES = ("The tool execution failed", "The user denied this operation")
 
 
 def decode(record: Record) -> Entry:
-    """The display log has the model's words, so only calls and results are taken."""
+    """Decode a message of the model's history.
+
+    The display log has the model's words, so only calls and results are taken.
+    """
     message = as_dict(record[WRAPPER])
     content = message.get("content")
     if message.get("role") != "user":
@@ -50,7 +53,10 @@ def project_in(request: str) -> str:
 
 
 def results_in(request: str) -> list[Result]:
-    """A response makes only one call in XML, so all that follows its heading is the result."""
+    """The tool result in a request's text, if any.
+
+    A response makes only one call in XML, so all that follows its heading is the result.
+    """
     heading = _RESULT.search(request, 0, 5000)
     return [_result(request[heading.end() :].rsplit(_ENVIRONMENT, 1)[0].strip())] if heading else []
 

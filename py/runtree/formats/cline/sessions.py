@@ -71,7 +71,7 @@ def _user(content: object) -> list[Item]:
 
 
 def _result(block: Record) -> Result:
-    """One call may do several things, each with its own `result`, `error` and `success`."""
+    """Decode a tool's result. One call may do several things, each with its own `result`, `error` and `success`."""
     content = block.get("content")
     value = parsed(content)
     outcomes = [each for each in map(as_dict, as_list(value) or [value]) if "success" in each]

@@ -35,7 +35,11 @@ def revise(entry: Entry, record: Record, state: State) -> None:
 
 
 def _placed(item: Item, record: Record, state: State) -> Item:
-    """`calls` are the ids of the last response's calls, `shown` counts those displayed, and `open` have no result."""
+    """Give an item the id of the request or call that it belongs to.
+
+    In the state, `calls` are the ids of the last response's calls, `shown` counts those displayed, and `open` have no
+    result.
+    """
     if isinstance(item, Request):
         item.id = as_id(record.get("ts"))
         state.update(request=item.id, calls=[], shown=0, open=[], has_ended=False)

@@ -17,7 +17,7 @@ _LINE_HINTS = re.compile(r"\A(?::(?:start|end)_line:.*\n)*-{7}\r?\n")
 
 
 def _diffed(arguments: object) -> list[Change]:
-    """For search-and-replace blocks, or a unified diff."""
+    """The change that search-and-replace blocks, or a unified diff, ask for."""
     fields = as_dict(arguments)
     diff = as_text(fields.get("diff"))
     replacements = list(_replacements(diff))
@@ -32,7 +32,7 @@ def _replacements(diff: str) -> Iterator[Replacement]:
 
 
 def _edited_or_written(arguments: object) -> list[Change]:
-    """With neither a text to replace nor a line to insert at, the editor writes the file."""
+    """The change asked of the editor. With neither a text to replace nor a line to insert at, it writes the file."""
     fields = as_dict(arguments)
     is_whole = fields.get("old_text") is None and fields.get("insert_line") is None
     return edited(fields | {"old_text": ""} if is_whole else fields)
@@ -57,7 +57,7 @@ def exceeds_input(rule: UsageRule, fields: Record) -> bool:
 
 
 def counts_of(rule: UsageRule, fields: Record, is_cache_apart: bool = False) -> Counts:
-    """Whether the input includes cached tokens depends on the version and the provider."""
+    """A call's token counts. Whether the input includes cached tokens depends on the version and the provider."""
     is_within = not (is_cache_apart or exceeds_input(rule, fields))
     return rule._replace(reads_in_input=is_within, writes_in_input=is_within).read(fields)
 

@@ -51,7 +51,10 @@ def _model(entries: list[Entry]) -> list[Block]:
 
 
 def _message(part: Part, entries: list[Entry]) -> list[Block]:
-    """The echo has the words as they were typed, and the item has the images as they were sent."""
+    """A message's text and images.
+
+    The echo has the words as they were typed, and the item has the images as they were sent.
+    """
     typed = next((entry for entry in entries if entry.kind in kinds.PROMPT_ECHOES), entries[0])
     sent = next((entry for entry in entries if entry.kind == kinds.USER_MESSAGE), entries[0])
     return _blocks(part, user_text(typed) or user_text(sent)) + (user_images(sent) or user_images(typed))

@@ -12,7 +12,7 @@ NAMES = ("input_tokens", "cached_input_tokens", "output_tokens", "cache_write_in
 
 
 def spell(total: object) -> str:
-    """The same in a copy of the file that writes 12 as 12.0."""
+    """A running total as text, which is the same in a copy of the file that writes 12 as 12.0."""
     if not isinstance(total, dict):
         return ""
     names = ("input_tokens", "cached_input_tokens", "output_tokens", "total_tokens")
@@ -20,7 +20,7 @@ def spell(total: object) -> str:
 
 
 def is_size_only(latest: dict[str, Any]) -> bool:
-    """Such a count tells how large the context now is. It is no call."""
+    """Whether a token count only tells how large the context now is, and reports no call."""
     return as_count(latest.get("input_tokens")) == 0 and as_count(latest.get("output_tokens")) == 0
 
 

@@ -78,7 +78,7 @@ class TurnEvents(Draft):
         self._given()
 
     def _unechoed_prompt(self) -> Event | None:
-        """The prompt just before an echo is its twin, even where their words differ."""
+        """The prompt just before this echo, if it has none yet. It is the echo's twin even where their words differ."""
         if not self.position or self.entries[self.position - 1].kind != kinds.USER_MESSAGE:
             return None
         last = self.events[-1]
@@ -94,7 +94,7 @@ class TurnEvents(Draft):
         self._given()
 
     def _model(self) -> Event:
-        """The call that the line in hand is part of."""
+        """The model call that the current line is part of, begun now if need be."""
         model = self._open_model
         if model is None or (self._input_since_model and not self._is_metered):
             model = self._open_model = self.last_model = self._new_model()
@@ -184,7 +184,7 @@ class TurnEvents(Draft):
             note.preview, note.flags = limit, Flag.RATE_LIMITED
 
     def _usage_record(self, entry: Entry) -> None:
-        """It reports what a token count reports, so it counts only where there is none."""
+        """Take in a usage record. It reports what a token count reports, so it counts only where there is none."""
         total = counts.spell(entry.payload.get("thread_token_usage")) or as_id(entry.payload.get("response_id")) or ""
         is_repeat = bool(total) and total == self.memory.running_total
         is_summary_open = self._open_model is not None and not self._has_counts
@@ -197,7 +197,7 @@ class TurnEvents(Draft):
             self.memory.running_total = total
 
     def _compaction_request(self, entry: Entry) -> None:
-        """A call outside the conversation, so it is no step."""
+        """Add the model call that wrote a compaction. It is outside the conversation, so it is no step."""
         request = self.add(Kind.MODEL, self.memory.model)
         request.preview, request.flags = "Compaction request", Flag.SIDE_CALL | Flag.TIME_INFERRED
         request.started_at, request.ended_at = self.time_of(max(self.position - 1, 0)), self.time
@@ -281,7 +281,10 @@ class TurnEvents(Draft):
 
 
 def _looks_countable(payload: dict[str, Any]) -> bool:
-    """New kinds of bookkeeping are common and harmless, so only these are worth a warning."""
+    """Whether an unknown record seems to hold usage or a call.
+
+    Only those are worth a warning, since new kinds of bookkeeping are common.
+    """
     return "last_token_usage" in as_dict(payload.get("info")) or ("call_id" in payload and "name" in payload)
 
 

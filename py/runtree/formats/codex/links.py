@@ -9,7 +9,7 @@ from runtree.model import Links, Offer
 
 
 def links_of(run_id: str, thread: Thread, turn: Turn, spawns: dict[str, Call], memory: Memory) -> Links:
-    """`spawns` is by event id, and `memory` is of the turns before this one."""
+    """A turn's link keys. `spawns` is by event id, and `memory` is of the turns before this one."""
     is_first_own = not turn.copied and not memory.own_turns
     return Links(
         session=thread.session,
@@ -33,7 +33,7 @@ def _thread_key(thread_id: str) -> str:
 
 
 def _place_key(rollout: str, place: str | int | None) -> str:
-    """A point in a file: the end of a turn, given by the turn's id or by the ordinal that comes next."""
+    """The key of a point in a file: the end of a turn, given by the turn's id or by the ordinal that comes next."""
     return f"codex:after:{rollout}:{place}"
 
 

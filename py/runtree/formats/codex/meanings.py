@@ -34,12 +34,12 @@ _EFFECTS = {"add": Effect.CREATE, "delete": Effect.DELETE}
 
 
 def script_commands(script: str) -> list[str]:
-    """Those that it spells out. One that it computes is not known."""
+    """The commands that a script spells out. One that it computes is not known."""
     return [_value(*literal) for literal in _COMMAND.findall(script)]
 
 
 def reported_changes(changes: object) -> list[Change]:
-    """From the record that ends a patch, which unlike the request has line numbers."""
+    """The changes in the record that ends a patch, which unlike the request has line numbers."""
     return [_reported(path, as_dict(change)) for path, change in as_dict(changes).items()]
 
 
@@ -58,7 +58,7 @@ def _script_changes(script: str) -> list[Change]:
 
 
 def _value(raw: str, quoted: str) -> str:
-    """Of a JavaScript string."""
+    """The value of a JavaScript string literal."""
     if raw:
         return quoted[1:-1]
     if (value := parsed(quoted)) is not quoted:
@@ -84,7 +84,7 @@ def _web(action: object) -> Meaning:
 
 
 def _typing(arguments: object) -> Meaning:
-    """To write nothing to a running command is how Codex waits for it."""
+    """The meaning of writing to a running command. To write nothing is how Codex waits for it."""
     return OTHER if as_dict(arguments).get("chars") else WAITS
 
 

@@ -54,7 +54,10 @@ class Memory:
         return memory
 
     def roll_back(self, user_turns: int) -> list[str]:
-        """Returns the ids of the runs taken back. A run with no prompt, such as a compaction, is no user turn."""
+        """Take back the last user turns, and return the ids of their runs.
+
+        A run with no prompt, such as a compaction, is no user turn.
+        """
         taken = []
         while user_turns and self.branch:
             past = self.branch.pop()

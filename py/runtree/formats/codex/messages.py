@@ -16,13 +16,13 @@ _IMAGE_WRAPPER = re.compile(r"<image(?: name=[^>]*)?>|</image>")
 
 
 def injection_name(text: str) -> str:
-    """What Codex injected as a user message; empty for one that a person typed."""
+    """The name of what Codex injected as a user message. It is empty for one that a person typed."""
     found = _INJECTED.match(text)
     return (found[1] or found[2]) if found else ""
 
 
 def body(payload: dict[str, Any]) -> dict[str, Any]:
-    """A paginated file holds in an item what others hold in the payload itself."""
+    """A record's fields, which a paginated file holds in an item and others in the payload itself."""
     item = payload.get("item")
     return item if isinstance(item, dict) else payload
 
@@ -44,7 +44,7 @@ def texts(content: object) -> list[str]:
 
 
 def images(content: object) -> list[Block]:
-    """Only an image that is held in the record is one. An address is shown as text, and never fetched."""
+    """The images that a message holds. An address is shown as text, and never fetched."""
     urls = [as_text(block.get("image_url") if isinstance(block, dict) else block) for block in as_list(content)]
     return [Block(Part.IMAGE if url.startswith("data:") else Part.NOTE, url) for url in urls if url]
 

@@ -91,7 +91,7 @@ def _record(turn: Turn, thread: Thread, memory: Memory, problems: list[str]) -> 
 
 
 def _demote_unechoed(turn: Turn, draft: TurnEvents) -> None:
-    """Where what was typed is echoed, any other user message was injected, whatever it looks like."""
+    """Turn user messages with no echo into notes. Where what was typed is echoed, any other was injected."""
     if turn.prompt_echoed:
         for event in draft.events:
             if event.kind is Kind.PROMPT and [entry.kind for entry in draft.entries_of(event)] == [kinds.USER_MESSAGE]:
@@ -157,7 +157,7 @@ def _describe(draft: TurnEvents, status: Status) -> tuple[list[list[Block]], dic
 
 
 def _leave_actions_to_spans(events: list[Event]) -> None:
-    """Where a script's commands or patches have spans of their own, the script must not count them again."""
+    """Take the action off a script whose commands or patches have spans of their own, so that none counts twice."""
     told = {(event.span_parent, event.action) for event in events if event.kind is Kind.SPAN and event.action}
     for event in events:
         if event.action is Action.CHANGE and (event.id, Action.CHANGE) in told:

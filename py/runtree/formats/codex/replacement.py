@@ -34,7 +34,7 @@ def content_of_copy(copy: Event, entry: Entry) -> list[Block]:
 
 
 def _messages(entry: Entry) -> list[Entry]:
-    """Without the summary, for which the compaction itself stands."""
+    """The messages that a compaction keeps, without the summary, for which the compaction itself stands."""
     summary = as_text(entry.payload.get("message"))
     items = (unwrap(item) for item in as_list(entry.payload.get("replacement_history")) if isinstance(item, dict))
     sent = [item for item in items if item.kind not in _SUMMARIES and item.kind not in kinds.BOOKKEEPING]

@@ -20,14 +20,14 @@ def failed_command(script: str, printed: Iterable[str]) -> dict[str, Any] | None
 
 
 def _is_result(found: dict[str, Any], script: str) -> bool:
-    """A script that prints only a command's output may show JSON that the command wrote, which is no result."""
+    """Whether printed JSON is a command's result, and not something that the command wrote."""
     if "exit_code" in script or not _RUNNERS_FIELDS.isdisjoint(found):
         return True
     return isinstance(found.get("output"), str) and ".output" not in script
 
 
 def _objects(text: str) -> Iterator[dict[str, Any]]:
-    """Those of one JSON value, perhaps under a heading, or else those of each line. Strings are not looked into."""
+    """The objects in one JSON value, perhaps under a heading, or else in each line. Strings are not looked into."""
     whole = _STRUCTURE.search(text)
     value = parsed(whole[0]) if whole else None
     waiting = [value] if isinstance(value, dict | list) else [parsed(line) for line in reversed(text.split("\n"))]

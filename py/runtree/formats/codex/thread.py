@@ -50,7 +50,10 @@ class Thread:
 
 
 def identify(source: Source) -> Thread:
-    """Only the first `session_meta` speaks of this file. The ones right after it are its ancestors'."""
+    """The thread that a file holds.
+
+    Only the first `session_meta` speaks of this file. The ones right after it are its ancestors'.
+    """
     first = source.opening[0]
     metas = [
         entry.payload for entry in takewhile(lambda entry: entry.kind == "session_meta", map(unwrap, source.opening))
@@ -91,7 +94,7 @@ def identify(source: Source) -> Thread:
 
 
 def _repository_name(url: str) -> str:
-    """The rest of the address is left out, because it may hold a password."""
+    """The repository's name in a URL. The rest is left out, because it may hold a password."""
     return PurePosixPath(url.rpartition(":")[2]).name.removesuffix(".git")[:100]
 
 
@@ -110,7 +113,7 @@ class Copies(NamedTuple):
 
 
 def find_copies(source: Source, thread: Thread) -> Copies:
-    """A thread's own work begins at the first turn that is no older than the thread."""
+    """Find the copied part of a file. A thread's own work begins at the first turn that is no older than the thread."""
     if thread.own_ordinal is not None:
         return Copies(end_ordinal=thread.own_ordinal)
     if not thread.may_hold_copies:

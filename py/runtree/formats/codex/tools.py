@@ -89,7 +89,7 @@ def tool_name(entry: Entry) -> str:
 
 
 def duration_of(entry: Entry) -> float | None:
-    """In milliseconds, where the end of a command records it."""
+    """A command's duration in milliseconds, where its end records it."""
     duration = as_dict(body(entry.payload).get("duration"))
     if (seconds := as_number(duration.get("secs"))) is not None:
         return seconds * 1000 + (as_number(duration.get("nanos")) or 0) / 1e6
@@ -135,7 +135,10 @@ def _read_request(call: Call, name: str, entry: Entry) -> None:
 
 
 def _read_output(call: Call, payload: dict[str, Any]) -> None:
-    """An output has no error flag, only a header. What the command itself printed must not be taken for one."""
+    """Fill in a call from its output.
+
+    Only a header tells of an error, and what the command itself printed must not be taken for one.
+    """
     output = payload.get("output", payload.get("tools", ""))
     exit_code = None
     if isinstance(output, list) and "output" in payload:

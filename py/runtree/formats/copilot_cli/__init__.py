@@ -46,7 +46,10 @@ def read(source: Source) -> Iterator[Recording]:
 
 
 def _title(source: Source) -> list[Line]:
-    """The file is YAML as Copilot writes it, and JSON as the store gives it back."""
+    """The side file that holds the session's title.
+
+    It is YAML as Copilot writes it, and JSON as the store gives it back.
+    """
     text = (source.sibling(_WORKSPACE) or b"").decode(errors="replace")
     fields = as_dict(parsed(text)) or {name: value.strip().strip("'\"") for name, value in _TITLE.findall(text)}
     return [side_line(_WORKSPACE, fields)] if fields else []

@@ -114,7 +114,7 @@ def _result(data: Data) -> list[Item]:
 
 
 def _own_command(data: Data) -> list[Item]:
-    """The person ran it, so it is no call of the agent's."""
+    """A command that the person ran, which does not count as a call of the agent's."""
     [call] = _execution(data)
     call.flags = Flag.UNCOUNTED
     return [call]
@@ -133,7 +133,7 @@ def _compaction(data: Data) -> list[Item]:
 
 
 def _add_request(entry: Entry, used: Data) -> None:
-    """The request that wrote a summary. The shutdown's totals leave it out."""
+    """Add the model call that wrote a summary. The shutdown's totals leave it out."""
     older = {"inputTokens": "input", "outputTokens": "output", "cacheReadTokens": "cachedInput"}
     counts = TOKENS.read({name: used.get(its_name) for name, its_name in older.items()} | used)
     ended, took = as_time(entry.time), as_count(used.get("duration"))

@@ -43,7 +43,10 @@ def _follow_work(kind: str, entry: Entry, state: State) -> None:
 
 
 def _add_input(entry: Entry, metrics: Data, state: State) -> None:
-    """The totals run on across resumes, and start again at a rewind. They must cover just the calls in the file."""
+    """Add a shutdown's input tokens, if its totals cover just the calls in the file.
+
+    They run on across resumes, and start again at a rewind.
+    """
     requests = (as_count(as_dict(as_dict(each).get("requests")).get("count")) for each in metrics.values())
     if sum(filter(None, requests)) != state.get("calls", 0):
         del entry.items[1:]

@@ -57,7 +57,7 @@ def read(source: Source) -> Iterator[Recording]:
 
 
 def _name_by_content(name: str, source: Source) -> str:
-    """Files that were renamed may share a name."""
+    """The name with a digest of the file's opening, since files that were renamed may share a name."""
     return f"{name}-{digest(source.opening[:1] or source.head[:_TELLING_BYTES].hex()):x}"
 
 

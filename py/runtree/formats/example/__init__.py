@@ -12,7 +12,10 @@ DAY = 24 * 60 * MINUTE
 
 
 def files(now: float | None = None) -> list[File]:
-    """The files are the same all day, by UTC, so loading them twice adds nothing. No time in them is after `now`."""
+    """The example's files, in which no time is after `now`.
+
+    They are the same all day, by UTC, so loading them twice adds nothing.
+    """
     day = int((time.time() * 1000 if now is None else now) // DAY)
     made = coding.files(day, day * DAY - 40 * MINUTE) | browsing.files(day, day * DAY - 150 * MINUTE)
     made |= refunding.files(day * DAY - 300 * MINUTE)

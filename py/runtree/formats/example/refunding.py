@@ -33,7 +33,10 @@ RUNS = {
 
 
 def files(last_start: float) -> dict[str, bytes]:
-    """The ids are made of the time of the last run, so that another day's example has others."""
+    """The agent's file of traces.
+
+    The ids are made of the time of the last run, so that another day's example has others.
+    """
     runs = [(version, calls) for version, each in RUNS.items() for calls in each]
     lines = []
     for number, (version, calls) in enumerate(runs, 1):

@@ -1,4 +1,7 @@
-"""A pen for Claude Code transcripts: it keeps the clock, the ids and the token counts, so that a story need not."""
+"""Writes invented Claude Code transcripts.
+
+It keeps the clock, the ids and the token counts, so that a story need not.
+"""
 
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
@@ -37,7 +40,7 @@ class Transcript:
         self._add("user", after, message={"role": "user", "content": text})
 
     def reply(self, text: str, *calls: Call, seconds: float = 5, thinking: str = "") -> None:
-        """One model call, and the tools that it asks for, all running at once."""
+        """Write one model call, and the tools that it asks for, all running at once."""
         ids = [f"toolu_{self._id(call)[:8]}" for call in range(len(calls))]
         blocks: list[dict[str, Any]] = [{"type": "thinking", "thinking": thinking}] if thinking else []
         blocks.append({"type": "text", "text": text})

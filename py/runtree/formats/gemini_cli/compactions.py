@@ -1,4 +1,4 @@
-"""A compaction copies the messages that it keeps under new ids. Only their text ties them to the originals."""
+"""Ties the messages that a compaction copies under new ids to their originals, by their text."""
 
 from typing import Any
 
@@ -36,7 +36,10 @@ def revise(entry: Entry, record: Record, state: dict[str, Any]) -> None:
 
 
 def _revise_appended(entry: Entry, record: Record, state: dict[str, Any]) -> bool:
-    """Newer versions reopen the session, append the new history message by message, and close it with a patch."""
+    """Revise an entry that may be part of a compaction.
+
+    Newer versions reopen the session, append the new history message by message, and close it with a patch.
+    """
     item, copies = entry.items[0], state.pop("copies", None)
     is_reopened = state.pop("reopened", False)
     if "sessionId" in as_dict(record.get("$set")):

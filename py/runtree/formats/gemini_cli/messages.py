@@ -42,12 +42,18 @@ def said(message: Record) -> str:
 
 
 def summary_among(messages: list[Record]) -> int | None:
-    """A compaction has no record of its own, but its summary opens the new history and gets a stock reply."""
+    """The position of a compaction's summary among these messages.
+
+    A compaction has no record of its own, but its summary opens the new history and gets a stock reply.
+    """
     return next((at for at, reply in enumerate(messages[1:3]) if said(reply) == AFTER_SUMMARY), None)
 
 
 def _update(record: Record) -> Entry:
-    """A new list of messages only repeats work, but for the summary or the context that opens it."""
+    """Decode a change to the session's fields.
+
+    A new list of messages only repeats work, but for the summary or the context that opens it.
+    """
     fields, messages = as_dict(record["$set"]), listed_in(record)
     item: Item = About(name="update", session_title=as_text(fields.get("summary")))
     if (at := summary_among(messages)) is not None:

@@ -75,7 +75,7 @@ def _call_id(payload: Payload) -> str | None:
 
 
 def _call(payload: Payload) -> Call:
-    """Whichever record names a call first begins it."""
+    """A tool call, from whichever record names it first."""
     about = as_dict(payload.get("request", payload))
     return Call(
         id=_call_id(about),
@@ -113,7 +113,7 @@ def _finished(payload: Payload) -> list[Item]:
 
 
 def _output(payload: Payload) -> list[Item]:
-    """It is written after its whole batch, so its time is never the call's end."""
+    """A call's output. It is written after its whole batch, so its time is never the call's end."""
     result = _result(payload, payload.get("output"))
     result.echo = True
     if is_repair(Entry("function_call_output", payload)):

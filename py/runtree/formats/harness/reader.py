@@ -101,7 +101,7 @@ def _record(stretch: Stretch, agent: Agent, memory: Memory, problems: list[str])
 
 
 def _written(stretch: Stretch, run_number: int, problems: list[str]) -> Iterator[Written]:
-    """Joins the two records that begin a model call, and the two that make a compaction."""
+    """Decode a stretch's lines, joining the two records that begin a model call, and the two that make a compaction."""
     has_model, is_announced, compaction = False, False, None
     for position, (line, (kind, _)) in enumerate(zip(stretch.lines, stretch.entries, strict=True)):
         entry = decode(line.record)
@@ -118,7 +118,10 @@ def _written(stretch: Stretch, run_number: int, problems: list[str]) -> Iterator
 
 
 def _set_compactions(events: list[Event], memory: Memory) -> None:
-    """The harness does not write what it keeps, so its rule is repeated here. The next request shows the new size."""
+    """Set what each compaction kept, and the size after it.
+
+    The harness does not write what it keeps, so its rule is repeated here. The next request shows the new size.
+    """
     compaction = None
     for event in events:
         if event.kind is Kind.NOTE and event.name == "system":

@@ -12,7 +12,7 @@ Span = dict[str, Any]
 
 
 def keep_recorded_parents(draft: Draft, run_span: Span) -> None:
-    """A tool that is recorded under the run stays under its model call. Any other recorded parent stands."""
+    """Apply the recorded span parents, except that a tool recorded under the run stays under its model call."""
     run_span_id = as_id(run_span.get("spanId"))
     earlier: dict[str | None, str] = {}
     for row in draft.rows:
@@ -29,7 +29,10 @@ def keep_recorded_parents(draft: Draft, run_span: Span) -> None:
 
 
 def settle_spawns(draft: Draft) -> None:
-    """A task that failed with no span of its own never started. One that failed later has a child that it omits."""
+    """Decide which failed tasks launched a child.
+
+    One with no span of its own never started; one that failed later has a child that it omits.
+    """
     for row in draft.rows:
         if row.event.flags & Flag.LAUNCHED_NOTHING:
             row.event.flags &= ~Flag.LAUNCHED_NOTHING

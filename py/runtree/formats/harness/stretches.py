@@ -25,7 +25,10 @@ class Stretch:
 
 
 def split(lines: Iterable[Line], skipped: Collection[int]) -> Iterator[Stretch]:
-    """A resume answers the calls that the run before it left open, so that run is held back until the next request."""
+    """Cut lines into the stretch of each run.
+
+    A resume answers the calls that the run before it left open, so that run is held back until the next request.
+    """
     held, current = None, Stretch(handed_back=list(skipped))
     for line in lines:
         if line.number in skipped:

@@ -154,7 +154,10 @@ def _thought(part: Record) -> str:
 
 
 def _counts(usage: Record) -> Counts:
-    """What each figure includes has differed by provider and version, and only the total tells."""
+    """A call's token counts.
+
+    What each figure includes has differed by provider and version, and only the total tells.
+    """
     names = ("input_tokens", "output_tokens", "reasoning_tokens", "input_tokens_cache_read", "input_tokens_cache_write")
     prompt, output, reasoning, read, written = (as_count(usage.get(name)) or 0 for name in names)
     surplus = (as_count(usage.get("total_tokens")) or -1) - prompt - output

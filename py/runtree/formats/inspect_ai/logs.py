@@ -24,7 +24,7 @@ def recognises(source: Source) -> bool:
 
 
 def samples(source: Source) -> Iterator[tuple[Record, Record]]:
-    """Each with the part of its log's header that does not change while the log grows."""
+    """Each sample, with the part of its log's header that does not change while the log grows."""
     if _is_archive(source):
         with open_zip(source.stream) as archive:
             yield from _archived(archive, source.problems)
@@ -64,7 +64,7 @@ def _archived(archive: ZipFile, problems: list[str]) -> Iterator[tuple[Record, R
 
 
 def _entry(archive: ZipFile, name: str, problems: list[str]) -> Record:
-    """A damaged entry costs only itself."""
+    """Read one entry of an archive. A damaged one is reported, and comes back empty."""
     try:
         return _object(read_member(archive, name))
     except (InputError, ValueError) as error:
@@ -87,7 +87,7 @@ def _object(data: bytes) -> Record:
 
 
 def _lasting(log: Record) -> Record:
-    """It is stored with every sample, so the data set's list of all their ids is left out."""
+    """The part of a log's header that is stored with every sample. The data set's list of all their ids is left out."""
     about = as_dict(log.get("eval"))
     dataset = {name: value for name, value in as_dict(about.get("dataset")).items() if name != "sample_ids"}
     kept = {"task": None, "model": None} | about | {"dataset": dataset}

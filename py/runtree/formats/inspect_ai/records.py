@@ -23,7 +23,7 @@ _UNSHOWN = ("input", "call", "events", "state")
 
 
 def session_of(sample: Record) -> str:
-    """Every log numbers its samples from 1, and only newer ones give each a uuid."""
+    """A unique session id for a sample. Every log numbers its samples from 1, and only newer ones give each a uuid."""
     unique = as_id(sample.get("uuid")) or f"{digest(_events(sample)[:1] or sample):08x}"
     return f"{as_id(sample.get('id'))}_epoch_{as_id(sample.get('epoch'))}-{unique}"
 
@@ -71,7 +71,7 @@ def _events(sample: Record) -> list[Record]:
 
 
 def _retold(sample: Record) -> Iterator[Record]:
-    """For a sample without events: a model call for each reply among its messages."""
+    """Events for a sample that has none: a model call for each reply among its messages."""
     messages = list(map(as_dict, as_list(sample.get("messages"))))
     for at, message in enumerate(messages):
         if message.get("role") == "assistant" and message.get("source") != "input":
@@ -80,7 +80,7 @@ def _retold(sample: Record) -> Iterator[Record]:
 
 
 def _flattened(event: Record, is_own: bool, holder: Record | None) -> Iterator[tuple[Record, bool, Record | None]]:
-    """Old logs keep the events of a tool or a subtask inside it."""
+    """An event and those inside it, since old logs keep the events of a tool or a subtask there."""
     yield event, is_own, holder
     for inner in as_list(event.get("events")):
         yield from _flattened(as_dict(inner), False, event)

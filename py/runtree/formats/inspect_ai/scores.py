@@ -7,7 +7,7 @@ _WORTH = {"C": 1.0, "P": 0.5, "I": 0.0, "N": 0.0, "yes": 1.0, "true": 1.0, "no":
 
 
 def score_of(scores: object) -> tuple[str, float | None]:
-    """Several scorers are each named, and the number is the first one's."""
+    """A sample's grade as text and as a number. Several scorers are each named, and the number is the first one's."""
     values = {scorer: as_dict(score).get("value") for scorer, score in as_dict(scores).items()}
     first = next(iter(values.values()), None)
     return spelt(values if len(values) > 1 else first), _worth(first)

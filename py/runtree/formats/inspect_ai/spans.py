@@ -24,7 +24,7 @@ class _Scope:
 
 class Spans:
     def __init__(self, thread: str, events: Sequence[tuple[Record, Record | None]]) -> None:
-        """Each event comes with the one that it is nested in, if any."""
+        """Work out where the events belong. Each comes with the one that it is nested in, if any."""
         self._thread, self._events = thread, [event for event, _ in events]
         self._times = [as_time(event.get("timestamp")) for event in self._events]
         self._scopes: list[_Scope] = []  # of each event
@@ -79,7 +79,10 @@ class Spans:
         return scope
 
     def _tool(self, at: int, event: Record, scope: _Scope) -> _Scope:
-        """Its span begins just before it. Only newer logs say that it lies inside that span."""
+        """Join a tool event to its span, which begins just before it.
+
+        Only newer logs say that it lies inside that span.
+        """
         namesakes = [span for span, name in self._tool_spans.items() if name == event.get("function")]
         inside = replace(scope, row=as_id(event.get("id")), is_aside=True, call=at)
         if namesakes:
@@ -146,6 +149,6 @@ class Spans:
             entry.items = [Start(name="start", started=note.started), about]
 
     def _bracket(self, call: Request | Response, at: int) -> None:
-        """Old logs stamp a model call once: some at its start, and some at its end. It lies between its neighbours."""
+        """Time a model call by its neighbours. Old logs stamp it only once: some at its start, and some at its end."""
         call.started, call.ended = self._times[max(at - 1, 0)], self._times[min(at + 1, len(self._times) - 1)]
         call.flags |= Flag.TIME_INFERRED

@@ -54,7 +54,7 @@ def _in_folder(session: str, source: Source) -> list[Record]:
 
 
 def _records_in(folder: str, source: Source) -> Iterator[tuple[str, Record]]:
-    """Each with its file's stem, in the order of their names."""
+    """The JSON records in a folder, each with its file's stem, in the order of their names."""
     for name in source.names_in(folder):
         if name.startswith(".") or not name.endswith(".json") or (data := source.sibling(f"{folder}/{name}")) is None:
             continue

@@ -34,7 +34,7 @@ def read(source: Source) -> list[Recording]:
 
 
 def _of_open_turn(logged: list[Logged], open_turn: list[str], seen: int) -> list[Logged]:
-    """Without the rows of earlier turns that were read before. A new row of one shows as a message out of place."""
+    """The rows of the open turn, and any new ones. A new row of one shows as a message out of place."""
     members = set(open_turn)
     kept = [each for each in logged if each.number > seen or _message_of(each) in members]
     messages = {_message_of(each) for each in kept if each.row.table != "part"}

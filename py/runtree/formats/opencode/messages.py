@@ -54,7 +54,7 @@ def parts_of(message: Record) -> list[Record]:
 
 
 def id_in(fields: Record, name: str) -> str | None:
-    """A filter of secrets may have taken it for one."""
+    """The id in a field, unless a filter of secrets has redacted it."""
     found = as_id(fields.get(name))
     return None if found and "REDACTED" in found else found
 
@@ -126,7 +126,10 @@ def _steps(parts: list[Record]) -> list[list[Record]]:
 
 
 def _is_model_call(info: Record, step: list[Record]) -> bool:
-    """A message also holds what OpenCode runs unasked: the user's shell command, or a command's subagent."""
+    """Whether a step of a message is a model call.
+
+    A message also holds what OpenCode runs unasked: the user's shell command, or a command's subagent.
+    """
     has_answer = any(part.get("type") in ("step-start", "step-finish", "text", "reasoning") for part in step)
     return has_answer or bool(info.get("error") or _counts(info, info).usage)
 
@@ -175,7 +178,7 @@ def _counts(holder: Record, info: Record) -> Counts:
 
 
 def _copy_key(info: Record, parts: list[Record]) -> str | None:
-    """A fork gives its copies new ids, and changes nothing else."""
+    """A key that is the same on every copy of a message. A fork gives its copies new ids, and changes nothing else."""
     time, usage = as_dict(info.get("time")), _TOKENS.read(info).usage
     if not (usage and usage.tokens and as_time(time.get("completed"))):
         return None

@@ -46,7 +46,10 @@ def in_order(messages: list[Record]) -> list[Record]:
 def runs_of(
     session: Session, source: Source, saved: dict[str, Any] | None = None
 ) -> tuple[list[Recording], Checkpoint | None]:
-    """The session's own record changes with every turn, so it goes last, with the run that is changing anyway."""
+    """A session's runs, and the next checkpoint.
+
+    The session's own record changes with every turn, so it goes last, with the run that is changing anyway.
+    """
     thread, records = _thread(session.info), [*session.messages, {SESSION: session.info}]
     scratch = replace(source, problems=[])
     recordings, checkpoint = READER.resume_records(scratch, thread, records, saved)
@@ -55,7 +58,10 @@ def runs_of(
 
 
 def reassemble(session: Sequence[Kept]) -> Iterator[Original]:
-    """A whole thread is made an export, because only the session's record tells exactly which messages are copies."""
+    """The files of a session's stored runs.
+
+    A whole thread is made an export, because only the session's record tells exactly which messages are copies.
+    """
     for original in originals.reassemble(session):
         runs = original.runs
         if runs[-1].run.position == len(runs) and (last := runs[-1].records()[-1]).startswith(_SESSION_START):
@@ -102,7 +108,7 @@ def _revise(entry: Entry, record: Record, state: dict[str, Any]) -> None:
 
 
 def _by_id(problem: str, thread: Thread, records: list[Record]) -> str:
-    """The builder numbers records as if they were lines."""
+    """Reword a problem to name its message, since the builder numbers records as if they were lines."""
     if not (found := _NUMBERED_PROBLEM.match(problem)):
         return problem
     return f"{id_in(info_of(records[int(found[1]) - 1]), 'id') or thread.id}{found[2]}"
@@ -114,7 +120,10 @@ def _finish(recording: Recording) -> None:
 
 
 def _set_revision(recording: Recording) -> None:
-    """A run that another follows is later than any state in which it was the last. Equal states go by their bytes."""
+    """Set the revision by which a run's states are ordered.
+
+    A run that another follows is later than any state in which it was the last. Equal states go by their bytes.
+    """
     run, whole = recording.run, b"".join(recording.records)
     is_last = recording.records[-1].startswith(_SESSION_START)
     info = as_dict(json.loads(recording.records[-1])[SESSION]) if is_last else {}
@@ -130,7 +139,10 @@ def _set_revision(recording: Recording) -> None:
 
 
 def _link_to_parent(run: Run) -> None:
-    """A parent may show no call for a subagent, which then goes under the turn that was going on."""
+    """Add the weakest link keys.
+
+    A parent may show no call for a subagent, which then goes under the turn that was going on.
+    """
     if links := run.links:
         offers = [*links.offers, Offer(f"opencode:thread:{run.thread}")]
         wants = [*links.wants, f"opencode:thread:{links.session}"] if links.wants else []

@@ -43,7 +43,7 @@ def session_of(rows: Iterable[Row], problems: list[str]) -> Session:
 
 
 def _record(fields: Record, problems: list[str]) -> Record:
-    """A row whose data cannot be read is kept as it is."""
+    """A row as the record that an export would have. One whose data cannot be read is reported, and kept as it is."""
     try:
         if not isinstance(data := load_json(as_text(fields.get("data")).encode(errors="replace")), dict):
             raise ValueError("not a JSON object")

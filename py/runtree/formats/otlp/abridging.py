@@ -59,7 +59,10 @@ def abridge(recordings: Sequence[Recording], window: int) -> Abridgement | None:
 
 
 def ties(raw: bytes) -> Ties:
-    """A span bears on its parent, and on its copies and children. A log record takes the time of its span."""
+    """The spans that a record can affect: its parent, its copies and its children.
+
+    A log record takes the time of its span.
+    """
     if may_be_exported(raw):
         return Ties((), -math.inf)
     entry = Entry.of(raw, json.loads(raw))
@@ -69,7 +72,7 @@ def ties(raw: bytes) -> Ties:
 
 
 def traits(recording: Recording) -> tuple[bool, bool, str]:
-    """Whether it has tool calls, whether it has model calls of its own, and its model."""
+    """Whether a run has tool calls, whether it has model calls of its own, and its model."""
     events = recording.events
     has_models = any(event.kind is Kind.MODEL and not event.flags & Flag.SIDE_CALL for event in events)
     return any(event.is_tool_call for event in events), has_models, recording.run.model
@@ -120,7 +123,8 @@ class _Choice:
             level += [child for child in node.children if child in self.spare]
 
     def _around(self, node: Node) -> Iterator[Node]:
-        """Its parent, a child of each sort, and the calls of which it may be a twin."""
+        """The spans that a kept one needs: its parent, a child of each sort, and the calls of which it may be a twin.
+        """
         if node.parent:
             yield node.parent
         spare = (child for child in node.children if child in self.spare)
@@ -131,7 +135,9 @@ class _Choice:
             yield from (call for call in calls if (call.span.start or 0) <= start < (call.span.end or 0))
 
     def _of_run(self, recording: Recording) -> Iterator[Node]:
-        """Its first span, and of its spare ones: the first and last of each sort, and where the conversation stood."""
+        """The spans that a run needs: its first, the first and last spare one of each sort, and where the conversation
+        stood.
+        """
         holders = {event.id: self._node_of[recording.records[event.records[0]]] for event in recording.events}
         yield holders[recording.events[0].id]
         events = [event for event in recording.events if holders[event.id] in self.spare and not _is_answer(event)]
@@ -169,14 +175,14 @@ def _horizon(order: list[Node], window: int) -> float:
 
 
 def _settled(recording: Recording, old_records: set[bytes]) -> tuple[int, int]:
-    """How many events and records there are up to the end of its last old span."""
+    """How many events and records a run has up to the end of its last old span."""
     records = max((at + 1 for at, record in enumerate(recording.records) if record in old_records), default=0)
     events = takewhile(lambda event: event.records[0] < records and not _is_answer(event), recording.events)
     return len(list(events)), records
 
 
 def _is_answer(event: Event) -> bool:
-    """It is drawn from a run's first span, but comes after all the others."""
+    """Whether an event is the run's answer, which is drawn from its first span but comes after all the others."""
     return event.id.endswith(SEPARATOR + ANSWER)
 
 

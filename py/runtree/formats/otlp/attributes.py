@@ -55,12 +55,15 @@ def is_own_call(event: Event) -> bool:
 
 
 def is_timed_call(event: Event) -> bool:
-    """Whether it can be a span: a span's two times must be recorded ones."""
+    """Whether an event can be a span of its own: it is a call, and both its times are recorded."""
     return is_own_call(event) and event.duration is not None and not event.flags & Flag.TIME_INFERRED
 
 
 def of_parent(full: FullRun) -> Attributes:
-    """On the span as well as on its link, because some receivers drop links."""
+    """The attributes that name a run's parent.
+
+    They go on the span as well as on its link, because some receivers drop links.
+    """
     return {
         "runtree.parent.run.id": full.run.parent_id,
         "runtree.parent.session.id": full.run.parent_session or (full.parent.session if full.parent else None),
@@ -68,7 +71,7 @@ def of_parent(full: FullRun) -> Attributes:
 
 
 def of_event(event: Event, sequence: int, blocks: Sequence[Block] | None) -> Attributes:
-    """`blocks` is None where content stays behind."""
+    """An event's attributes. `blocks` is None where content stays behind."""
     attributes: Attributes = {packing.SEQUENCE: sequence, "runtree.event.step": event.step}
     if event.kind is Kind.MODEL:
         attributes |= {"gen_ai.operation.name": "chat", "gen_ai.request.model": event.name}
@@ -96,7 +99,10 @@ def _usage(usage: Usage) -> Attributes:
 
 
 def _content(event: Event, blocks: Sequence[Block]) -> Attributes:
-    """Each block is written once: under the conventions' name, or else packed."""
+    """The attributes for an event's content.
+
+    Each block is written once: under the conventions' name, or else packed.
+    """
     attributes = _messages(blocks)
     others = []
     for block in blocks:

@@ -44,7 +44,7 @@ def content(event: Event, records: Sequence[Json]) -> list[Block]:
 
 
 def of_span(span: Span) -> list[Block]:
-    """All but the messages that a model was given."""
+    """A span's content, without the messages that a model was given."""
     attributes = span.attributes
     if span.role is Role.MODEL:
         blocks = _output_of(span)
@@ -82,7 +82,7 @@ def task_of(span: Span) -> list[Block]:
 
 
 def answer_of(span: Span) -> list[Block]:
-    """An agent's output may be its whole conversation, of which the answer is the end."""
+    """An agent's answer: the end of its output, which may be its whole conversation."""
     messages = messages_in(content_of(span.attributes, dialects.OUTPUT), "assistant")
     return [block for message in messages[-1:] for block in message.blocks if block.part is Part.ANSWER and block.text]
 
@@ -117,7 +117,7 @@ def _as_recorded(part: Part, value: object, label: str = "") -> list[Block]:
 
 
 def _errors_of(span: Span) -> list[Block]:
-    """The first line of the first block says best what went wrong."""
+    """A span's errors. The first line of the first block says best what went wrong."""
     texts = [_exception_text(point) for point in span.points if point.name == EXCEPTION]
     message = span.status_message or ("" if texts else span.text(dialects.ERROR_TEXT))
     if message and not any(message in text for text in texts):

@@ -36,7 +36,7 @@ def content_of(attributes: Json, names: Sequence[str]) -> Any:
 
 
 def messages_in(value: object, role: str) -> list[Message]:
-    """What is in no known shape is one message, kept whole."""
+    """The messages in a value. What is in no known shape is one message, kept whole."""
     if value is None:
         return []
     if messages := _messages(first(as_dict(value), _LISTS), role) or _messages(value, role):
@@ -46,7 +46,7 @@ def messages_in(value: object, role: str) -> list[Message]:
 
 
 def instructions_in(request: object) -> list[Block]:
-    """Those that a request holds beside its messages."""
+    """The instructions that a request holds beside its messages."""
     fields = as_dict(request)
     if not _messages(first(fields, _LISTS), "user"):
         return []  # it is shown whole
@@ -54,7 +54,10 @@ def instructions_in(request: object) -> list[Block]:
 
 
 def _messages(value: object, role: str) -> list[Message]:
-    """All of them, or none. LangChain makes a list of messages for each prompt of a batch."""
+    """The messages in a list, or none unless every item is one.
+
+    LangChain makes a list of messages for each prompt of a batch.
+    """
     batches = as_list(value) or [value]
     items = [item for batch in batches for item in (batch if _is_batch(batch) else [batch])]
     known = [message for item in items if (message := _message(item, role))]

@@ -30,7 +30,7 @@ def recognises(source: Source) -> bool:
 
 
 def requests_of(source: Source) -> Iterator[Json]:
-    """The log records come last, in one request, which keeps their order."""
+    """The requests for what was printed. The log records come last, in one request, which keeps their order."""
     logs, others = [], 0
     for item in source.objects() if any(map(_request, source.opening)) else _printed_objects(source):
         if not (request := _request(item)):
@@ -45,12 +45,12 @@ def requests_of(source: Source) -> Iterator[Json]:
 
 
 def _is_one_document(source: Source) -> bool:
-    """Other JSON may mention a trace, too."""
+    """Whether a file is a single JSON document, which may mention a trace without being one."""
     return len(source.opening) == 1 and source.head.lstrip().startswith((b"{\n", b"{\r", b"["))
 
 
 def _decoded(data: bytes) -> str:
-    """PowerShell redirects output as UTF-16."""
+    """Decode printed output, which is UTF-16 where PowerShell redirected it."""
     return data.decode(json.detect_encoding(data), "replace")
 
 
@@ -164,7 +164,7 @@ def _python_ids(context: Json) -> Json:
 
 
 def _from_iso(time: Any) -> object:
-    """What is no time is passed on as it is, so that the reader reports it."""
+    """ISO 8601 as nanoseconds. What is no time is passed on as it is, so that the reader reports it."""
     try:
         return str((datetime.fromisoformat(time) - _EPOCH) // timedelta(microseconds=1) * 1000)
     except (TypeError, ValueError):

@@ -65,7 +65,7 @@ def recognises(source: Source) -> bool:
 
 
 def entries_of(source: Source) -> Iterator[Entry]:
-    """Those after the checkpoint, which moves past them where the file is one that can grow."""
+    """The entries after the checkpoint, which moves past them where the file is one that can grow."""
     for request in _unread_requests(source):
         ties: Counter[str] = Counter()  # for each request, so that one sent again has the same records
         for signal in (_SPANS, _LOGS):
@@ -89,7 +89,7 @@ def _entries(signal: _Signal, resource: Json, scope: Json, ties: Counter[str], p
 
 
 def _order(log: Json, ties: Counter[str]) -> int:
-    """The messages of one request are often logged with one time, and only their order tells which came first."""
+    """A log record's place among those with the same time. The messages of one request often share one."""
     moment = f"{log.get('spanId')} {log.get('timeUnixNano') or log.get('observedTimeUnixNano')}"
     ties[moment] += 1
     return ties[moment] - 1
@@ -100,14 +100,17 @@ def _lists(holder: Json, names: tuple[str, ...]) -> list[Any]:
 
 
 def _is_request(record: Json) -> bool:
-    """Other files have `batches` too, so that name alone is not enough."""
+    """Whether a record is an OTLP request. Other files have `batches` too, so that name alone is not enough."""
     if "batches" in record:
         return any(name in as_dict(batch) for batch in as_list(record["batches"]) for name in _SPANS.scopes)
     return not record.keys().isdisjoint(_SPANS.resources + _LOGS.resources)
 
 
 def _binary_sample(source: Source) -> bytes:
-    """Enough to reach the first span. Both binary forms begin with a low byte."""
+    """A binary file's opening, long enough to reach the first span.
+
+    It is empty for text, since both binary forms begin with a low byte.
+    """
     if source.head[:1] > b"\n":
         return b""
     source.stream.seek(0)
@@ -119,13 +122,15 @@ def _is_protobuf(data: bytes) -> bool:
 
 
 def _is_framed(data: bytes) -> bool:
-    """The Collector's file exporter puts a length before each message that is protobuf or compressed."""
+    """Whether each message has a length before it, as the Collector's file exporter writes protobuf and compressed
+    data.
+    """
     message = data[_LENGTH_BYTES:]
     return data[:1] < b"\n" and (_is_protobuf(message) or message.startswith(ZSTD_MAGIC))
 
 
 def _unread_requests(source: Source) -> Iterator[Json]:
-    """A checkpoint tells the file's form, so that its beginning need not be read again."""
+    """The requests after the checkpoint. That tells the file's form, so its beginning need not be read again."""
     if source.checkpoint:
         return _framed_requests(source) if _FRAMED in source.checkpoint.state else source.new_objects()
     return _framed_requests(source) if _is_framed(_binary_sample(source)) else _requests(source)
@@ -146,7 +151,10 @@ def _requests(source: Source) -> Iterator[Json]:
 
 
 def _framed_requests(source: Source) -> Iterator[Json]:
-    """Each message is read as a file of its own, so it is unpacked and bounded like one."""
+    """The requests of a file of framed messages.
+
+    Each is read as a file of its own, so it is unpacked and bounded like one.
+    """
     first, offset, _ = source.checkpoint or (1, 0, None)
     source.stream.seek(offset)
     for number in count(first):

@@ -27,7 +27,7 @@ class Batch(NamedTuple):
 
 
 def write_proto(runs: Sequence[FullRun], *, content: bool = False, call_spans: bool = False) -> Iterator[bytes]:
-    """Protobuf messages that are laid end to end make one message."""
+    """The runs as pieces of one protobuf request. Messages that are laid end to end make one message."""
     return (batch.body for batch in write_batches(runs, content=content, call_spans=call_spans))
 
 

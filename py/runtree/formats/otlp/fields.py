@@ -17,7 +17,7 @@ _WRAPPERS: dict[type, str] = {str: "stringValue", bool: "boolValue", float: "dou
 
 
 def id_of(value: object) -> str:
-    """Lower-case hex, or empty where there is none. An id that is neither hex nor base64 is kept as it is."""
+    """An id in lower-case hex, or empty where there is none. An id that is neither hex nor base64 is kept as it is."""
     text = value if type(value) is str else as_id(value) or ""
     if text.endswith("=") and len(text) in _BASE64_LENGTHS and text.isascii():
         try:

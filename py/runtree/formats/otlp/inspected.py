@@ -19,7 +19,10 @@ _CONTROLS = {"n": "\n", "r": "\r", "t": "\t", "b": "\b", "f": "\f", "v": "\v"}
 
 
 def as_json(printed: str) -> tuple[str, bool]:
-    """Also whether Node shortened any of it. Its words for what it left out are kept in that place, as text."""
+    """The printed data as JSON, and whether Node shortened any of it.
+
+    Its words for what it left out are kept in that place, as text.
+    """
     is_shortened = any(token["rest"] or token["omitted"] for token in _TOKEN.finditer(printed))
     return _TOKEN.sub(_spelled, printed), is_shortened
 

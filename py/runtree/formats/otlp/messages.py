@@ -51,7 +51,9 @@ def request_of(spans: Iterable[tuple[str, Span]]) -> ExportTraceServiceRequest:
 
 
 def as_json(request: ExportTraceServiceRequest) -> dict[str, Any]:
-    """OTLP/JSON differs from protobuf's own mapping in two ways: enums are integers, and ids are hex."""
+    """A request as OTLP/JSON, which differs from protobuf's own mapping in two ways: enums are integers, and ids are
+    hex.
+    """
     document: dict[str, Any] = MessageToDict(request, use_integers_for_enums=True)
     for resource in document.get("resourceSpans", ()):
         for scope in resource.get("scopeSpans", ()):
@@ -152,7 +154,7 @@ def _call_span(event: Event, identity: Identity, parent: Span, content: bool) ->
 
 
 def _extent(run: Run, events: Sequence[Event]) -> tuple[int, int]:
-    """A span must have both times. Where the run lacks one, its events stand in."""
+    """A run's start and end in nanoseconds, which a span must have. Where the run lacks one, its events stand in."""
     times = [time for event in events for time in (event.started_at, event.ended_at) if time]
     times += filter(None, (run.started_at, run.ended_at))
     start = _nanoseconds(run.started_at or min(times, default=0))
@@ -175,5 +177,5 @@ def _set(target: RepeatedCompositeFieldContainer[KeyValue], values: attributes.A
 
 
 def _text(text: str) -> str:
-    """Protobuf holds only valid UTF-8, so a lone surrogate is spelled as its JSON escape."""
+    """A text as valid UTF-8, which protobuf requires. A lone surrogate is spelled as its JSON escape."""
     return text if text.isascii() else text.encode(errors="backslashreplace").decode()

@@ -27,7 +27,7 @@ def pack_blocks(blocks: Iterable[Block]) -> str:
 
 
 def unpack_run(packed: object, source: str, identity: str) -> Run | None:
-    """None unless this version can read it. The span is then read like any other."""
+    """The run that an export packed, or None unless this version can read it. The span is then read like any other."""
     fields = as_dict(parsed(packed))
     try:
         return carried.run_of(fields, source, identity) if fields.get("version") == carried.VERSION else None
@@ -43,7 +43,7 @@ def unpack_event(packed: object) -> Event | None:
 
 
 def unpack_blocks(packed: object) -> list[Block]:
-    """The first release wrote each block as a list."""
+    """The blocks that an export packed. The first release wrote each block as a list."""
     rows = as_list(parsed(packed))
     try:
         return carried.blocks_of(

@@ -25,12 +25,15 @@ _NAMES = ("name", "toolName")
 
 
 def structure(value: object) -> Any:
-    """Attributes hold structures as JSON text. Text that merely spells a number or a word stays text."""
+    """Parse an attribute that holds a structure as JSON. Text that merely spells a number or a word stays text."""
     return parsed(value) if type(value) is str and value.startswith(("{", "[")) else value
 
 
 def blocks_in(parts: object) -> list[Block]:
-    """A whole message may stand where a part should, as in LiteLLM's and ADK's instructions."""
+    """The blocks of a message's parts.
+
+    A whole message may stand where a part should, as in LiteLLM's and ADK's instructions.
+    """
     if parts is None or parts == "":
         return []
     listed = parts if isinstance(parts, list) else [parts]
@@ -74,14 +77,17 @@ def _result(part: Json) -> Block:
 
 
 def _thought(part: Json) -> Block:
-    """OpenAI's Responses hold a list of summaries."""
+    """A part that holds thinking. OpenAI's Responses hold a list of summaries."""
     said = first(as_dict(part.get("reasoningText")) or part, (*_TEXTS, "reasoning"))
     pieces = as_list(said) or as_list(part.get("summary"))
     return Block(Part.THINKING, as_text(said) or "\n\n".join(as_text(as_dict(each).get("text")) for each in pieces))
 
 
 def _image(part: Json) -> str:
-    """A data URL. An image that is held elsewhere stays a mention, so that nothing is ever fetched."""
+    """A part's image as a data URL, or empty.
+
+    An image that is held elsewhere stays a mention, so that nothing is ever fetched.
+    """
     inline = _held(part, ("inline_data", "inlineData", "source")) or part
     media, data = (
         as_text(first(inline, names)) for names in (("mime_type", "mimeType", "media_type"), ("data", "content"))

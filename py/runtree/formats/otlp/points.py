@@ -54,7 +54,10 @@ def content_apart(points: Sequence[Point], is_tool: bool) -> tuple[Json, list[Po
 
 
 def _logs(records: Sequence[Json]) -> list[Point]:
-    """A record that was stored without its order gives way to the same one with it."""
+    """A span's log records in order of time.
+
+    One that was stored without its order gives way to the same one with it.
+    """
     logs = [(index, record) for index, record in enumerate(records) if "log" in record]
     if any(ORDER not in record for _, record in logs):
         ordered = {as_record(record["log"]) for _, record in logs if ORDER in record}

@@ -39,7 +39,10 @@ class _Traces:
         known[entry.raw] = entry
 
     def take(self, but: Container[str] = ()) -> Iterator[Recording]:
-        """Two parts of one trace never follow each other, so the store can tell that they are to be merged."""
+        """Yield the runs of the traces held, and forget them.
+
+        Two parts of one trace never follow each other, so the store can tell that they are to be merged.
+        """
         for trace in sorted((trace for trace in self.entries if trace not in but), key=self.last_taken.__eq__):
             self.last_taken = trace
             restored, others = restore(SOURCE, trace, self.entries.pop(trace).values())
@@ -93,7 +96,7 @@ def nodes_of(records: Iterable[bytes]) -> Iterator[Node]:
 
 
 def span_id_of(entry: Entry) -> str:
-    """A span with no id is given one, and log records with none are gathered under one."""
+    """An entry's span id. A span with none is given one, and log records with none are gathered under one."""
     if span_id := id_of(entry.item.get("spanId")):
         return span_id
     return sha256(entry.raw).hexdigest()[:16] if "span" in entry.record else "logs"
@@ -110,7 +113,10 @@ def _nodes(entries: Iterable[Entry]) -> Iterator[Node]:
 
 
 def _precedence(entry: Entry) -> tuple[bool, float, int, bytes]:
-    """First the copies of the span, the latest and fullest ahead; then its log records, in order of time."""
+    """The sort key of a span's entries.
+
+    First come its copies, the latest and fullest ahead; then its log records, in order of time.
+    """
     if "span" in entry.record:
         return False, -(time_of(entry.item.get("endTimeUnixNano")) or 0), -len(entry.raw), entry.raw
     return True, time_of(entry.item.get("timeUnixNano") or entry.item.get("observedTimeUnixNano")) or 0, 0, entry.raw

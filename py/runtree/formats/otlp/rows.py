@@ -26,7 +26,10 @@ _KINDS = {Role.MODEL: Kind.MODEL, Role.TOOL: Kind.TOOL, Role.AGENT: Kind.SPAN, R
 
 
 class Rows:
-    """A run's own span is its first row. Spans record no message history, so it is inferred from the order in time."""
+    """Builds a run's outline.
+
+    Its own span is its first row. Spans record no message history, so that is inferred from the order in time.
+    """
 
     def __init__(self, run: Run, head: Node | None, nodes: Sequence[Node], spawning: set[Node]) -> None:
         self.recording = Recording(run, [], [], [])
@@ -170,7 +173,7 @@ class Rows:
 
 
 def status_of(span: Span) -> Status:
-    """A span is written when it ends, and one that went well mostly has no status."""
+    """A span's status. A span is written when it ends, and one that went well mostly records none."""
     if span.failed:
         return Status.FAILED
     if has_any(span.attributes, dialects.INTERRUPTIONS):

@@ -32,7 +32,10 @@ class Span:
     )
 
     def __init__(self, span_id: str, records: Sequence[Json]) -> None:
-        """The first record is the fullest copy of the span, unless only its log records have arrived."""
+        """Put a span together.
+
+        The first record is the fullest copy of the span, unless only its log records have arrived.
+        """
         self.id = span_id
         self.records = records
         self.fields = fields = in_camel_case(as_dict(records[0].get("span")))
@@ -101,7 +104,7 @@ class Span:
         return names
 
     def _take_points(self) -> None:
-        """Those that hold the span's content are moved into its attributes."""
+        """Read the span's events and log records, and move those that hold its content into its attributes."""
         points = points_of(self.fields, self.records)
         content, self.points = content_apart(points, is_tool=_stated_role(self.attributes) is Role.TOOL)
         self.attributes.update(content | self.attributes)

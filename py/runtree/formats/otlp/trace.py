@@ -24,13 +24,16 @@ def runs_of(trace: str, nodes: Iterable[Node]) -> list[Recording]:
 
 
 def moment_of(node: Node) -> float:
-    """What puts a span in order. Log records that arrive before their span stand about where it will."""
+    """The time by which a span is put in order. Log records that arrive before their span stand about where it will."""
     record = node.span.records[0]
     return (Point.of(in_camel_case(record["log"])).time if "log" in record else node.span.start) or 0
 
 
 class _Trace:
-    """A run is known by its head, the span that it stands for. None is the head of the run that gathers strays."""
+    """Cuts one trace into runs.
+
+    A run is known by its head, the span that it stands for. None is the head of the run that gathers strays.
+    """
 
     def __init__(self, trace: str, order: list[Node]) -> None:
         self.trace = trace
@@ -112,7 +115,10 @@ class _Trace:
         return run
 
     def _parent_id(self, span: Span) -> str | None:
-        """A span at which a cycle was cut still names its parent, so the session tree shows the cycle."""
+        """The id of the run that a span's parent belongs to.
+
+        A span at which a cycle was cut still names its parent, so the session tree shows the cycle.
+        """
         named = (self.trace, span.parent_id) if span.parent_id else span.linked_parent
         if named is None:
             return None

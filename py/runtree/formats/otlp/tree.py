@@ -64,7 +64,7 @@ def _cut_cycles(nodes: Iterable[Node]) -> None:
 
 
 def _flag_repeated_usage(order: list[Node]) -> None:
-    """Usage counts where it is reported last on the way down.
+    """Flag the spans whose usage another repeats. Usage counts where it is reported last on the way down.
 
     A model call keeps its own when all that is reported below it lies behind a tool or an agent, because some
     frameworks run the tools inside the span of the call that asked for them.
@@ -91,7 +91,10 @@ def _flag_repeated_usage(order: list[Node]) -> None:
 
 
 def _is_silent_copy(node: Node) -> bool:
-    """ADK records a call twice, and its content only on the outer span, which is then the better one to count."""
+    """Whether a span repeats the call around it, without its content.
+
+    ADK records a call twice, and the outer span is the better one to count.
+    """
     inner, outer = node.span, node.parent and node.parent.span
     if not (outer and inner.usage and outer.usage and inner.role is outer.role is Role.MODEL):
         return False
@@ -99,7 +102,10 @@ def _is_silent_copy(node: Node) -> bool:
 
 
 def _flag_wrappers(order: list[Node]) -> None:
-    """Stacked instrumentation records one call as nested spans. The innermost counts, unless it lacks the usage."""
+    """Flag the nested spans in which stacked instrumentation records one call.
+
+    The innermost counts, unless it lacks the usage.
+    """
     enclosing: dict[Node | None, Node | None] = {None: None}  # the nearest agent or call, at or above each node
     within_metered: set[Node] = set()
     for node in order:
@@ -115,7 +121,10 @@ def _flag_wrappers(order: list[Node]) -> None:
 
 
 def _flag_twins(order: list[Node]) -> None:
-    """Two instrumentations may report one call side by side. Stub models repeat ids, so the times must overlap too."""
+    """Flag a call that two instrumentations report side by side.
+
+    Stub models repeat ids, so the times must overlap too.
+    """
     calls = defaultdict(list)
     for node in order:
         if node.span.role is Role.MODEL and _keeps_usage(node) and (response := node.span.text(dialects.RESPONSE_ID)):

@@ -22,7 +22,10 @@ _JSON_WORDS = {"None": "null", "True": "true", "False": "false"}
 
 
 def usage_of(attributes: Json, may_be_call: bool) -> Usage | None:
-    """The attributes' own counts, unless they say nothing of the cache and a usage object beside them has counts."""
+    """A span's usage, from its attributes' own counts.
+
+    A usage object beside them wins if they say nothing of the cache.
+    """
     if _TELLING_NAMES.isdisjoint(attributes) or _is_echo(attributes):
         return None
     values = _with_nested(attributes)
@@ -79,7 +82,7 @@ def _tokens(values: Json, dialects: Iterable[Counts]) -> Usage | None:
 
 
 def _cache_writes(values: Json, names: Counts) -> tuple[int | None, int | None]:
-    """All of them, and those kept for an hour. LangChain gives a sum of zero where it gives the parts."""
+    """All the cache writes, and those kept for an hour. LangChain gives a sum of zero where it gives the parts."""
     parts = [name for name in values if name.endswith((counts.SHORT_WRITES, counts.LONG_WRITES))]
     short, long = (
         _count(values, [name for name in parts if name.endswith(ending)])
@@ -128,7 +131,10 @@ def _with_nested(attributes: Json) -> Json:
 
 
 def _held_object(attributes: Json, may_be_call: bool) -> Json:
-    """Only a call's response is searched: a chain's output holds the messages of many calls."""
+    """The usage object that a span holds, flattened.
+
+    Only a call's response is searched: a chain's output holds the messages of many calls.
+    """
     held = _object(first(attributes, counts.OBJECTS))
     response = as_text(first(attributes, counts.RESPONSES)) if may_be_call and not held else ""
     if any(field in response for field in counts.RESPONSE_FIELDS):
@@ -149,7 +155,7 @@ def _usage_within(response: object) -> Json | None:
 
 
 def _object(value: object) -> Json | None:
-    """From an object, its JSON, or a dict of numbers and plain words as Python prints it."""
+    """Read an object, its JSON, or a dict of numbers and plain words as Python prints it."""
     found = parsed(value)
     if isinstance(found, str):
         found = parsed(_PYTHON_WORD.sub(lambda word: _JSON_WORDS[word[0]], found.replace("'", '"')))

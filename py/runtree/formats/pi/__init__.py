@@ -53,7 +53,7 @@ def read(source: Source) -> Iterator[Recording]:
 
 
 def _thread(name: str, opening: list[Record]) -> Thread:
-    """`name` serves as its id if the header is broken."""
+    """The thread that a file's header describes. `name` serves as its id if the header is broken."""
     header = next((record for record in opening if record.get("type") == "session"), {})
     is_fork = bool(header.get("parentSession") or header.get("branchedFrom"))
     return Thread(

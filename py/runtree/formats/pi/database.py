@@ -33,7 +33,7 @@ def sessions(source: Source) -> Iterator[tuple[Row, list[Line]]]:
 
 
 def first_logged(source: Source) -> Row:
-    """Of the rows that the companion hands out."""
+    """The first of the rows that the companion hands out."""
     return Row(_EVENTS, next((as_dict(record.get("row")) for record in source.opening[1:2]), {}))
 
 
@@ -49,7 +49,10 @@ def _unplaced(number: int, row: Row) -> row_log.Logged:
 
 
 def _lines(rows: Iterable[row_log.Logged], problems: list[str]) -> Iterator[Line]:
-    """Spelt as in the row, so that an archived file of the same session is seen to repeat it."""
+    """A session's lines.
+
+    Each is spelt as in its row, so that an archived file of the same session is seen to repeat it.
+    """
     for row, number, offset in rows:
         raw = as_text(row.fields.get("event_json")).strip().encode(errors="replace")
         try:
@@ -69,7 +72,7 @@ def _sessions(database: Database) -> dict[str, object]:
 
 
 def _rows(database: Database, session: str) -> Iterator[Row]:
-    """The first also says which subagent the session is, if it is one."""
+    """A session's rows. The first also says which subagent the session is, if it is one."""
     about = _subagent(database, session)
     for fields in database.select(_EVENTS, "where session_id = ? order by seq", session):
         yield Row(_EVENTS, {"id": fields.get("seq"), "session_id": session} | about | _unpacked(fields))
@@ -84,7 +87,10 @@ def _subagent(database: Database, session: str) -> dict[str, Any]:
 
 
 def _unpacked(fields: dict[str, Any]) -> dict[str, Any]:
-    """A long event is compressed, and an old one may have been moved out of the table."""
+    """A row's event, or why it cannot be had.
+
+    A long one is compressed, and an old one may have been moved out of the table.
+    """
     if fields.get("event_json") is not None:
         return {"event_json": fields["event_json"]}
     if not (packed := as_text(fields.get("event_zstd"))):

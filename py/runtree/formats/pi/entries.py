@@ -116,7 +116,7 @@ def _counts(fields: object) -> Counts:
 
 
 def _own_call(holder: Record) -> list[Item]:
-    """A summary, or a tool, may have asked a model itself."""
+    """The model call that a summary or a tool made itself, if any."""
     counts = _counts(holder.get("usage"))
     return [Response(counts=counts, flags=Flag.SIDE_CALL)] if counts.usage or counts.faults else []
 

@@ -41,7 +41,10 @@ def unwrapped_result(message: dict[str, Any], text: str) -> dict[str, Any]:
 
 
 def placed(thread: Thread, source: Source) -> Thread:
-    """A spawn names its child by a key, and the index says which session has that key."""
+    """The thread as a subagent, if the index says that it is one.
+
+    A spawn names its child by a key, and the index says which session has that key.
+    """
     try:
         index = as_dict(load_json(source.sibling(INDEX) or b"{}"))
     except ValueError as error:
@@ -58,7 +61,10 @@ def is_subagent(key: str) -> bool:
 
 
 def as_subagent(thread: Thread, key: str, about: dict[str, Any]) -> Thread:
-    """Its entry of the index is kept with it, so that it can be rebuilt."""
+    """The thread as the subagent that has this key.
+
+    Its entry of the index is kept with it, so that it can be rebuilt.
+    """
     kept = {"sessionId": thread.id} | {name: about[name] for name in _KEPT_FIELDS if about.get(name)}
     agent = as_text(about.get("label")) or "subagent"
     return thread._replace(agent=agent, known_as=key, side_lines=[side_line(INDEX, {key: kept})])

@@ -63,7 +63,10 @@ def _run(full: FullRun) -> Data:
 
 
 def _is_counted(event: Event) -> bool:
-    """WebBrain counts every call and error that it finds, so one that is counted elsewhere becomes a note."""
+    """Whether an event is counted in this run.
+
+    WebBrain counts every call and error that it finds, so any other becomes a note.
+    """
     return not event.flags & (Flag.INHERITED | Flag.UNCOUNTED)
 
 

@@ -18,7 +18,7 @@ CODE_FLAGS = {
 
 
 class Outline:
-    """Takes a run's events in the order of their sequence numbers."""
+    """Builds a run's outline from its recorded events, given in the order of their sequence numbers."""
 
     def __init__(self, model: str) -> None:
         self.events: list[Event] = []

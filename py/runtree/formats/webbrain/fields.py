@@ -52,7 +52,7 @@ def is_cut(value: object) -> bool:
 
 
 def usage_of(reported: object, cost: object = None) -> Usage | None:
-    """Usage is the provider's own object, so each count has several spellings."""
+    """Read a call's usage. It is the provider's own object, so each count has several spellings."""
     if not isinstance(reported, dict):
         reported = {}
     fields = {**as_dict(reported.get("prompt_tokens_details")), **reported}
@@ -68,7 +68,7 @@ def usage_of(reported: object, cost: object = None) -> Usage | None:
 
 
 def positive(value: object) -> float | None:
-    """WebBrain writes 0 for a cost or a total that it does not know."""
+    """A number above 0, or None. WebBrain writes 0 for a cost or a total that it does not know."""
     number = as_number(value)
     return number if number is not None and number > 0 else None
 

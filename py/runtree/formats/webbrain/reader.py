@@ -37,7 +37,10 @@ _SITE = re.compile(r"https?://(?:[^/?#@]*@)?([^/?#]+)")
 
 
 def recognises(source: Source) -> bool:
-    """Other versions and renamed forks too, so that they are refused by name and not passed over."""
+    """Whether a file is a WebBrain trace.
+
+    Other versions and renamed forks are too, so that they are refused by name and not passed over.
+    """
     return any(_SCHEMAS.match(as_text(file.get("schema"))) for file in source.opening)
 
 
@@ -205,7 +208,7 @@ def _message(event_id: str, kind: Kind, text: str, time: float | None) -> Event:
 
 
 def _chain(events: list[Event]) -> None:
-    """WebBrain records neither parent, only an order."""
+    """Have each event follow the one before it. WebBrain records neither parent, only an order."""
     previous = None
     for event in events:
         event.history_parent, previous = previous, event.id
@@ -213,7 +216,7 @@ def _chain(events: list[Event]) -> None:
 
 
 def _keep_stated_totals(run: Run, stored: Data, events: list[Event]) -> None:
-    """Where events were dropped, the totals that WebBrain stored when the run ended still count them."""
+    """Use the totals that WebBrain stored when the run ended, where they count events that were dropped."""
 
     def count(name: str, least: int | None) -> int:
         return max(as_count(stored.get(name)) or 0, least or 0)

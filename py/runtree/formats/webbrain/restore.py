@@ -32,7 +32,10 @@ def restored(plain: Run, records: list[Data]) -> Recording:
 
 
 def content(event: Event, records: Sequence[Any]) -> list[Block]:
-    """A converted event's notes are for WebBrain's own viewer: their content is carried as blocks too."""
+    """An event's content.
+
+    The notes of a converted one are for WebBrain's own viewer, so its carried blocks are used instead.
+    """
     if not records:
         return []
     is_run_record = carried.UNLISTED in _ours(records[0])

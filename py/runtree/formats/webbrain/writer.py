@@ -15,7 +15,7 @@ OWN_ENVELOPE = "exportedIn"
 
 
 def write(runs: Sequence[FullRun]) -> Iterator[bytes]:
-    """A bundle, unless there is one run and it came alone or has no session."""
+    """Write runs as a bundle, or as a standalone file if there is one run and it came alone or has no session."""
     runs = carried.settled(runs)
     envelopes: list[Data] = [
         json.loads(full.records[ENVELOPE_RECORD]) if full.run.source == NAME else {} for full in runs

@@ -46,7 +46,7 @@ def executable(given: str) -> str:
 
 
 def usual_places(browser: Browser, system: str) -> list[str]:
-    """Command names and full paths, the most likely first."""
+    """The command names and full paths under which a browser may be found, the most likely first."""
     if system == "darwin":
         folders, programs = [_MACOS_APPLICATIONS, Path.home() / "Applications"], _MACOS_APPS[browser]
     elif system == "win32":
@@ -64,7 +64,10 @@ def require(browser: Browser) -> str:
 
 
 def install_if_missing(browser: Browser) -> None:
-    """Acts only as root on Debian, as in a container. Elsewhere `require` prints the command."""
+    """Install a missing browser, but only as root on Debian, as in a container.
+
+    Elsewhere `require` prints the command.
+    """
     if find(browser) or _distribution() != "debian" or not is_root():
         return
     install = [*_INSTALL_COMMANDS["apt-get"][browser].split()[1:], "--yes", "--no-install-recommends"]

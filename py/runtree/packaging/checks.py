@@ -34,7 +34,7 @@ class _Outcome:
 
 
 def everything() -> dict[str, Command]:
-    """Longest first: a core that comes free takes the next, so all finish at about the same time."""
+    """All the checks, longest first. A core that comes free takes the next, so all finish at about the same time."""
     return {
         "Firefox tests": _pytest("tests/browser", "-k", "firefox"),
         # Not `-k chrome`: a test that names neither browser must run too.
@@ -46,12 +46,12 @@ def everything() -> dict[str, Command]:
 
 
 def quick() -> dict[str, Command]:
-    """For the inner loop: no browser, no real samples, and no generated cases."""
+    """The checks that need no browser, no real samples and no generated cases."""
     return _unit_tests("-m", "not slow and not hypothesis") | _static_checks()
 
 
 def _unit_tests(*options: str) -> dict[str, Command]:
-    """In two halves, for two cores."""
+    """The unit tests, in two halves for two cores."""
     return {
         "unit tests": _pytest("tests/unit", "--ignore=tests/unit/formats", *options),
         "unit tests of formats": _pytest("tests/unit/formats", *options),
@@ -72,7 +72,7 @@ def _pytest(*arguments: str) -> Command:
 
 
 def run_all(checks: dict[str, Command]) -> int:
-    """A failed check does not stop the others, so that one run shows everything that is wrong."""
+    """Run the checks, and return an exit status. One that fails does not stop the others."""
     print(f"Running {', '.join(checks)}. Each is reported when it ends.", flush=True)
     failed = []
     pool = ThreadPoolExecutor(os.cpu_count())

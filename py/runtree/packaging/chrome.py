@@ -40,7 +40,7 @@ class Refusal(SetupError):  # noqa: N818
 
 
 class _Pipe:
-    """Messages are JSON, each ended by a zero byte."""
+    """Chrome's DevTools pipe. Messages are JSON, each ended by a zero byte."""
 
     def __init__(self, commands: FileIO, replies: FileIO) -> None:
         self._commands = commands

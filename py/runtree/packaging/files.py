@@ -38,7 +38,7 @@ def under(prefix: str, files: Files) -> Files:
 
 
 def zipped(files: Files) -> bytes:
-    """The same files give the same bytes: order, dates and modes are fixed."""
+    """A zip of the files. Order, dates and modes are fixed, so the same files give the same bytes."""
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w") as archive:
         for name in sorted(files):

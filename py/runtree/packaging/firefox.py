@@ -59,7 +59,7 @@ def opened(
 
 
 def send_packet(stream: BufferedIOBase, message: object) -> None:
-    """Marionette and the remote debugging protocol both frame a message as LENGTH:JSON."""
+    """Send a message as LENGTH:JSON, which is how Marionette and the remote debugging protocol both frame it."""
     packet = json.dumps(message).encode()
     stream.write(b"%d:%s" % (len(packet), packet))
     stream.flush()

@@ -6,7 +6,7 @@ from runtree.packaging.files import Files
 
 
 def native_library() -> Files:
-    """Without its other formats and its schemas, which every worker would compile as it starts."""
+    """The files of msgspec, without its other formats and schemas, which every worker would compile at start."""
     files = webassembly_wheel(pins.MSGSPEC)
     kept = {name: data for name, data in files.items() if name.startswith(("msgspec/_core.", "msgspec/_utils."))}
     without_schemas = files["msgspec/json.py"].partition(b"from ._json_schema")[0]

@@ -36,7 +36,7 @@ Prices = list[tuple[list[int], Rows]]
 
 
 def write(path: Path) -> None:
-    """The same release always gives the same bytes."""
+    """Write the table. The same release always gives the same bytes."""
     if genai_prices.__version__ not in DATES:
         raise LookupError(f"genai-prices {genai_prices.__version__} has no date in {__file__}; add one to DATES")
     table = {"date": DATES[genai_prices.__version__], "providers": {each.id: _provider(each) for each in providers}}
@@ -134,7 +134,7 @@ def _milliseconds(day: date, clock: time) -> int:
 
 
 def _rates(model: types.ModelInfo, price: types.ModelPrice) -> Rows:
-    """No rows where the model is priced by something other than tokens."""
+    """A price as rows of rates. There are none where the model is priced by something other than tokens."""
     if price.input_mtok is None and price.output_mtok is None and any(vars(price).values()):
         return []
     cached = [price.input_mtok if rate is None else rate for rate in (price.cache_read_mtok, price.cache_write_mtok)]

@@ -14,7 +14,7 @@ _ADDRESS = re.compile(f"https://(?:{'|'.join(map(re.escape, HOSTS))})".encode())
 
 
 def without_remote_code(files: Files) -> Files:
-    """In source files, each address becomes a path inside the extension at which there is nothing."""
+    """The files, with each address of remote code turned into a path inside the extension at which there is nothing."""
     return {
         name: _ADDRESS.sub(b"/not-bundled", data) if name.endswith((".js", ".mjs", ".py")) else data
         for name, data in files.items()

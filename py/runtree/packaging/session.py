@@ -50,7 +50,7 @@ def wait_for_tab(evaluate: Callable[[str], object], pairing: Pairing = None) -> 
 
 
 def wait_until(condition: Callable[[], T | None], what: str) -> T:
-    """The first true value of `condition()`."""
+    """Poll a condition until its value is true, and return that value."""
     deadline = time.monotonic() + PATIENCE_SECONDS
     while not (value := condition()):
         if time.monotonic() > deadline:

@@ -25,7 +25,7 @@ LEFT_OUT = (
 
 
 def remainder(library: Files, loaded: Iterable[str]) -> Files:
-    """What a restored interpreter may still want to import."""
+    """The part of the standard library that a restored interpreter may still want to import."""
     in_memory = set(loaded)
     return {
         path: data

@@ -60,5 +60,8 @@ def write(path: Path) -> None:
 
 
 def _in_python(literal: str) -> str:
-    """A leading test for the start of a word is left to the reader: `re` is far quicker on a literal prefix."""
+    """A JavaScript pattern in Python's syntax.
+
+    A leading test for the start of a word is left to the reader, since `re` is far quicker on a literal prefix.
+    """
     return re.sub(r"\(\?<\w+>", "(?:", _WORD_START.sub("", literal))

@@ -43,7 +43,10 @@ async def back_up(database: Database, tally: Tally) -> AsyncGenerator[bytes, Non
 
 
 async def _pools_together(runs: Runs) -> AsyncIterator[list[Run]]:
-    """Every run once. A pool that came in parts would be built anew on restoring, rather than put back as it was."""
+    """Every run once, with the runs of each pool together.
+
+    A pool that came in parts would be built anew on restoring, rather than put back as it was.
+    """
     met: set[str] = set()
     async for page in runs.pages():
         yield [run for run in page if run.pool is None]
@@ -54,7 +57,10 @@ async def _pools_together(runs: Runs) -> AsyncIterator[list[Run]]:
 
 
 async def _recording(database: Database, run: Run, tally: Tally) -> Recording | None:
-    """A damaged run must not cost the others their backup."""
+    """Read a run for the backup.
+
+    A damaged one is noted in the tally and left out, so that the others are still saved.
+    """
     if run.damage:
         tally.left_out.append(f"The record stored as {run.key} is damaged ({run.damage}).")
         return None

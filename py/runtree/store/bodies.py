@@ -40,7 +40,7 @@ class Bodies:
         return _decoded(run, stored, codec.decode_outline)
 
     async def sound_outlines(self, runs: Sequence[Run]) -> dict[str, list[Event] | StoreError]:
-        """By run key, with the error in place of an outline that cannot be read, so that it spoils no other."""
+        """Outlines by run key, with the error in place of one that cannot be read, so that it spoils no other."""
         return await self._sound(runs, codec.decode_outline)
 
     async def sound_fields(self, runs: Sequence[Run], names: Sequence[str]) -> dict[str, list[Any] | StoreError]:
@@ -61,7 +61,7 @@ class Bodies:
         return list(map(set, await self.mark_lists(run_keys)))
 
     async def mark_lists(self, run_keys: Sequence[str]) -> list[list[int]]:
-        """Marks that cannot be read count as none, so that importing the run again mends it."""
+        """Each run's marks. Those that cannot be read count as none, so that importing the run again mends it."""
         stored = await self._database.get(Table.PARTS, [key + Piece.MARKS for key in run_keys]) if run_keys else []
         return list(map(_marks, stored))
 
@@ -97,7 +97,10 @@ class Bodies:
         return await asyncio.gather(*map(of, runs))
 
     async def records(self, run: Run, positions: Iterable[int], and_from: int | None = None) -> dict[int, bytes]:
-        """Reads only the chunks that hold these. `and_from` adds all from that position on, if there are any."""
+        """The records at these positions, read from only the chunks that hold them.
+
+        `and_from` adds all from that position on, if there are any.
+        """
         wanted = set(positions)
         if not wanted and and_from is None:
             return {}

@@ -46,7 +46,7 @@ class Bookmark(NamedTuple):
         return can_resume and has_more and ends_digest(file, self.size) == self.ends_digest
 
     def after(self, earlier: Self, added: int) -> Self:
-        """For the whole file, where this is of a reading that went on from the earlier bookmark."""
+        """The bookmark for the whole file, where this one is of a reading that went on from `earlier`."""
         return self._replace(
             runs=earlier.runs + added,
             problems=list(dict.fromkeys([*earlier.settled_problems(), *self.problems])),
@@ -58,7 +58,7 @@ class Bookmark(NamedTuple):
         return any(path in files and stamp(files[path]) != known for path, known in self.side_files.items())
 
     def settled_problems(self) -> list[str]:
-        """Those that reading on from the checkpoint will not come across again."""
+        """The problems that reading on from the checkpoint will not come across again."""
         first = self.checkpoint.number if self.checkpoint else 0
         return [each for each in self.problems if not (line := _LINE_NUMBER.match(each)) or int(line[1]) < first]
 
@@ -68,12 +68,15 @@ def stamp(file: File) -> str:
 
 
 def has_coarse_time(file: File) -> bool:
-    """Archives and some file systems keep whole seconds, which different files may well share."""
+    """Whether a file's time is in whole seconds.
+
+    Archives and some file systems keep whole seconds, which different files may well share.
+    """
     return file.modified % 1000 == 0
 
 
 def ends_digest(file: File, size: int) -> int:
-    """Of the beginning and the end of a file's first `size` bytes."""
+    """A checksum of the beginning and the end of a file's first `size` bytes."""
     if size <= 2 * SAMPLE_BYTES:
         return zlib.crc32(read_range(file, 0, size))
     return zlib.crc32(read_range(file, 0, SAMPLE_BYTES) + read_range(file, size - SAMPLE_BYTES, SAMPLE_BYTES))

@@ -87,12 +87,12 @@ class Catalog:
             self._extent.session_pages.setdefault(keys.token(session), 1)
 
     async def load(self, run_keys: Iterable[str]) -> None:
-        """Bring in these runs, wherever they lie, with their ancestors."""
+        """Load these runs, wherever they lie, with their ancestors."""
         if await self._add_pinned(run_keys):
             await self._rebuild()
 
     async def load_family(self, run: Run) -> bool:
-        """Bring in a run's ancestors and descendants. Tells whether all the descendants could be."""
+        """Load a run's ancestors and descendants. Returns whether all the descendants could be."""
         before = len(self.runs)
         await self._add_pinned([run.key])
         generation, budget = [run], MOST_RELATIVES
@@ -207,7 +207,7 @@ class Catalog:
         self._holders |= await self._stored.holders(unknown, self.runs)
 
     async def _add_strays(self) -> None:
-        """A record so damaged that no index leads to it is found by its key alone."""
+        """Load the records that are so damaged that no index leads to them, by their keys alone."""
         after = ""
         while page := await self._stored.newest_keys(after, LONGEST_STRIDE):
             await self._add(page)

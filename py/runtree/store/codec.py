@@ -42,7 +42,7 @@ def encode(value: object) -> bytes:
 
 
 def decode(hint: Any, stored: bytes | None) -> Any:
-    """None for a value that is absent or damaged. For those that only save time, and can be made again."""
+    """Decode a cached value, or return None if it is absent or damaged. Use it only for what can be made again."""
     try:
         return stored and reader(hint)(loads(stored))
     except DAMAGE:
@@ -55,12 +55,12 @@ def encode_run(run: Run) -> bytes:
 
 
 def fields_of(run: Run) -> tuple[object, ...]:
-    """As they are now, by which to tell later whether any was set anew."""
+    """A run's fields as they are now, by which to tell later whether any has changed."""
     return _run_fields(run)
 
 
 def decode_run(key: str, stored: bytes) -> Run:
-    """A record that cannot be read still gets its row, which says why."""
+    """Decode a run record. A record that cannot be read still gets its row, which says why."""
     try:
         run: Run = _read_run(loads(stored.decode()))
     except DAMAGE as error:
@@ -69,7 +69,7 @@ def decode_run(key: str, stored: bytes) -> Run:
 
 
 def encode_outline(events: Sequence[Event]) -> bytes:
-    """By column: that is the quickest for JSON to read, and a column of defaults can be left out."""
+    """Encode an outline by column. That is the quickest for JSON to read, and a column of defaults can be left out."""
     columns = zip(*map(_event_fields, events), strict=True) if events else [()] * len(_EVENT_DEFAULTS)
     described = zip(_EVENT_DEFAULTS.items(), columns, strict=True)
     return encode(

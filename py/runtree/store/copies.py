@@ -16,7 +16,10 @@ class Copy(NamedTuple):
 
 
 def judge(recording: Recording, copies: Sequence[Copy]) -> tuple[Outcome, Copy | None]:
-    """An equal copy is the best match, then one that the new run extends, then one that is richer."""
+    """Whether a run is new, an update or unchanged, and the stored copy that it matches.
+
+    An equal copy is the best match, then one that the new run extends, then one that is richer.
+    """
     if not copies:
         return Outcome.ADDED, None
     marks = Counter(layout.marks(recording))

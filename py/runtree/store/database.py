@@ -10,7 +10,7 @@ END = "\x7f"
 
 
 class StoreError(Exception):
-    """The message is fit to show to the user."""
+    """The store could not do what was asked. The message is fit to show to the user."""
 
 
 class Table(StrEnum):
@@ -57,19 +57,19 @@ class Database(Protocol):
     async def keys(self, table: Table, within: Range) -> list[str]: ...
 
     async def rows(self, table: Table, within: Range) -> list[tuple[str, bytes]]:
-        """Keys with their values."""
+        """The keys in a range, with their values."""
 
     async def find(self, ranges: Sequence[Range]) -> list[list[str]]:
         """For each range of index entries, the keys of the runs that have one in it, in the entries' order."""
 
     async def count(self, prefix: str | None = None) -> int:
-        """Of the index entries with this prefix, or of all runs."""
+        """The number of index entries with this prefix, or else of all runs."""
 
     async def branches(self, prefix: str, limit: int) -> list[str]:
         """The distinct fields that follow this prefix in index entries."""
 
     async def write(self, changes: Sequence[Put | Delete]) -> None:
-        """In order, and all or nothing. It adds the marks of `overview/marks.py`."""
+        """Apply the changes in order, all or nothing. It adds the marks of `overview/marks.py`."""
 
     def exclusive(self, of: str = "") -> AbstractAsyncContextManager[None]:
         """Keeps other writers out, those in other tabs too. `of` names a part that has a lock of its own."""

@@ -23,7 +23,7 @@ OnProgress = Callable[[Progress], object]
 
 
 async def delete_runs(database: Database, runs: Sequence[Run], on_progress: OnProgress = lambda _: None) -> int:
-    """Returns how many were still there."""
+    """Delete runs, and return how many were still there."""
     async with database.exclusive():
         await _settle(database)
         stored = await Runs(database).get(run.key for run in runs)
@@ -50,7 +50,7 @@ async def clear(database: Database, *, holds: bool = False) -> None:
 
 
 async def aftermath(database: Database, runs: Sequence[Run]) -> list[Put | Delete]:
-    """What must be written no later than the removal of these runs, while they can still lead to their relatives."""
+    """The notes to write no later than the removal of these runs, while they can still lead to their relatives."""
     linked = [run for run in runs if run.links]
     sessions = sessions_of(linked)
     standings = [await standing_of(database, session) for session in sessions]
@@ -84,7 +84,10 @@ async def _delete(database: Database, runs: list[Run], notes: Iterable[Put], on_
 
 
 async def _removal(database: Database, run_keys: list[str]) -> list[Delete]:
-    """One range for each stretch of neighbours, in key order. Chrome is many times slower any other way."""
+    """The deletions for these runs: one range for each stretch of neighbours, in key order.
+
+    Chrome is many times slower any other way.
+    """
     doomed = set(run_keys)
     around = await _keys_between(database, run_keys[0].removesuffix("."), run_keys[-1])
     stretches = [list(stretch) for is_doomed, stretch in groupby(around, doomed.__contains__) if is_doomed]

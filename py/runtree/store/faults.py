@@ -11,7 +11,7 @@ class OwnBug(Warning):
 
 
 def cause_of(error: Exception) -> str:
-    """What to tell the user. A bug of ours is also issued as a warning, with its traceback."""
+    """The cause to tell the user. A bug of ours is also issued as a warning, with its traceback."""
     if isinstance(error, InputError):
         return str(error)
     warnings.warn("".join(traceback.format_exception(error)), OwnBug, stacklevel=2)

@@ -66,7 +66,7 @@ class FileReading:
             await self._read_each([(file, None) for file in due])
 
     def leave_side_files_unreported(self) -> None:
-        """The reader that asked for a side file has said all there is to say of it."""
+        """Take side files out of the report, since the reader that asked for each has already reported on it."""
         report = self._report
         report.other_files = [path for path in report.other_files if path not in self._side_files]
         report.empty_files = [path for path in report.empty_files if path not in self._side_files]
@@ -117,7 +117,10 @@ class FileReading:
         self._report.problems += [Problem(file.path, cause, whole_file=False) for cause in causes]
 
     async def _read_to_the_end(self, file: File, bookmark: Bookmark | None) -> Bookmark:
-        """A file that changes under a read is taken afresh, where it can be, and read on from where that stopped."""
+        """Read a file to its end.
+
+        One that changes meanwhile is taken afresh, where it can be, and read on from where that stopped.
+        """
         counted = fruitless = 0
         while True:
             before = bookmark and bookmark.checkpoint

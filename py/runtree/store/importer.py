@@ -22,7 +22,7 @@ class Importer:
         *,
         is_following: bool = False,
     ) -> None:
-        """`load_libraries` fetches those that the extension leaves out until a reader asks for one.
+        """Prepare an import. `load_libraries` fetches those that the extension leaves out until a reader asks for one.
 
         An import that `is_following` was not asked for just now, so it leaves out what the user has deleted.
         """

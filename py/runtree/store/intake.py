@@ -41,14 +41,20 @@ class Intake:
     def __init__(
         self, database: Database, report: Report, on_progress: Callable[[Report], None], *, is_following: bool
     ) -> None:
-        """While following, what the user deleted stays deleted. Any other import is on purpose, and brings it back."""
+        """Prepare to write.
+
+        While following, what the user deleted stays deleted. Any other import is on purpose, and brings it back.
+        """
         self.database, self.report, self.is_following = StagedDatabase(database), report, is_following
         self._unstaged, self._on_progress = database, on_progress
         self._held = HeldParts()
         self._outdated = upkeep.OutdatedRuns(self.database)
 
     async def take(self, recordings: Iterable[Recording], writer: Writer, receipt: Receipt) -> None:
-        """The receipt is filled in on the way, so it holds even if the recordings end in an error."""
+        """Store recordings, a batch at a time.
+
+        The receipt is filled in on the way, so it holds even if the recordings end in an error.
+        """
         for whole_batch in _batches(recordings):
             batch, changes = await self._honour_deletions(whole_batch, receipt)
             changes += await self._outdated.prepare_for(batch)
@@ -61,7 +67,10 @@ class Intake:
             self.check_in()
 
     async def restore(self, entries: Sequence[Entry]) -> None:
-        """Not staged: the tab writes annotations during an import, and only their own lock keeps it out."""
+        """Store a backup's annotations at once.
+
+        They are not staged, since the tab writes annotations during an import, and only their own lock keeps it out.
+        """
         await restore(self._unstaged, entries)
         self.report.annotations += len(entries)
 
@@ -76,7 +85,7 @@ class Intake:
                 await self._write([*await aftermath(self.database, runs), *removals], Counter())
 
     def write_later(self, note: Put) -> None:
-        """A note goes along with a later write, once all that was taken before it is stored."""
+        """Queue a note for a later write, once all that was taken before it is stored."""
         self._held.bookmarks.append(note)
 
     def check_in(self) -> None:

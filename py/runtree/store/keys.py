@@ -20,7 +20,10 @@ NO_SESSION = "none"
 
 
 class Index(StrEnum):
-    """An entry is its letter, the value that is looked up, and a tail that orders runs with one value."""
+    """The indexes of runs.
+
+    An entry is its letter, the value that is looked up, and a tail that orders runs with one value.
+    """
 
     SESSION = "s"
     ID = "i"
@@ -49,7 +52,7 @@ def time_key(time: float | None) -> str:
 
 
 def run_key(run: Run, copy: int) -> str:
-    """The final full stop keeps one key from being the beginning of another."""
+    """A run's key in the store. The final full stop keeps one key from being the beginning of another."""
     session_token = NO_SESSION if run.named_session is None else token(run.named_session)
     return f"{time_key(run.started_at)}-{session_token}-{token(identity_of(run))}-{copy}."
 
@@ -67,7 +70,7 @@ def identity_token(key: str) -> str:
 
 
 def session_name(session: str) -> str:
-    """A session in an index that also holds other names."""
+    """A session's name in an index that also holds other names."""
     return f"session:{session}"
 
 
@@ -76,7 +79,10 @@ def start_time(key: str) -> int:
 
 
 def session_tail(key: str) -> str:
-    """A session's runs are listed oldest first, so that parents load before their children."""
+    """The tail of a run's entry in the session index.
+
+    It sorts oldest first, so that parents load before their children.
+    """
     return f"{start_time(key):0{TIME_DIGITS}}{key[TIME_DIGITS:]}"
 
 

@@ -37,7 +37,7 @@ class Place(NamedTuple):
 
 
 def rows(recording: Recording) -> list[Put]:
-    """All of a run, its record last."""
+    """The rows that store a run, its record last."""
     run, events = recording.run, recording.events
     found = [*body_rows(run.key, recording.records), *text_rows(run.key, [fold(text) for text in recording.texts])]
     # A pooled run grows in place. Linking, on the other hand, rewrites an outline whole.
@@ -69,7 +69,7 @@ def outline_rows(run: Run, events: Sequence[Event]) -> list[Put]:
 
 
 def outline_segments(key: str, events: Sequence[Event], start: int = 0) -> Iterator[Put]:
-    """`start` is the position of the first of these in their run, here and below."""
+    """The rows for a stretch of an outline. `start`, here and below, is the position of the first item in its run."""
     for at in range(0, len(events) or 1, SEGMENT_EVENTS):
         tail = f"{start + at:09}" if start + at else ""
         yield Put(Table.PARTS, key + Piece.OUTLINE + tail, codec.encode_outline(events[at : at + SEGMENT_EVENTS]))
@@ -84,7 +84,7 @@ def text_rows(key: str, folded: Sequence[bytes], start: int = 0) -> Iterator[Put
 
 
 def removal(key: str, through: str = "") -> list[Delete]:
-    """Of one run, or of all from it through another."""
+    """The deletions that remove one run, or all from it through another."""
     return [Delete(table, key, through) for table in (Table.RUNS, Table.PARTS, Table.TEXTS, Table.SKETCHES)]
 
 
@@ -95,7 +95,10 @@ def marks(recording: Recording) -> list[int]:
 
 
 def fold(text: str) -> bytes:
-    """As `str.casefold`, which is slow, and is needed only where something beyond ASCII has a case."""
+    """A text case-folded and encoded for search.
+
+    `str.casefold` is slow, so it is used only where something beyond ASCII has a case.
+    """
     encoded = text.encode(errors="surrogatepass")
     if (
         not text.isascii()
@@ -112,7 +115,10 @@ def split_chunk_key(chunk_key: str) -> tuple[str, int]:
 
 
 def _chunks(table: Table, prefix: str, items: Sequence[bytes], separator: bytes, start: int) -> Iterator[Put]:
-    """A large item, such as a record with an image, gets a chunk to itself, and is read only when it is shown."""
+    """Pack items into chunks.
+
+    A large item, such as a record with an image, gets a chunk to itself, and is read only when it is shown.
+    """
     first, size = 0, 0
     for position, item in enumerate(items):
         if size and size + len(item) > CHUNK_BYTES:

@@ -64,7 +64,7 @@ async def is_linking_owed(database: Database) -> bool:
 
 
 async def link(database: Database) -> None:
-    """Settles all that the notes name."""
+    """Link all the runs and sessions that `owe_linking` has noted, and remove the notes."""
     while note_keys := await database.keys(Table.NOTES, Range.under(OWED, PAGE)):
         linked: set[str] = set()
         notes = [_Owed(*json.loads(note or b"")) for note in await database.get(Table.NOTES, note_keys)]
@@ -82,7 +82,7 @@ async def link(database: Database) -> None:
 
 
 async def _settled(database: Database, owed: _Owed, linked: set[str]) -> Sequence[Put | Delete]:
-    """What to write. Sessions that are settled whole are added to `linked`."""
+    """Link what one note names, and return what to write. Sessions that are settled whole are added to `linked`."""
     if owed.session is not None and owed.written:
         changes = await settle_neighbours(database, owed.session, owed.written, owed.lost_keys)
         if changes is not None:

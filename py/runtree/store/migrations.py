@@ -13,7 +13,7 @@ from runtree.store.sweeps import Sweep
 
 
 async def reindexed(database: Database, runs: list[Run]) -> list[Put]:
-    """Their records, with the index entries of today."""
+    """The rows that store these runs' records with today's index entries."""
     ledgers = await Bodies(database).ledgers(runs) if runs else {}
     return [layout.record_row(run, ledgers[run.key][0] if run.key in ledgers else ()) for run in runs]
 
@@ -30,7 +30,7 @@ REINDEXING = Sweep("facets", reindexed, facet_names, FIRST_FACETS)
 
 
 async def migrate(database: Database) -> None:
-    """The caller holds the store's lock."""
+    """Finish every migration. The caller holds the store's lock."""
     for migration in MIGRATIONS:
         while (await migration.advance(database)).after is not None:
             pass

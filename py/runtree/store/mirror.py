@@ -19,7 +19,9 @@ _PREFIX_LENGTH = len(keys.prefix(Index.IDENTITY, keys.token("")))
 
 
 class Mirror:
-    """It holds run records, ledgers, notes and some kinds of index entry. To any other question the answer is None.
+    """Answers an import's lookups from memory.
+
+    It holds run records, ledgers, notes and some kinds of index entry, and answers None to anything else.
 
     The marks that the database itself adds to a write are not among its notes.
     """

@@ -56,7 +56,7 @@ class _Neighbours:
         self._asked: set[str] = set()
 
     async def gather(self, run_keys: set[str], shared: set[str]) -> bool:
-        """False if they are too many, or not all plain."""
+        """Load these runs and their neighbours. False if they are too many, or not all plain."""
         while run_keys:
             if len(self.runs) + len(run_keys) > MOST_NEIGHBOURS:
                 return False

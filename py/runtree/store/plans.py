@@ -42,5 +42,5 @@ def prepare(recording: Recording, key: str, path: str) -> None:
 
 
 def records_digest(recording: Recording) -> int:
-    """A plain sum, so that it can be carried on as a run grows."""
+    """The sum of a run's marks. It is a plain sum so that it can be carried on as the run grows."""
     return sum(layout.marks(recording)) % 2**32

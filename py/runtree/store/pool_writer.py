@@ -112,7 +112,10 @@ class _Pool:
     async def _plan(
         self, skeleton: Skeleton, before: Mapping[str, Recording], after: Mapping[str, Recording], plan: Plan
     ) -> None:
-        """`before` has the stored endings. `after` has the new runs, as far as the skeleton shows them."""
+        """Plan the writes that turn one state of the pool into another.
+
+        `before` has the stored endings. `after` has the new runs, as far as the skeleton shows them.
+        """
         gone = [before[key].run for key in before if key not in after]
         if gone:
             hand_on_within_pool([before[run.key] for run in gone], after.values())
@@ -158,7 +161,10 @@ class _Pool:
         return self._prepared(self._format.merge(records) if self._format.merge else self._part)
 
     def _prepared(self, recordings: Iterable[Recording]) -> dict[str, Recording]:
-        """By key. A run keeps the path of the file that it first came from."""
+        """Prepare recordings for storing, and return them by key.
+
+        A run keeps the path of the file that it first came from.
+        """
         found: dict[str, Recording] = {}
         for recording in recordings:
             candidates = (keys.run_key(recording.run, copy) for copy in count())

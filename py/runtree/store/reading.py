@@ -41,7 +41,7 @@ async def full_runs(database: Database, runs: Sequence[Run], *, with_content: bo
 
 
 async def each_full_run(database: Database, runs: Sequence[Run], *, with_content: bool) -> AsyncIterator[FullRun]:
-    """In display order, with lineage as it stands in the whole store."""
+    """These runs, each with its outline and records, in display order. Lineage is as it stands in the whole store."""
     forest, bodies = await lineage_of(database, runs), Bodies(database)
     waiting = await Runs(database).under_way(runs)
     known = {run.key: as_shown(run, run.key in waiting) for run in runs}

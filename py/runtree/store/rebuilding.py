@@ -119,7 +119,10 @@ async def _rebuild_unit(database: Database, unit: list[Run], batch: _Batch) -> N
 async def _spool(
     bodies: Bodies, runs: Sequence[Run], known: Format, spool: IO[bytes]
 ) -> tuple[list[Kept], dict[str, bytes]]:
-    """The runs whose records are sound, and the side files among those records."""
+    """Put the runs' records in a temporary file.
+
+    Returns the runs whose records are sound, and the side files among those records.
+    """
     kept, side_files = [], dict[str, bytes]()
     for group in in_groups(runs):
         marks = await bodies.mark_lists([run.key for run in group])

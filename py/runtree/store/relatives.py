@@ -30,7 +30,7 @@ async def standing_of(database: Database, session: str) -> Standing | None:
 
 
 def sessions_of(runs: Iterable[Run]) -> set[str]:
-    """Those that they are in, and those that their files name."""
+    """The sessions that these runs are in, and those that their files name."""
     return {session for run in runs for session in (run.session, run.named_session) if session is not None}
 
 
@@ -80,7 +80,7 @@ class Relatives:
         return changes + [layout.record_row(run, self._anchors.get(run.key, ())) for run in changed]
 
     def standings(self) -> list[Put | Delete]:
-        """The notes to write once they are settled."""
+        """The notes that record each session's linked group, to write once they are settled."""
         runs = [run for run in self.runs.values() if run.links]
         present = sessions_of(runs)
         standing = codec.encode(Standing(sorted(present), shared_until(runs, self._ledgers)))

@@ -29,7 +29,7 @@ class Runs:
         return await self._database.count(keys.prefix(Index.SESSION, session_token))
 
     async def get(self, run_keys: Iterable[str]) -> list[Run]:
-        """Those that are still there."""
+        """The runs with these keys. Any that is no longer stored is left out."""
         wanted = list(run_keys)
         stored = await self._database.get(Table.RUNS, wanted) if wanted else []
         return [codec.decode_run(key, value) for key, value in zip(wanted, stored, strict=True) if value is not None]
@@ -106,11 +106,14 @@ class Runs:
         return replace(wanted, under_way=tuple(sorted(await self.under_way(await self.get(awaiting)))))
 
     async def facets(self) -> list[Facets]:
-        """Each combination that some stored run has."""
+        """Each combination of facets that some stored run has."""
         return [Facets(*json.loads(each)) for each in await self._database.branches(f"{Index.FACETS}\t", MOST_FACETS)]
 
     async def matching_keys(self, wanted: Filter, after: str, limit: int) -> list[str]:
-        """Newest first, over the whole store. One that is under way, or not yet indexed by a facet, may not match."""
+        """The keys of the runs that a filter may admit, newest first.
+
+        One that is under way, or not yet indexed by a facet, may turn out not to match.
+        """
         # Keys count time backwards, so the latest time allowed gives the lowest key.
         lowest = max(after, "" if wanted.before is None else keys.time_key(wanted.before - 1))
         highest = keys.time_key(max(wanted.since or 1, 1)) + END if wanted.since or wanted.before else END

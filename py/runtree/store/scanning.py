@@ -36,7 +36,10 @@ async def texts_having(database: Database, needles: Sequence[bytes], within: str
 
 
 async def _chunks(database: Database, needles: Sequence[bytes], within: str) -> AsyncIterator[list[tuple[str, bytes]]]:
-    """With their keys. Few are read at first, because those may have all the hits that are wanted."""
+    """The chunks that may have a needle, with their keys.
+
+    Few are read at first, because those may have all the hits that are wanted.
+    """
     at_once = FEWEST_CHUNKS
     async for chunk_keys in _likely_keys(database, needles, within):
         while chunk_keys:
@@ -48,7 +51,7 @@ async def _chunks(database: Database, needles: Sequence[bytes], within: str) -> 
 
 
 async def _likely_keys(database: Database, needles: Sequence[bytes], within: str) -> AsyncIterator[list[str]]:
-    """Of the chunks that their sketches do not rule out."""
+    """The keys of the chunks that their sketches do not rule out."""
     hashes, after = list(map(sketches.hashes_of, needles)), within
     while True:
         # Only chunks have sketches, so as many of those reach at least as far. A short needle rules nothing out.

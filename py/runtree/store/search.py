@@ -93,7 +93,7 @@ class _Finding:
         return hits
 
     async def _named_runs(self, readings: Sequence[Terms]) -> AsyncIterator[list[Run]]:
-        """Those that may be hits themselves, first the ones that the user wrote about."""
+        """The runs that may be hits themselves, annotated ones first."""
         written = await self._stored.having(lambda annotation: any(bears_on(annotation, each) for each in readings))
         yield written
         done = {run.key for run in written}
@@ -110,7 +110,7 @@ class _Finding:
             after = rows[-1][0]
 
     def _named(self, run: Run, readings: Sequence[Terms]) -> Iterator[tuple[Run, Name, Terms]]:
-        """What belongs to a whole session is found once."""
+        """The names by which a run is a hit. What belongs to a whole session is found once."""
         for terms in readings:
             names = Matcher(terms, run).names()
             for name in names:
@@ -123,7 +123,10 @@ class _Finding:
                 return
 
     async def _name_hit(self, run: Run, name: Name, terms: Terms) -> Hit:
-        """Most titles are the beginning of a prompt, and that is one hit, not two."""
+        """The hit for a name.
+
+        A title that is the beginning of its prompt gives the prompt's hit, so that there are not two.
+        """
         words = values(terms, Field.TEXT)
         if name.label == "title" and run.task_event:
             outline = (await self._bodies.sound_outlines([run]))[run.key]

@@ -11,7 +11,10 @@ MOST_OPENING_EVENTS = 200
 
 
 async def setup_of(bodies: Bodies, run: Run, outline: Sequence[Event], session: Iterable[Run]) -> Setup:
-    """A conversation's instructions and tools are often written once, so a later turn takes them from the first."""
+    """A run's setup.
+
+    A conversation's instructions and tools are often written once, so a later turn takes them from the first.
+    """
     own, is_whole = await _opening_setup(bodies, run, outline)
     earlier = [each for each in session if each.thread == run.thread and each.position < run.position]
     if is_whole or run.thread is None or not earlier:
@@ -22,7 +25,10 @@ async def setup_of(bodies: Bodies, run: Run, outline: Sequence[Event], session: 
 
 
 async def _opening_setup(bodies: Bodies, run: Run, outline: Sequence[Event]) -> tuple[Setup, bool]:
-    """Also whether a recorded request holds the instructions, which are then all that the model was given."""
+    """The setup that a run's opening events record, and whether it is whole.
+
+    It is if a recorded request holds the instructions.
+    """
     events = _opening(outline)
     # The first record is a header in some formats, and no event points to it.
     stored = await bodies.records(run, [0, *(at for event in events for at in event.records)] if events else [])

@@ -26,7 +26,7 @@ Merge = Callable[[list[bytes]], dict[str, Recording]]
 
 
 class _Row(NamedTuple):
-    """The names are stored apart, because they are many and seldom change."""
+    """A skeleton as it is stored. Its names are kept apart, because they are many and seldom change."""
 
     window: int
     runs: int
@@ -55,7 +55,7 @@ class Skeleton:
 
     @classmethod
     def succeeding(cls, failed: Self | None) -> Self:
-        """An empty one, to start with."""
+        """An empty skeleton, with a wider window than the one that failed, if any did."""
         return cls(min(2 * failed.window, WIDEST_WINDOW) if failed else WINDOW)
 
     def endings(self, abridged: Mapping[str, Recording]) -> dict[str, Recording]:
@@ -65,7 +65,7 @@ class Skeleton:
         return replace(self, runs=runs, stubs={key: self.stubs.get(key, Stub()) for key in run_keys})
 
     def advanced(self, abridged: Mapping[str, Recording], abridger: Abridger, merge: Merge) -> Self:
-        """With more records hidden, if the format finds some, and the pool reads the same without them."""
+        """This skeleton with more records hidden, if the format finds some and the pool reads the same without them."""
         found = abridger.abridge(list(abridged.values()), self.window)
         if found is None or found.horizon < self.horizon:
             return self
@@ -101,7 +101,7 @@ def rows(pool: str, skeleton: Skeleton, earlier: Skeleton | None) -> list[Put | 
 
 
 def forget(runs: Iterable[Run]) -> list[Delete]:
-    """To be written with any change to these runs that is not the pool writer's."""
+    """The deletions of these runs' skeletons. Write them with any change to the runs that is not the pool writer's."""
     return [Delete(Table.NOTES, _key(pool)) for pool in {run.pool for run in runs} if pool is not None]
 
 

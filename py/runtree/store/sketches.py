@@ -13,7 +13,7 @@ GRAM = 4
 
 
 def size_for(put: Put) -> int:
-    """Of the sketch that goes with this row, in bytes: a power of two, or 0 for none."""
+    """The size in bytes of the sketch that goes with this row: a power of two, or 0 for none."""
     if put.table is not Table.TEXTS or len(put.value) < SMALLEST_CHUNK:
         return 0
     return 1 << (len(put.value) // BYTES_FOR_ONE - 1).bit_length()
@@ -25,7 +25,7 @@ def hashes_of(text: bytes) -> list[int]:
 
 
 def may_have(sketch: bytes, hashes: list[int]) -> bool:
-    """False only where its chunk surely lacks the text that has these hashes."""
+    """Whether a chunk may have the text with these hashes. False only where it surely does not."""
     bits = 8 * len(sketch)
     for each in hashes if bits else ():
         bit = each * bits >> 32

@@ -21,7 +21,7 @@ class _Rest(NamedTuple):
 
 
 async def overwrite(database: Database, recording: Recording) -> list[Put | Delete]:
-    """All of a run, over whatever is stored under its key."""
+    """The writes that store all of a run over whatever is under its key."""
     rows, within = layout.rows(recording), Range.under(recording.run.key, MOST_CHUNKS)
     stored = [(table, key) for table in (Table.PARTS, Table.TEXTS) for key in await database.keys(table, within)]
     return _replacing(stored, rows)
@@ -54,7 +54,10 @@ async def splice(database: Database, start: Place, stored: Recording, new: Recor
 
 
 def _replacing(stored: list[tuple[Table, str]], rows: list[Put]) -> list[Put | Delete]:
-    """The deletions go first, because one key of an outline is the beginning of the others."""
+    """The writes that replace stored rows.
+
+    The deletions go first, because one key of an outline is the beginning of the others.
+    """
     written = {(row.table, row.key) for row in rows}
     # A chunk that has become too small for a sketch must not keep its old one.
     unsketched = [Delete(Table.SKETCHES, key) for table, key in stored if table is Table.TEXTS]

@@ -17,7 +17,7 @@ SCHEMA = (
 
 class SqliteDatabase:
     def __init__(self, sql: sqlite3.Connection, compartment: int | str = "") -> None:
-        """One file can hold several, each in tables of its own."""
+        """Open a store in a SQLite connection. One file can hold several, each in tables of its own."""
         self._sql, self._items, self._entries = sql, f"items{compartment}", f"entries{compartment}"
         for statement in SCHEMA:
             sql.execute(statement.format(items=self._items, entries=self._entries))
@@ -69,7 +69,7 @@ class SqliteDatabase:
             raise StoreError(f"SQLite could not write: {error}") from error
 
     def exclusive(self, of: str = "") -> AbstractAsyncContextManager[None]:
-        """A scratch file has one writer, and whoever opens a kept one holds its lock."""
+        """No lock is needed: a scratch file has one writer, and whoever opens a kept one holds its lock."""
         return nullcontext()
 
     def _put(self, put: Put) -> None:
@@ -97,7 +97,7 @@ class SqliteDatabase:
 
 
 class ScratchDatabase(SqliteDatabase):
-    """A file that SQLite removes when it is closed."""
+    """A store in a temporary file, which SQLite removes when it is closed."""
 
     def __init__(self) -> None:
         super().__init__(sqlite3.connect("", check_same_thread=False))

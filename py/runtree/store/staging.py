@@ -18,7 +18,9 @@ GROUP_SECONDS = 0.25
 
 
 class StagedDatabase:
-    """Reads see every earlier write. Writes are stored in order, each whole or not at all, and surely by `flush`.
+    """A database that groups its writes.
+
+    Reads see every earlier write. Writes are stored in order, each whole or not at all, and surely by `flush`.
 
     A write that fails takes all later ones with it, and its error is raised by the next call that waits.
     """
@@ -31,7 +33,7 @@ class StagedDatabase:
         self._writing: asyncio.Future[None] | None = None
 
     async def begin(self) -> None:
-        """The caller holds the store's lock from here until its last `flush`."""
+        """Start staging. The caller holds the store's lock from here until its last `flush`."""
         self._mirror = await Mirror.of(self._database)
 
     async def get(self, table: Table, keys: Sequence[str]) -> list[bytes | None]:
@@ -139,7 +141,10 @@ class _Group:
         return table in self._deleted_from or not self._put.isdisjoint(keys)
 
     def may_answer(self, ranges: Sequence[Range]) -> bool:
-        """Only of identities can it tell that it does not, because a run may lose any other entry when rewritten."""
+        """Whether the waiting writes may change the answer to an index lookup.
+
+        Only for identities can it tell that they do not, because a run may lose any other entry when rewritten.
+        """
         return Table.RUNS in self._deleted_from or any(
             not each.after.startswith(Index.IDENTITY) or each.before in self._identities for each in ranges
         )

@@ -73,7 +73,10 @@ def _require_ours(sql: sqlite3.Connection) -> None:
 
 @contextmanager
 def _locked(file: Path, on_wait: Callable[[], None]) -> Iterator[None]:
-    """SQLite's lock on an empty file: it works on every system, and ends with its process."""
+    """Hold the store's lock.
+
+    It is SQLite's lock on an empty file, which works on every system and ends with its process.
+    """
     with closing(sqlite3.connect(f"{file}-lock", timeout=LOCK_SECONDS)) as lock:
         while not lock.in_transaction:
             try:
@@ -86,7 +89,10 @@ def _locked(file: Path, on_wait: Callable[[], None]) -> Iterator[None]:
 
 
 def _choose(sql: sqlite3.Connection, paths: Sequence[Path], size: int) -> int:
-    """The largest compartment that holds nothing beyond these paths grows into theirs. Disused ones go."""
+    """The compartment for these paths: the largest that holds nothing beyond them, or a new one.
+
+    Disused ones are dropped.
+    """
     wanted, now, chosen = set(paths), time.time(), None
     with sql:
         sql.execute("BEGIN")

@@ -13,7 +13,10 @@ from runtree.store.layout import Place
 
 
 class Stub(NamedTuple):
-    """The default stands for no beginning at all: the abridged run is the whole run."""
+    """A summary of a run's settled beginning.
+
+    The default stands for no beginning at all: the abridged run is the whole run.
+    """
 
     events: int = 0
     records: int = 0
@@ -104,7 +107,7 @@ class Stub(NamedTuple):
 
 
 def shown_among(recording: Recording, events: int, hidden: Container[bytes]) -> list[Event]:
-    """Those of its first so many events whose records are not hidden."""
+    """The first so many events of a run, without those whose records are hidden."""
     return [event for event in recording.events[:events] if recording.records[event.records[0]] not in hidden]
 
 
@@ -113,7 +116,7 @@ def _last_step(events: Iterable[Event]) -> int:
 
 
 def _exact_terms(values: Iterable[float | None]) -> list[float]:
-    """The rounded sum of those that are known, then what that rounding lost, and so on."""
+    """Numbers that add up exactly to the known values: their rounded sum, then what that rounding lost, and so on."""
     rest = [value for value in values if value is not None]
     terms: list[float] = []
     while (term := sum_known(rest)) is not None and (term or not terms):

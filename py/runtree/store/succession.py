@@ -16,20 +16,26 @@ class _Old(NamedTuple):
 
 
 class Succession(NamedTuple):
-    """The new runs hold every record of the old."""
+    """Stored runs, and the new runs that replace them. The new hold every record of the old."""
 
     old: list[Run]
     new: list[Recording]
 
     @property
     def is_sound(self) -> bool:
-        """A run that was known to be over seems to go on if the run after it has been deleted."""
+        """Whether the new runs can be trusted.
+
+        One that was known to be over seems to go on if the run after it has been deleted.
+        """
         was_running = any(run.status is Status.RUNNING for run in self.old)
         return was_running or len(self.new) != len(self.old) or self.new[-1].run.status is not Status.RUNNING
 
 
 def successions(stored: Sequence[Kept], recordings: Iterable[Recording]) -> Iterator[Succession]:
-    """Each is as small as the two ways of dividing the records allow. A stored run that is in none has lost some."""
+    """Match stored runs with new ones, in groups as small as the two ways of dividing the records allow.
+
+    A stored run that is in none has lost some.
+    """
     coming = (_Old(kept.run, _checksums(kept.records())) for kept in stored)
     waiting = deque[_Old]()
     old: list[_Old] = []
@@ -65,7 +71,7 @@ def _paired(old: Sequence[_Old], new: list[Recording]) -> Succession:
 
 
 def of_pool(stored: Sequence[Kept], recordings: list[Recording]) -> Iterator[Succession]:
-    """A pool is replaced whole. Its reader drops exact repeats."""
+    """The succession of a pool, which is replaced whole. Its reader drops exact repeats."""
     old = [_Old(kept.run, _checksums(kept.records())) for kept in stored]
     held = {zlib.crc32(record) for each in recordings for record in each.records}
     if all(held.issuperset(each.records) for each in old):
@@ -73,7 +79,7 @@ def of_pool(stored: Sequence[Kept], recordings: list[Recording]) -> Iterator[Suc
 
 
 def _out_of_order(old: list[_Old], new: list[Recording]) -> Iterator[Succession]:
-    """What is left at the end is replaced together, or else run by run where nothing has moved."""
+    """Match the runs that are left at the end: all together, or else run by run where nothing has moved."""
     records = [_checksums(each.records) for each in new]
     if old and _holds(_sum(records), _sum(each.records for each in old)):
         yield _paired(old, new)
@@ -85,7 +91,10 @@ def _out_of_order(old: list[_Old], new: list[Recording]) -> Iterator[Succession]
 
 
 def hand_on_within_pool(gone: Sequence[Recording], new: Iterable[Recording]) -> None:
-    """When a trace's top arrives, it takes in the run that stood for it. An address of that run then leads to it."""
+    """Give the names of vanished runs to those that now hold their records, so that old addresses still work.
+
+    This happens when a trace's top arrives, and takes in the run that stood for it.
+    """
     heirs = {record: each.run for each in new for record in each.records}
     for old in gone:
         if heir := next(filter(None, map(heirs.get, old.records)), None):

@@ -27,7 +27,10 @@ def scope_of_key(run_key: str) -> str:
 
 
 def scopes_of(run: Run) -> list[str]:
-    """A part of a pool may not know its session yet, so the pool is a scope too."""
+    """The scopes whose tombstones may cover a run.
+
+    A part of a pool may not know its session yet, so the pool is a scope too.
+    """
     own = scope_of_key(keys.run_key(run, 0))
     return [own] if run.pool is None else [own, keys.token(run.pool)]
 
@@ -60,7 +63,10 @@ def for_scopes(scopes: Iterable[str]) -> list[Put]:
 
 
 async def for_runs(database: Database, runs: Collection[Run]) -> list[Put]:
-    """Their sessions go on being followed. Their pools do not: a pool's next part would bring the runs back."""
+    """The tombstones for these runs.
+
+    Their sessions go on being followed. Their pools do not: a pool's next part would bring the runs back.
+    """
     identities: dict[str, list[str]] = defaultdict(list)
     for run in runs:
         identities[scope_of_key(run.key)].append(keys.identity_token(run.key))

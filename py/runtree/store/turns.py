@@ -9,7 +9,7 @@ from runtree.store.changes import calls_of
 
 
 async def work_in(bodies: Bodies, session: Family, turn: Turn) -> Work:
-    """Outlines that the session lacks are read."""
+    """What one turn did. Outlines that the session lacks are read."""
     unread = [run for run in turn.runs if run.key not in session.outlines]
     outlines = {run.key: session.outlines[run.key] for run in turn.runs if run.key in session.outlines}
     outlines |= {run.key: await bodies.outline(run) for run in unread}

@@ -50,7 +50,10 @@ async def keep_up(database: Database) -> AsyncIterator[Progress]:
 
 
 async def prepare_for_writing(database: Database) -> None:
-    """The caller holds the store's lock. An empty store owes nothing, and says so before it is filled."""
+    """Finish any migration, or mark an empty store as up to date before it is filled.
+
+    The caller holds the store's lock.
+    """
     if await Runs(database).newest_keys("", 1):
         await migrate(database)
     else:

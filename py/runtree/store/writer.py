@@ -33,7 +33,10 @@ class Writer:
         self._claimed: set[str] = set()
 
     async def plan(self, recordings: Sequence[Recording], replacing: Sequence[Run] = ()) -> Plan:
-        """`replacing` are stored runs that go in the same write, because these were made of their records."""
+        """Plan the writes for a batch.
+
+        `replacing` are stored runs that go in the same write, because these were made of their records.
+        """
         gone = sorted(run.key for run in replacing)
         plan = Plan([change for key in gone for change in layout.removal(key)], Counter())
         plan.changes.extend([*owe_linking(replacing), *skeletons.forget(replacing)])

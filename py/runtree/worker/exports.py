@@ -92,7 +92,7 @@ async def _stored(database: Database, key: str) -> Run:
 
 
 async def _chosen(request: Export | Send, database: Database) -> list[Run]:
-    """From the store, so it does not matter how much of the session the page has loaded."""
+    """The runs in a request's scope. They come from the store, so it does not matter how much the page has loaded."""
     stored, scope = Runs(database), request.scope
     run = await _stored(database, request.key)
     if scope is Scope.RUN or run.session is None:

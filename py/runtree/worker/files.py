@@ -28,7 +28,7 @@ CHANGED = (
 
 
 def as_files(listed: Any, scope: Any, *, are_all_wanted: bool = False) -> list[File]:
-    """The newest come first: they are what the user looks for, and they may still be changing.
+    """The browser's files, newest first: those are what the user looks for, and they may still be changing.
 
     `listed` holds for each a path, a handle where there is one, and a file or else the reason why it could not be had.
     """
@@ -104,7 +104,10 @@ class _Blocks:
         return bytes((self._buffer(blob, start) if buffer is None else buffer).to_bytes())
 
     def _read_together(self, bundle: list[_Blob]) -> None:
-        """If any of them has changed, each is read by itself instead, and that one says so."""
+        """Read several small files in one call.
+
+        If any of them has changed, each is read by itself instead, and that one says so.
+        """
         blobs, bundle[:] = bundle[:], []
         joined = self._scope.Blob.new(self._scope.Array.of(*(blob.file for blob in blobs)))
         with suppress(Exception):  # the class of a JavaScript error can be imported only in the browser

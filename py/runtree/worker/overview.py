@@ -44,7 +44,10 @@ def zone_of(scope: Any) -> Zone:
         return float(scope.Date.new(float(time)).getTimezoneOffset()) * -60_000
 
     def offset_ms(time: float) -> float:
-        """Each call to JavaScript costs, so the exact time is asked about only on a day when the clocks change."""
+        """The time zone's offset at a time.
+
+        Each call to JavaScript costs, so the exact time is asked about only on a day when the clocks change.
+        """
         midnight = time // DAY_MS * DAY_MS
         return offset_at(midnight if offset_at(midnight) == offset_at(midnight + DAY_MS) else time)
 

@@ -4,7 +4,7 @@ import io
 
 
 class SizedStream(io.RawIOBase):
-    """Seekable, over bytes that are fetched only when a subclass reads them."""
+    """A seekable stream over bytes that are fetched only when a subclass reads them."""
 
     def __init__(self, size: int) -> None:
         self._size = size

@@ -13,7 +13,7 @@ def as_array(scope: Any, data: bytes | bytearray) -> Any:
 
 
 async def post(scope: Any, request: Request) -> Reply:
-    """A transport for `send`. The user's cookies for that host stay behind."""
+    """Post a request, without the user's cookies for that host. This is the transport for `send`."""
     from pyodide.ffi import JsException
 
     controller, headers = scope.AbortController.new(), scope.Headers.new()

@@ -51,8 +51,7 @@ def record(run: Run, draft: Draft, thread: Thread, rules: Rules, followed: bool,
 
 
 def revision_of(recording: Recording, draft: Draft) -> list[float]:
-    """A key that grows as a run is rewritten in place: its latest time, its number of items, and the size of its text.
-    """
+    """A key that grows as a run is rewritten in place: its latest time, its items, and the size of its text."""
     times = [written.time for written in draft.written] + [event.ended_at for event in recording.events]
     items = sum(len(row.items) for row in draft.rows) + len(draft.facts) + (FOLLOWED_MARK in (recording.marks or ()))
     return [max(filter(None, times), default=0), items, sum(map(len, recording.texts))]

@@ -123,8 +123,7 @@ class _Choice:
             level += [child for child in node.children if child in self.spare]
 
     def _around(self, node: Node) -> Iterator[Node]:
-        """The spans that a kept one needs: its parent, a child of each sort, and the calls of which it may be a twin.
-        """
+        """The spans that a kept one needs: its parent, a child of each sort, and its possible twins."""
         if node.parent:
             yield node.parent
         spare = (child for child in node.children if child in self.spare)

@@ -86,8 +86,7 @@ def content(fields: Json) -> list[Block]:
 
 
 def _fullest(piece: _Piece) -> tuple[float, int, bytes]:
-    """The sort key for copies of a run that was exported twice: the later state wins, and then the copy with content.
-    """
+    """The sort key for copies of an exported run: the later state wins, and then the copy with content."""
     packed = sum(len(as_text(value)) for value in piece.attributes.values())
     return -(time_of(piece.fields.get("endTimeUnixNano")) or 0), -packed, piece.entry.raw
 

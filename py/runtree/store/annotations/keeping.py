@@ -23,7 +23,10 @@ OWED = "annotations owed"
 
 @asynccontextmanager
 async def kept(database: Database) -> AsyncIterator[None]:
-    """Around any work that changes runs. If that is cut off, the next start settles the annotations."""
+    """Wrap work that changes runs, and move annotations to match afterwards.
+
+    If the work is cut off, the next start moves them.
+    """
     if await rows.exist(database):
         await database.write([Put(Table.NOTES, OWED, b"true")])
     yield
@@ -35,7 +38,7 @@ async def is_owed(database: Database) -> bool:
 
 
 async def settle(database: Database) -> None:
-    """The caller holds the lock of the runs, and has linked them."""
+    """Move each annotation to where its subject now is. The caller holds the lock of the runs, and has linked them."""
     async with rows.lock(database):
         entries = await rows.every(database)
         if not (entries or await is_owed(database)):
@@ -55,7 +58,10 @@ class _Homes:
         self._event_ids: dict[str, set[str]] = {}
 
     async def in_doubt(self, entries: Sequence[Entry]) -> list[Entry]:
-        """It takes a few batches of lookups, and no outline, to see that the others are in place."""
+        """The annotations that may have to move.
+
+        A few batches of lookups, and no outline, show that the others are in place.
+        """
         of_sessions = [each for each in entries if each.anchor.about is About.SESSION]
         cursors = [(keys.token(each.anchor.session or ""), "") for each in of_sessions]
         members = await self._runs.session_keys(cursors, 1) if cursors else []

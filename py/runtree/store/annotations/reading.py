@@ -1,4 +1,4 @@
-"""Reading what the user wrote: all of it, that on some runs, and the runs that it is on."""
+"""Reading annotations: all of them, those on some runs, and the runs that they are on."""
 
 from collections.abc import Callable, Iterable, Sequence
 
@@ -17,7 +17,7 @@ async def notebook(database: Database) -> Notebook:
 
 
 class AnnotatedRuns(Runs):
-    """As `Runs`, for whoever shows them: each comes with its `annotations`, as they were at the last `reload`."""
+    """Queries over runs for display: each comes with its `annotations`, as they were at the last `reload`."""
 
     def __init__(self, database: Database) -> None:
         super().__init__(database)

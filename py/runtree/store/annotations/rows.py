@@ -13,7 +13,11 @@ PAGE = 5000
 
 
 def lock(database: Database) -> AbstractAsyncContextManager[None]:
-    """Not the lock of the runs, so that a star need not wait for an import. Who needs both takes that one first."""
+    """The lock of the annotations.
+
+    It is apart from that of the runs, so that a star need not wait for an import. Whoever needs both takes the runs'
+    first.
+    """
     return database.exclusive(Table.ANNOTATIONS)
 
 
@@ -22,7 +26,7 @@ def key_of(anchor: Anchor) -> str:
 
 
 def row(entry: Entry) -> Put | Delete:
-    """An annotation that says nothing is not kept."""
+    """The write that stores an annotation, or removes it if it is empty."""
     if not entry.annotation:
         return removal(entry)
     return Put(Table.ANNOTATIONS, key_of(entry.anchor), codec.encode(entry))
@@ -52,7 +56,10 @@ async def exist(database: Database) -> bool:
 
 
 def _decoded(stored: bytes | None) -> Entry | None:
-    """A damaged row is an entry about no run, whose note is the row's text. So a backup still saves it."""
+    """Decode a stored annotation.
+
+    A damaged row becomes one about no run, whose note is the row's text, so a backup still saves it.
+    """
     if stored is None:
         return None
     try:

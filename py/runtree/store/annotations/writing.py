@@ -15,7 +15,10 @@ from runtree.store.runs import Runs
 
 
 async def anchor_at(database: Database, about: About, run: Run, event: str = "") -> Anchor:
-    """For a session, `run` is any of its runs. A run that has no session stands for it."""
+    """The anchor for an annotation.
+
+    For a session, `run` is any of its runs. A run that has no session stands for it.
+    """
     about = About.RUN if about is About.SESSION and run.session is None else about
     event = event or run.task_event or ""
     if not event and run.event_count:
@@ -49,7 +52,7 @@ async def merging(database: Database, entries: Sequence[Entry]) -> list[Put | De
 
 
 async def going_with(database: Database, doomed: Sequence[Run]) -> list[Entry]:
-    """What would be about nothing, were these runs deleted."""
+    """The annotations that would be about nothing if these runs were deleted."""
     stored, gone = Runs(database), {run.key for run in doomed}
     identities, sizes = set(map(keys.identity_of, doomed)), Counter(run.session for run in doomed)
     entries = await rows.every(database)

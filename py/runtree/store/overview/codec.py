@@ -19,7 +19,7 @@ SHAPE = repr([_SLICE_FIELDS, *(kind._fields for kind in (Rollup, Totals, Concern
 
 
 def encode_rollups(rollups: Mapping[str, Rollup]) -> bytes:
-    """Slices share few facets, so each has only the number of its own."""
+    """Encode a shelf's rollups. Slices share few facets, so each stores only the number of its own."""
     facets: dict[Facets, int] = {}
 
     def listed(part: Slice) -> list[Any]:
@@ -31,7 +31,10 @@ def encode_rollups(rollups: Mapping[str, Rollup]) -> bytes:
 
 
 def decode_rollups(stored: bytes, scope: Scope, keeps: Callable[[Slice], bool] = bool) -> dict[str, Rollup]:
-    """Those that have anything to count, with only that. `keeps` is shown a slice whose tuples are still lists."""
+    """Decode a shelf's rollups, keeping only the slices in scope and the rollups that have any.
+
+    `keeps` is shown a slice whose tuples are still lists.
+    """
     listed, named = json.loads(stored)
     facets = [Facets._make([*fixed, tuple(map(tuple, more))]) for *fixed, more in listed]
     is_admitted = list(map(scope.wanted.admits_facets, facets))

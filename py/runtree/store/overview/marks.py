@@ -17,7 +17,10 @@ _SESSION_ENTRY = f"{Index.SESSION}\t"
 
 
 def with_marks(changes: Sequence[Put | Delete]) -> list[Put | Delete]:
-    """Whoever removes a range of runs marks them all with `of_runs`, because a range does not tell which they are."""
+    """The changes, with marks for the rollups that they make stale.
+
+    Whoever removes a range of runs must add `of_runs`, because a range does not tell which they are.
+    """
     stale = set()
     for change in changes:
         if change.table is Table.RUNS and (key := change[1]).endswith("."):

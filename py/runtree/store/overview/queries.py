@@ -27,7 +27,10 @@ Memory = dict[tuple[Shelf, Scope], Sum]
 
 
 async def ask(database: Database, question: Question, zone: Zone, memory: Memory | None = None) -> Answer:
-    """The answer says that it is partial, unless `refreshing.refresh` went before."""
+    """Answer from the stored rollups.
+
+    The answer may be partial, and says so, unless `refreshing.refresh` went before.
+    """
     is_partial = await refreshing.is_stale(database, zone) or await upkeep.is_owed(database)
     shelves = await Shelves.open(database)
     if shelves.contents.version != refreshing.version(zone):
@@ -49,14 +52,20 @@ async def ask(database: Database, question: Question, zone: Zone, memory: Memory
 
 
 async def rollups(database: Database, scope: Scope, zone: Zone) -> list[Rollup]:
-    """All that are in scope, up to date. For the terminal, whose store holds only the files that it was given."""
+    """All the rollups in scope, brought up to date.
+
+    For the terminal, whose store holds only the files that it was given.
+    """
     await refreshing.refresh(database, zone)
     shelves = await Shelves.open(database)
     return await _selected(shelves, _touched(shelves, scope), scope)
 
 
 async def _compared(database: Database, counted: Disagreement, scope: Scope) -> Disagreement | None:
-    """Over all periods, as the view that it leads to is."""
+    """Group a disagreeing task's runs by path, if they are few.
+
+    That covers all periods, as the view that it leads to does.
+    """
     if counted.runs > MOST_COMPARED:
         return counted
     question = variants.Question(counted.key, scope.wanted, most=4, most_runs=MOST_COMPARED)
@@ -95,7 +104,7 @@ async def _answer(shelves: Shelves, question: Question, memory: Memory, naming: 
 
 
 async def _sum(shelves: Shelves, numbers: list[int], scope: Scope, memory: Memory) -> Sum:
-    """A shelf that is counted whole has its sum ready."""
+    """Sum what is in scope on these shelves. A shelf that is counted whole has its sum ready."""
     everything = Scope()
 
     def wanted_of(shelf: Shelf) -> tuple[Shelf, Scope]:

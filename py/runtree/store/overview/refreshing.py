@@ -32,7 +32,10 @@ async def is_stale(database: Database, zone: Zone) -> bool:
 
 
 async def refresh(database: Database, zone: Zone) -> None:
-    """Other writers get their turn after each few sessions, and it can be killed at any point."""
+    """Make every stale rollup again.
+
+    Other writers get their turn after each few sessions, and it can be killed at any point.
+    """
     while await is_stale(database, zone):
         async with database.exclusive():
             try:

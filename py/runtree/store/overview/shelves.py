@@ -22,7 +22,7 @@ _CONTENTS, _ROLLUPS, _SUM, _PLACE = (f"{PREFIX}{name}\t" for name in ("contents"
 
 
 class DamagedShelfError(Exception):
-    """The cure is `FORGET_ALL`, since the runs still hold everything."""
+    """A shelf cannot be read. The cure is `FORGET_ALL`, since the runs still hold everything."""
 
 
 class Shelf(NamedTuple):
@@ -63,12 +63,15 @@ class Shelves:
         return found
 
     async def with_hosts(self, names: Collection[str]) -> list[str]:
-        """These, and the rollups to which linking has moved their runs."""
+        """These names, and those of the rollups to which linking has moved their runs."""
         places = await self._places(names)
         return list(dict.fromkeys([*names, *(host for place in places.values() for host in place.hosts)]))
 
     async def put(self, rollups: Mapping[str, Rollup | None], guests: Mapping[str, set[str]]) -> list[Put | Delete]:
-        """What to write. None removes a rollup. `guests` names, for a rollup, those that now hold some of its runs."""
+        """The writes that store these rollups.
+
+        None removes a rollup. `guests` names, for a rollup, those that now hold some of its runs.
+        """
         before = await self._places({*rollups, *guests})
         places, shelves = dict(before), self.contents.shelves
         for name, hosts in guests.items():
@@ -91,7 +94,10 @@ class Shelves:
         return [*changes, self.note] if changes else []
 
     def _room(self) -> int:
-        """Shelves are filled in turn, so each holds sessions of about one time, and a period needs few of them."""
+        """Take a place on the last shelf, and return its number.
+
+        Shelves are filled in turn, so each holds sessions of about one time, and a period needs few of them.
+        """
         shelves = self.contents.shelves
         if not shelves or shelves[-1].sessions >= SESSIONS_ON_A_SHELF:
             shelves.append(Shelf())

@@ -38,7 +38,7 @@ async def by_filter(stored: Runs, wanted: Filter) -> Gathered:
 
 
 async def by_task(stored: Runs, asker: Run, wanted: Filter, most: int | None = None) -> Gathered:
-    """The runs that may have its task. Titles are cut short, so only their trails tell which do."""
+    """The attempts that may have the asker's task. Titles are cut short, so only their trails tell which do."""
     index, name = (Index.TASK, asker.task_key) if asker.task_key else (Index.TITLE, asker.title)
     limit = most or MOST_RUNS
     [found] = await stored.lookup(index, [name], limit + 1) if name else [[asker.key]]

@@ -37,7 +37,7 @@ async def ask(
 async def describe(
     reader: PathReader, variants: list[Variant], question: Question, offset_ms: Offset, asker: Run | None = None
 ) -> Answer:
-    """Compares only the variants that are asked for."""
+    """The answer for these variants. Only those that are shown are compared."""
     attempts = [attempt for variant in variants for attempt in variant.attempts]
     split, key = question.split, asker.key if asker else ""
     values = {each.first.key: splits.values_of(each, split, offset_ms) for each in attempts} if split else {}
@@ -77,7 +77,7 @@ async def describe(
 
 
 async def named(stored: Runs, name: str) -> Run:
-    """By its key, or else its id."""
+    """The run with this key, or else with this id."""
     key = await stored.named("", name) or await stored.named(name, "")
     if found := await stored.get([key] if key else []):
         return found[0]

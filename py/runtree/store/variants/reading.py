@@ -22,7 +22,7 @@ Tell = Callable[[int, int], object]  # how many runs have been read, and of how 
 
 
 class PathReader:
-    """For the attempts among some runs."""
+    """Reads and compares the paths of the attempts among some runs."""
 
     def __init__(self, database: Database, among: Family, *, by_arguments: bool = True) -> None:
         self.trails: dict[str, Trail] = {}
@@ -31,7 +31,7 @@ class PathReader:
         self._among = Family(among.runs, among.forest, self._outlines)
 
     async def read(self, attempts: Sequence[Attempt], tell: Tell = lambda *_: None) -> None:
-        """A damaged run gets no trail, and so its attempt is in no variant."""
+        """Read the trails of these attempts' runs. A damaged run gets no trail, and so its attempt is in no variant."""
         held = {run.key: run for attempt in attempts for run in attempt.runs}
         runs = [run for key, run in held.items() if not run.damage and key not in self.trails]
         done = 0
@@ -48,7 +48,7 @@ class PathReader:
         return group(attempts, self._among, self.trails)
 
     async def with_task_of(self, asker: Run, attempts: Sequence[Attempt]) -> list[Attempt]:
-        """Those that were not read stay, to be counted as such."""
+        """The attempts that have the asker's task. Those that were not read stay, to be counted as such."""
         # A filter may have left out the run that names the task.
         await self.read([*attempts, Attempt([asker], [asker])])
         own = self.trails.get(asker.key)
@@ -70,7 +70,7 @@ class PathReader:
         return sketch(comparison), found
 
     async def _arguments(self, call: Place) -> object:
-        """Without the labels, which Compare ignores."""
+        """A call's arguments, without the labels that Compare ignores."""
         run = self._among.by_key[call.run]
         event = next(event for event in self._outlines[run.key] if event.id == call.event)
         [blocks] = await self._bodies.contents(run, [event])

@@ -56,7 +56,10 @@ class Backlog:
             self._left -= due.work
 
     def next_batch(self) -> list[Listed]:
-        """Either all or none of its files were asked for, because that decides how they are imported."""
+        """The files to import next.
+
+        Either all or none of its files were asked for, because that decides how they are imported.
+        """
         batch: list[Listed] = []
         work = 0
         for due in self._due.values():
@@ -77,18 +80,27 @@ class Backlog:
         return sum(self._due[file.path].work for file in batch)
 
     def work_done_of(self, batch: list[Listed], report: Report) -> float:
-        """Bytes alone would count many small files as nothing, and promise far too long a wait."""
+        """The work done so far on a batch.
+
+        Bytes alone would count many small files as nothing, and promise far too long a wait.
+        """
         opening = sum(self._due[file.path].work - (self._due[file.path].unread or 0) for file in batch)
         shares = report.files_done / max(report.files, 1), report.size_done / max(report.size, 1)
         return opening * min(shares[0], 1) + (self.work_of(batch) - opening) * min(shares[1], 1)
 
     def unread_among(self, batch: list[Listed]) -> list[Listed]:
-        """Those that are to be read from their beginning, unless that is more than a batch usually holds."""
+        """The batch's files that are to be read from their beginning.
+
+        None if they are more than a batch usually holds.
+        """
         whole = [file for file in batch if self._due[file.path].unread == file.size]
         return whole if self.work_of(whole) <= BATCH_WORK else []
 
     def progress(self, under_way: float = 0, files_under_way: int = 0) -> Headway | None:
-        """None where the whole round is over in a moment. The arguments are what is done of the present batch."""
+        """How far the import is, or None where the whole round is over in a moment.
+
+        The arguments are what is done of the present batch.
+        """
         whole, done, elapsed = self._done + self._left, self._done + under_way, self._clock() - self._began
         if not self._due or whole <= BATCH_WORK:
             return None

@@ -29,12 +29,12 @@ class RefusedError(OSError):
 
 
 class Transport(Protocol):
-    """Both raise GoneError."""
+    """Posts to the companion. Both methods raise GoneError if nothing answers."""
 
     async def post(self, url: str, bearer: str, body: str) -> Reply: ...
 
     def post_blocking(self, url: str, bearer: str, body: str) -> Reply:
-        """For readers, which do not await."""
+        """As `post`, for readers, which do not await."""
 
 
 class _Piece(NamedTuple):
@@ -56,13 +56,13 @@ class Client:
         self._prefetched: dict[Listed, _Piece] = {}
 
     async def pair(self) -> Key:
-        """For a client whose key is a pairing code."""
+        """Exchange this client's key, which is a pairing code, for the lasting one."""
         if key := Key.parse(f"{self._key.port}-{await self.call('pair')}"):
             return key
         raise RefusedError
 
     async def greet(self) -> None:
-        """Before the token is sent: another program may have taken the port."""
+        """Check that the companion knows the token, before sending it: another program may have taken the port."""
         challenge = secrets.token_hex(16)
         url, proof = self._url(f"hello?challenge={challenge}"), self._key.proof("tab", challenge)
         if _value(await self._transport.post(url, proof, "")) != self._key.proof("companion", challenge):

@@ -38,7 +38,7 @@ class Follower:
         self._start_afresh()
 
     async def run(self) -> None:
-        """Until it is cancelled."""
+        """Follow the companion, connecting again as needed, until cancelled."""
         while True:
             rest = RETRY_SECONDS
             try:
@@ -115,7 +115,10 @@ class Follower:
         await self._finish(batch, report)
 
     async def _finish(self, batch: list[Listed], report: Report) -> None:
-        """The companion may remove a received file once it is said to be imported."""
+        """Note a batch's problems, and tell the companion which files are imported.
+
+        It may then remove the received ones.
+        """
         imported = []
         for listed in batch:
             # A zip's members are named as if it were a folder.
@@ -153,7 +156,10 @@ class Follower:
 
 
 def _unread(file: Listed, bookmark: bookmarks.Bookmark | None) -> int | None:
-    """An estimate, by which to order and divide the work. The importer decides what it reads."""
+    """About how many bytes of a file are unread, or None if it is unchanged.
+
+    This only orders and divides the work; the importer decides what it reads.
+    """
     if bookmark is None or bookmark.size > file.size or (file.is_asked and bookmark.withheld):
         return file.size
     if (bookmark.size, bookmark.modified) == (file.size, file.modified):

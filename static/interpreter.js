@@ -4,9 +4,10 @@ export { version } from "./vendor/pyodide/pyodide.mjs";
 
 export const read = async (path) => (await fetch(path)).arrayBuffer();
 
-// The file leaves out two long runs of zeros; see without_zeros in snapshot.py.
+// The file leaves out two long runs of zeros, and begins as a difference from fresh memory; see snapshot.py.
+let length, gapStart, gapEnd, memoryStart;
 const snapshot = read("snapshot.bin").then((file) => {
-  const [length, gapStart, gapEnd] = new Uint32Array(file, 0, 3);
+  [length, gapStart, gapEnd, , memoryStart] = new Uint32Array(file, 0, 5);
   const memory = new Uint8Array(length);
   memory.set(new Uint8Array(file, 12, gapStart));
   memory.set(new Uint8Array(file, 12 + gapStart), gapEnd);
@@ -22,6 +23,8 @@ WebAssembly.instantiateStreaming = async (_, imports) => {
   const instance = await WebAssembly.instantiate(await compiled, imports);
   const { memory } = instance.exports;
   memory.grow(Math.max(0, Math.ceil(((await snapshot).byteLength - memory.buffer.byteLength) / 65536)));
+  const [fresh, saved] = [new Int32Array(memory.buffer), new Int32Array((await snapshot).buffer, memoryStart)];
+  for (let at = 0, end = (gapStart - memoryStart) >> 2; at < end; at++) saved[at] ^= fresh[at];
   return { instance, module: await compiled };
 };
 const loading = load({ indexURL: "vendor/pyodide/", stdLibURL: "python_stdlib.zip", _loadSnapshot: snapshot });

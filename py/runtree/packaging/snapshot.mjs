@@ -14,6 +14,7 @@ process.on("uncaughtException", (error) => {
   process.exit(1);
 });
 
+const FRESH_BYTES = 2 ** 23; // more than the runtime's static data
 const [runtime, base] = process.argv.slice(2);
 const _loadSnapshot = base && fs.readFileSync(base);
 
@@ -22,6 +23,7 @@ const { instantiate } = WebAssembly;
 WebAssembly.instantiate = async (...sources) => {
   const result = await instantiate(...sources);
   const memory = result.instance?.exports.memory;
+  if (memory) fs.writeFileSync("fresh.bin", new Uint8Array(memory.buffer, 0, FRESH_BYTES));
   if (memory && base) memory.grow(Math.max(0, Math.floor((_loadSnapshot.length - memory.buffer.byteLength) / 65536)));
   return result;
 };

@@ -40,6 +40,7 @@ def make_snapshot(sources: Files) -> Files:
         shutil.copy(base / _STANDARD_LIBRARY, folder)
         _take(folder, sources, _importing(modules(sources)) + _FINISH, base / "snapshot.bin")
         snapshot = without_zeros((folder / "snapshot.bin").read_bytes())
+        snapshot = _as_difference(snapshot, (folder / "fresh.bin").read_bytes())
     return {"snapshot.bin": snapshot, _STANDARD_LIBRARY: (base / _STANDARD_LIBRARY).read_bytes()}
 
 
@@ -52,6 +53,7 @@ def _library_layer() -> Path:
     def make(folder: Path) -> None:
         whole = shutil.copy(npm_package(pins.PYODIDE) / _STANDARD_LIBRARY, folder)
         loaded = _take(folder, libraries, f"{script}\nprint(*sys.modules)").split()
+        (folder / "fresh.bin").unlink()
         remainder = standard_library.remainder(unzipped(Path(whole)), loaded)
         (folder / _STANDARD_LIBRARY).write_bytes(zipped(remote_code.without_remote_code(remainder)))
 
@@ -67,6 +69,15 @@ def without_zeros(snapshot: bytes) -> bytes:
     start = snapshot.index(bytes(1 << 20))
     rest = snapshot[start:].lstrip(b"\0")
     return struct.pack("<3I", len(snapshot), start, len(snapshot) - len(rest)) + snapshot[:start] + rest.rstrip(b"\0")
+
+
+def _as_difference(file: bytes, fresh_memory: bytes) -> bytes:
+    """Before the gap lies the runtime's static data, which the zip holds already. XOR turns that into zeros."""
+    # The fifth number is Pyodide's own, and tells where the memory begins in its snapshot.
+    _, gap_start, _, _, memory_start = struct.unpack_from("<5I", file)
+    start, size = 12 + memory_start, (gap_start - memory_start) // 4 * 4
+    difference = int.from_bytes(file[start : start + size]) ^ int.from_bytes(fresh_memory[:size])
+    return file[:start] + difference.to_bytes(size) + file[start + size :]
 
 
 def modules(files: Files) -> list[str]:

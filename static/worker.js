@@ -1,6 +1,6 @@
 // The worker's entry: restores Python and passes it every message, in order, also those that came while it started.
 import { database } from "./database.js";
-import { loadPyodide, read } from "./interpreter.js";
+import { compiled, loadPyodide, read } from "./interpreter.js";
 
 const native = read("native.zip");
 const started = loadPyodide().then(async (pyodide) => {
@@ -10,8 +10,14 @@ const started = loadPyodide().then(async (pyodide) => {
     pyodide.pyimport("importlib").invalidate_caches();
   };
   const loadLibraries = () => (libraries ??= read("libraries.zip").then(unpack));
+  const runtime = await compiled;
+  function startWorker() {
+    const worker = new Worker("worker.js", { type: "module", name: "reader" });
+    worker.postMessage(runtime);
+    return worker;
+  }
   unpack(await native);
-  return pyodide.pyimport("runtree.worker.main").start({ scope: self, database, loadLibraries });
+  return pyodide.pyimport("runtree.worker.main").start({ scope: self, database, loadLibraries, startWorker });
 });
 
 // Unlike a rejected promise, reportError reaches the page, as the Worker's `error` event.

@@ -31,7 +31,10 @@ STORED_FORMAT = (
 _WORKER_GAUGE = """
 const gauge = new BroadcastChannel("benchmark");
 started.then(() => loadPyodide()).then(({ _module }) => {
-  gauge.onmessage = () => gauge.postMessage(_module.HEAPU8.length);
+  if (!self.name) return void (gauge.onmessage = () => gauge.postMessage(_module.HEAPU8.length));
+  // A reader is gone by the time that anyone asks, so it tells its size with each answer.
+  const [readers, id, post] = [new BroadcastChannel("readers"), Math.random(), self.postMessage];
+  self.postMessage = (message) => (readers.postMessage([id, _module.HEAPU8.length]), post(message));
 });
 """
 
@@ -128,7 +131,7 @@ def awaited(tab, promise):
 
 
 def worker_memory(tab):
-    """In MiB. WebAssembly memory never shrinks, so this is also its peak."""
+    """In MiB, with that of its readers. WebAssembly memory never shrinks, so this is also its peak."""
     return awaited(tab, "stopwatch.workerMemory()") / MIB
 
 

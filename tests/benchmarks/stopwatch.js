@@ -32,6 +32,9 @@ function hasBlank(scroller, rowSelector) {
   return coveredTo + MARGIN < top + scroller.clientHeight;
 }
 
+const readerMemory = new Map();
+new BroadcastChannel("readers").onmessage = ({ data }) => readerMemory.set(...data);
+
 let interpreter;
 const stderr = (line) => pageErrors.push(line);
 
@@ -93,6 +96,6 @@ window.stopwatch = {
   workerMemory: () => new Promise((resolve) => {
     const channel = new BroadcastChannel("benchmark");
     const timer = setInterval(() => channel.postMessage(null), 50);
-    channel.onmessage = ({ data }) => (clearInterval(timer), channel.close(), resolve(data));
+    channel.onmessage = ({ data }) => (clearInterval(timer), channel.close(), resolve([...readerMemory.values()].reduce((a, b) => a + b, data)));
   }),
 };

@@ -148,3 +148,15 @@ def test_a_full_quota_is_explained_and_earlier_runs_are_intact(playwright, exten
         assert 0 < outcome(tab)[0] == stored_runs(tab) - 1 < session.totals["runs"]
         assert "pay" in tab.open_run("earlier").text("#view")
         assert not cramped.take_errors()
+
+
+def test_a_long_import_is_shared_with_a_reading_worker(tab, tmp_path):
+    count, workers = 14, []
+    for number in range(count):
+        long_answer = webbrain.call(1, "word " * 400_000)
+        webbrain.write(tmp_path / f"{number}.json", [webbrain.run(f"run-{number}", events=long_answer)])
+    tab.page.on("worker", lambda worker: workers.append(worker))
+    tab.import_folder(tmp_path)
+    assert f"{count} added, 0 updated, 0 unchanged" in tab.text("#report")
+    if tab.extension.browser == "chrome" and tab.page.evaluate("navigator.hardwareConcurrency") > 1:
+        assert any(worker not in tab.page.workers for worker in workers)

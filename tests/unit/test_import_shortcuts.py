@@ -2,7 +2,10 @@
 
 import asyncio
 import json
+import math
+from collections import Counter
 from dataclasses import replace
+from functools import partial
 
 import pytest
 from hypothesis import given
@@ -11,14 +14,17 @@ from hypothesis import strategies as st
 from runtree import formats
 from runtree.formats.files import File, newest_first, open_source
 from runtree.model import quick_json
-from runtree.store import file_reading, keys, layout, mirror, staging
+from runtree.store import file_reading, keys, layout, mirror, shares, staging, tombstones
 from runtree.store.database import Delete, Put, Range, StoreError, Table
 from runtree.store.importer import Importer
 from runtree.store.keys import Index
+from runtree.store.rehearsal import rehearse
+from runtree.store.selection import Selection
 from runtree.store.sqlite import ScratchDatabase
 from tests import laws
 from tests.generate import claude_code
 from tests.library import Library
+from tests.unit.test_laws import specimen_files
 
 ODD = [
     rb'"\ud800 and \udc00"',
@@ -96,6 +102,50 @@ def test_a_long_import_links_its_first_session_early_and_ends_the_same(tmp_path,
     [first] = [each for each in written if each.session in ordered[0].path]
     assert links[0] == first.totals["runs"]
     laws.assert_same(library, expected)
+
+
+def shared_import(library, files, monkeypatch):
+    """The report, and how many shares came back and how many did not."""
+    monkeypatch.setattr(shares, "LEAST_BYTES", 1)
+    monkeypatch.setattr(shares, "SHARE_FILES", 2)
+    monkeypatch.setattr(shares, "MOST_REFUSALS_IN_A_ROW", math.inf)
+    came_back = Counter()
+
+    async def read(positions):
+        share = await rehearse(Selection(files), positions)
+        came_back[bool(share)] += 1
+        return share and shares.Share.from_bytes(share.as_bytes())
+
+    return asyncio.run(Importer(library.database).run(files, readers=[read, partial(read)])), came_back
+
+
+def in_any_order(report):
+    return replace(report, **{name: sorted(value) for name, value in vars(report).items() if isinstance(value, list)})
+
+
+def test_several_readers_give_the_store_and_the_report_of_one(tmp_path, monkeypatch):
+    claude_code.write_sessions(tmp_path / "in", 300_000, 3, seed=3, subagents=True)
+    contents = laws.files_in(tmp_path / "in") | {"in/broken.json": b"{", "in/notes.txt": b"words"}
+    for name in ("codex", "otlp", "webbrain"):
+        # Copies meet each other within a share, and across shares.
+        contents |= {f"in/{name}/{copy}.jsonl": specimen_files()[name][f"{name}/trace.jsonl"] for copy in "abc"}
+    files, alone, shared = [laws.as_file(*each) for each in contents.items()], Library(), Library()
+    report, came_back = shared_import(shared, files, monkeypatch)
+    assert came_back[True] and came_back[False]
+    assert in_any_order(report) == in_any_order(alone.add_files(files))
+    assert [replace(run, path="") for run in shared.runs()] == [replace(run, path="") for run in alone.runs()]
+    assert [each[1:] for each in laws.state(shared)] == [each[1:] for each in laws.state(alone)]
+    assert shared.add_files(files).added == 0
+
+
+def test_a_share_brings_back_what_was_deleted_as_any_import_does(tmp_path, monkeypatch):
+    claude_code.write_sessions(tmp_path / "in", 30_000, 4)
+    contents = laws.files_in(tmp_path / "in")
+    library = laws.clean(contents)
+    library.delete(*library.runs())
+    shared_import(library, [laws.as_file(*each) for each in contents.items()], monkeypatch)
+    laws.assert_same(library, laws.clean(contents))
+    assert asyncio.run(tombstones.all_scopes(library.database)) == []
 
 
 KEYS = ["1-a.", "1-b.", "1-c."]

@@ -61,7 +61,9 @@ def as_time(value: object) -> float | None:
         except ValueError:
             time = as_number(value)
         else:
-            time = round((moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp() * 1000, 3)
+            exact = (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp() * 1000
+            # Rounding to decimals is slow, and most sources write whole milliseconds.
+            time = round(exact, 3) if moment.microsecond % 1000 else float(round(exact))
     elif (time := as_number(value)) and FIRST_SECONDS <= time < 10 * FIRST_SECONDS:
         time *= 1000
     return time if time is not None and 0 < time < LATEST_MS else None

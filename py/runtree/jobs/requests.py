@@ -23,6 +23,13 @@ class ImportFiles(Request[Report, Report]):
 
 
 @dataclass(frozen=True)
+class ReadShare(Request[None, None]):
+    """Asked by the worker of a further one. The share is attached to the progress; see `store/shares.py`."""
+
+    positions: list[int]
+
+
+@dataclass(frozen=True)
 class ImportExample(Request[Report, Report]):
     pass
 

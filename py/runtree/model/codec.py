@@ -93,15 +93,16 @@ def _record_reader(record_type: Any) -> Reader:
     every_hint = get_type_hints(record_type)
     hints = {name: every_hint[name] for name, _ in _defaults(record_type)}
     readers = {name: reader(hint) for name, hint in hints.items()}
-    # Most fields hold text or nothing. A page of runs is read while the user waits, so those skip their reader.
+    # Most fields hold text, a number or nothing. Runs are read while the user waits, so those skip their reader.
     fit = {(name, kind) for name, hint in hints.items() for kind in (str, bool, NoneType) if _allows(hint, kind)}
+    numeric = {(name, kind) for name, hint in hints.items() for kind in (int, float) if _allows(hint, kind)}
     positions = getattr(record_type, "_fields", ())
 
     def read(value: Any) -> Any:
         is_listed = type(value) is list and len(value) <= len(positions)
         fields = dict(zip(positions, value, strict=False) if is_listed else _shaped(dict, value))
         for name, field in fields.items():
-            if (name, type(field)) in fit:
+            if (kind := (name, type(field))) in fit or (kind in numeric and -1e19 < field < 1e19):
                 continue
             if name not in readers:
                 raise ValueError(f"{reprlib.repr(name)} is not a known field")

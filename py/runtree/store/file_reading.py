@@ -1,11 +1,11 @@
 """Reading the files of one import: only what has changed, with their side files, and on past a change."""
 
 import posixpath
-from collections.abc import Awaitable, Callable, Iterable
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field
 
 from runtree import formats
-from runtree.formats.files import File, expand, folders_of, is_beside, open_source, read_whole
+from runtree.formats.files import File, is_beside, open_source, read_whole
 from runtree.formats.limits import InputError, ReadError
 from runtree.formats.source import Source, StaleCheckpointError
 from runtree.model import Problem
@@ -15,12 +15,15 @@ from runtree.store.database import StoreError
 from runtree.store.faults import cause_of
 from runtree.store.intake import CancelledError, Intake, Receipt
 from runtree.store.plans import Outcome
+from runtree.store.selection import Selection
+from runtree.store.shares import Reader, Share, Sharing
 from runtree.store.writer import Writer
 
 # How often in a row a file is taken afresh without getting any further in it.
 FRUITLESS_TRIES = 5
 # A long import links its first session at once, so that it can be used, and then ever more rarely.
 LONG_IMPORT_BYTES = 8 * 2**20
+MANY_FILES = 50
 
 
 @dataclass
@@ -43,22 +46,20 @@ class _Siblings:
 
 class FileReading:
     def __init__(
-        self,
-        intake: Intake,
-        given: Iterable[File],
-        beside: Iterable[File],
-        load_libraries: Callable[[], Awaitable[None]] | None,
+        self, intake: Intake, selection: Selection, load_libraries: Callable[[], Awaitable[None]] | None
     ) -> None:
         self._intake, self._database, self._report = intake, intake.database, intake.report
         self._load_libraries = load_libraries
-        self._given = expand(given, lambda path, cause: self._report.problems.append(Problem(path, cause)))
-        self._unchanged = list(beside)
-        self._files = {file.path: file for file in (*self._unchanged, *self._given)}
-        self._files = {folder.path: folder for folder in folders_of(self._files)} | self._files
-        self._side_files: set[str] = set()
+        self._given, self._unchanged, self._files = selection.given, selection.unchanged, selection.by_path
+        self.side_files: set[str] = set()
 
-    async def read_all(self) -> None:
-        await self._read_each(await self._remembered(self._given))
+    async def read_afresh(self, positions: Sequence[int]) -> None:
+        """Those of the given files, which were never read before."""
+        for position in positions:
+            await self._read_one(self._given[position], None)
+
+    async def read_all(self, readers: Sequence[Reader] = ()) -> None:
+        await self._read_each(await self._remembered(self._given), readers)
         # A changed file that gave no run may be a side file of one that has not changed.
         if self._unchanged and (self._report.other_files or self._report.problems):
             remembered = zip(self._unchanged, await bookmarks.load(self._database, self._unchanged), strict=True)
@@ -68,9 +69,9 @@ class FileReading:
     def leave_side_files_unreported(self) -> None:
         """Take side files out of the report, since the reader that asked for each has already reported on it."""
         report = self._report
-        report.other_files = [path for path in report.other_files if path not in self._side_files]
-        report.empty_files = [path for path in report.empty_files if path not in self._side_files]
-        report.problems = [each for each in report.problems if each.path not in self._side_files]
+        report.other_files = [path for path in report.other_files if path not in self.side_files]
+        report.empty_files = [path for path in report.empty_files if path not in self.side_files]
+        report.problems = [each for each in report.problems if each.path not in self.side_files]
 
     async def _remembered(self, files: list[File]) -> list[tuple[File, Bookmark | None]]:
         """Each file with its bookmark, unless a side file has changed or its deleted runs are wanted again."""
@@ -83,25 +84,46 @@ class FileReading:
 
         return [(file, each if each and holds(each) else None) for file, each in zip(files, found, strict=True)]
 
-    async def _read_each(self, files: list[tuple[File, Bookmark | None]]) -> None:
+    async def _read_each(self, files: list[tuple[File, Bookmark | None]], readers: Sequence[Reader] = ()) -> None:
         report = self._report
         report.files, report.size = report.files + len(files), report.size + sum(file.size for file, _ in files)
-        head, linked_at = None, 0
-        for file, bookmark in files:
+        fresh = [position for position, (_, bookmark) in enumerate(files) if bookmark is None]
+        sharing = Sharing([file for file, _ in files], fresh, readers)
+        head, link_after = None, 0
+        for position, (file, bookmark) in enumerate(files):
             if head is None or not is_beside(file, head):
                 head = file
-                if report.size > LONG_IMPORT_BYTES and 2 * linked_at < report.size_done < report.size / 2:
-                    linked_at = report.size_done
+                if report.size > LONG_IMPORT_BYTES and link_after < report.size_done < report.size / 2:
+                    link_after = 2 * report.size_done + LONG_IMPORT_BYTES
                     await self._intake.link()
-            size_done = report.size_done + file.size
-            try:
-                self._intake.check_in()
-                await self._import(file, bookmark)
-            except (CancelledError, StoreError):
-                raise
-            except Exception as error:  # noqa: BLE001 (`cause_of` tells a bug of ours from bad input)
-                report.problems.append(Problem(file.path, cause_of(error), is_bug=not isinstance(error, InputError)))
-            report.files_done, report.size_done = report.files_done + 1, size_done
+            if sharing.claim(position):
+                await self._read_one(file, bookmark)
+            async for left in sharing.leftovers(self._adopt, wait=position == len(files) - 1):
+                await self._read_one(*files[left])
+
+    async def _adopt(self, share: Share) -> bool:
+        report, its = self._report, share.report
+        self._intake.check_in()
+        if not await self._intake.adopt(share.rows):
+            return False
+        report.files_done, report.size_done = report.files_done + its.files_done, report.size_done + its.size_done
+        report.other_files += its.other_files
+        report.empty_files += its.empty_files
+        report.problems += its.problems
+        self.side_files.update(share.side_files)
+        return True
+
+    async def _read_one(self, file: File, bookmark: Bookmark | None) -> None:
+        report = self._report
+        size_done = report.size_done + file.size
+        try:
+            self._intake.check_in()
+            await self._import(file, bookmark)
+        except (CancelledError, StoreError):
+            raise
+        except Exception as error:  # noqa: BLE001 (`cause_of` tells a bug of ours from bad input)
+            report.problems.append(Problem(file.path, cause_of(error), is_bug=not isinstance(error, InputError)))
+        report.files_done, report.size_done = report.files_done + 1, size_done
 
     async def _import(self, file: File, bookmark: Bookmark | None) -> None:
         if bookmark and bookmark.is_current(file):
@@ -112,7 +134,7 @@ class FileReading:
             self._report.other_files.append(file.path)
         elif not (bookmark.runs or bookmark.scopes or bookmark.problems or bookmark.interruption):
             self._report.empty_files.append(file.path)
-        self._side_files.update(bookmark.side_files)
+        self.side_files.update(bookmark.side_files)
         causes = [*bookmark.problems, *filter(None, [bookmark.interruption])]
         self._report.problems += [Problem(file.path, cause, whole_file=False) for cause in causes]
 
@@ -162,7 +184,7 @@ class FileReading:
         # Taken first: by the end of a long read, a file that is being written can no longer be read.
         ends_digest = bookmarks.ends_digest(file, file.size)
         siblings = _Siblings(self._files, posixpath.dirname(file.path), dict(earlier.side_files) if earlier else {})
-        writer, receipt = Writer(self._database, file.path), Receipt()
+        writer, receipt = Writer(self._database, file.path, is_one_of_many=len(self._given) > MANY_FILES), Receipt()
         with open_source(file, siblings, start) as source:
             if known := formats.detect(source):
                 try:

@@ -1,14 +1,16 @@
 """One import, of files or of recordings that come from elsewhere."""
 
-from collections.abc import Awaitable, Callable, Iterable
+from collections.abc import Awaitable, Callable, Iterable, Sequence
 from contextlib import suppress
 
 from runtree.formats.files import File
-from runtree.model import Recording, Report
+from runtree.model import Problem, Recording, Report
 from runtree.store.annotations import keeping
 from runtree.store.database import Database, StoreError
 from runtree.store.file_reading import FileReading
 from runtree.store.intake import CancelledError, Intake, Receipt
+from runtree.store.selection import Selection
+from runtree.store.shares import Reader
 from runtree.store.upkeep import prepare_for_writing
 from runtree.store.writer import Writer
 
@@ -33,13 +35,15 @@ class Importer:
     def cancel(self) -> None:
         self.report.cancelled = True
 
-    async def run(self, given: Iterable[File], beside: Iterable[File] = ()) -> Report:
+    async def run(self, given: Iterable[File], beside: Iterable[File] = (), readers: Sequence[Reader] = ()) -> Report:
         """Imports files, in the order given. A bad file is reported, and never stops the others.
 
         `beside` are files of the same folder that are known not to have changed since they were imported.
+        `readers` take over some of a long import, from its end.
         """
-        reading = FileReading(self._intake, given, beside, self._load_libraries)
-        await self._write(reading.read_all)
+        selection = Selection(given, beside, lambda path, cause: self.report.problems.append(Problem(path, cause)))
+        reading = FileReading(self._intake, selection, self._load_libraries)
+        await self._write(lambda: reading.read_all(readers))
         reading.leave_side_files_unreported()
         return self.report
 

@@ -7,10 +7,11 @@ from functools import partial
 
 from runtree.model import Recording, Report
 from runtree.model.annotation import Entry
-from runtree.store import bookmarks, layout, tombstones, upkeep
+from runtree.store import bookmarks, keys, layout, tombstones, upkeep
 from runtree.store.annotations.writing import restore
-from runtree.store.database import Database, Delete, Put
+from runtree.store.database import Database, Delete, Put, Range, Table
 from runtree.store.deletion import aftermath
+from runtree.store.keys import Index
 from runtree.store.linker import link
 from runtree.store.plans import Outcome
 from runtree.store.pools import HeldParts
@@ -65,6 +66,20 @@ class Intake:
             if self._held.is_full:
                 await self._write_held()
             self.check_in()
+
+    async def adopt(self, rows: Sequence[Put]) -> bool:
+        """Stores rows that were made for an empty store, unless their runs may meet anything in this one."""
+        records = [row for row in rows if row.table is Table.RUNS]
+        if any(entry.startswith(Index.POOL) for row in records for entry in row.entries):
+            return False
+        identities = [Range.under(keys.prefix(Index.IDENTITY, keys.identity_token(row.key)), 1) for row in records]
+        scopes = {tombstones.scope_of_key(row.key) for row in records}
+        if await self._outdated.may_exist() or await tombstones.load(self.database, scopes):
+            return False
+        if identities and any(await self.database.find(identities)):
+            return False
+        await self._write([*rows], Counter({Outcome.ADDED: len(records)}))
+        return True
 
     async def restore(self, entries: Sequence[Entry]) -> None:
         """Store a backup's annotations at once.

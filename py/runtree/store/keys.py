@@ -7,6 +7,7 @@ in key order lists the newest runs first, and a walk over keys alone finds sessi
 import json
 from collections.abc import Iterable
 from enum import StrEnum
+from functools import lru_cache
 from hashlib import blake2b
 
 from runtree.analysis.filters import Facets
@@ -39,6 +40,7 @@ class Index(StrEnum):
     AWAITING = "y"  # runs whose trace's top is absent, all under the empty value
 
 
+@lru_cache(64)  # storing a run asks for its own few again and again
 def token(text: str) -> str:
     return blake2b(text.encode(errors="surrogatepass"), digest_size=8).hexdigest()
 

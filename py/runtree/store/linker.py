@@ -1,7 +1,7 @@
 """Settling the links of runs that were written, and remembering across a crash which still need it."""
 
 import json
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
@@ -69,16 +69,23 @@ async def link(database: Database) -> None:
         linked: set[str] = set()
         notes = [_Owed(*json.loads(note or b"")) for note in await database.get(Table.NOTES, note_keys)]
         waiting: list[Put | Delete] = []
+        is_needed = False
         # Whole sessions go first, because settling a few runs relies on the others being settled.
-        for note_key, owed in sorted(zip(note_keys, notes, strict=True), key=lambda each: bool(each[1].written)):
-            waiting += [] if owed.session in linked else await _settled(database, owed, linked)
-            waiting.append(Delete(Table.NOTES, note_key))
+        for owed in sorted(_widened(notes), key=lambda each: bool(each.written)):
             # Nothing that is still to be settled reads a session that was settled whole, so its rows can wait.
-            if owed.session not in linked or len(waiting) > MOST_WAITING:
+            if waiting and (is_needed or len(waiting) > MOST_WAITING):
                 await database.write(waiting)
                 waiting = []
-        if waiting:
-            await database.write(waiting)
+            waiting += [] if owed.session in linked else await _settled(database, owed, linked)
+            is_needed = owed.session not in linked
+        # As one range, because each range costs Chrome dearly. If it is cut off before, settling again does no harm.
+        await database.write([*waiting, Delete(Table.NOTES, note_keys[0], note_keys[-1])])
+
+
+def _widened(notes: list[_Owed]) -> list[_Owed]:
+    """A session that many files have added to is settled whole, which is quicker than settling each file's runs."""
+    written = Counter(owed.session for owed in notes for _ in owed.written)
+    return [_Owed(owed.session) if written[owed.session] > MOST_NEIGHBOURS else owed for owed in notes]
 
 
 async def _settled(database: Database, owed: _Owed, linked: set[str]) -> Sequence[Put | Delete]:

@@ -94,7 +94,7 @@ class StagedDatabase:
 
     async def _store(self, group: "_Group") -> None:
         if group.changes:
-            await self._database.write(group.changes)
+            await self._database.write(group.distinct_changes())
         for tell in group.on_stored:
             tell()
 
@@ -136,6 +136,11 @@ class _Group:
             for entry in change.entries:
                 if entry[0] == Index.IDENTITY:
                     self._identities.add(entry.removesuffix(change.key) + END)
+
+    def distinct_changes(self) -> list[Put | Delete]:
+        """Of the rows under one key, only the last counts."""
+        last = {change[:2]: change for change in self.changes if isinstance(change, Put)}
+        return [change for change in self.changes if isinstance(change, Delete) or last[change[:2]] is change]
 
     def touches(self, table: Table, keys: Sequence[str]) -> bool:
         return table in self._deleted_from or not self._put.isdisjoint(keys)

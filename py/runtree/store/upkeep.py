@@ -69,10 +69,13 @@ class OutdatedRuns:
         self._met: set[str | None] = set()  # sessions
         self._restored: list[Run] = []
 
+    async def may_exist(self) -> bool:
+        return (await self._place_before()).after is not None
+
     async def prepare_for(self, batch: Sequence[Recording]) -> list[Put]:
         """Rebuilds the stored runs that these may meet. Returns what to write along with them."""
-        place = self._place = self._place or await REBUILDING.place(self._database)
-        if place.after is not None:
+        place = await self._place_before()
+        if await self.may_exist():
             await rebuild(self._database, await self._stored_near([each.run for each in batch]))
         restored = [each.run for each in batch if each.is_restored and versions.is_outdated(each.run)]
         self._restored += restored
@@ -86,6 +89,10 @@ class OutdatedRuns:
         corrections = await rebuild(self._database, self._restored)
         await self._database.write([REBUILDING.note(self._place)])
         return corrections
+
+    async def _place_before(self) -> Place:
+        self._place = self._place or await REBUILDING.place(self._database)
+        return self._place
 
     async def _stored_near(self, runs: list[Run]) -> list[Run]:
         fresh = [run for run in runs if run.session is None or run.session not in self._met]

@@ -22,7 +22,9 @@ __all__ = ["Outcome", "Plan", "Writer"]
 class Writer:
     """Plans the writes for one file, a batch of runs at a time. Each plan is to be written before the next is made."""
 
-    def __init__(self, database: Database, path: str, *, may_defer: bool = True) -> None:
+    def __init__(self, database: Database, path: str, *, may_defer: bool = True, is_one_of_many: bool = False) -> None:
+        """A file that `is_one_of_many` has its sessions linked whole, for which all those files share one note."""
+        self._is_one_of_many = is_one_of_many
         self._runs, self._bodies = Runs(database), Bodies(database)
         self._pools = PoolWriter(database, path)
         self.path, self._may_defer = path, may_defer
@@ -63,7 +65,10 @@ class Writer:
                 written.append((match and match.run, recording.run))
             # An update may move to a lower key, and then no later record may match the key that it left.
             self._claimed.add(match.run.key if match else recording.run.key)
-        plan.changes.extend(owe_linking_near(written))
+        if self._is_one_of_many:
+            plan.changes.extend(owe_linking(run for pair in written for run in pair if run))
+        else:
+            plan.changes.extend(owe_linking_near(written))
 
     async def _defers(self, recording: Recording, copy: Copy) -> bool:
         stored = copy.run

@@ -10,13 +10,14 @@ from runtree.jobs.messages import Message, Request, Word
 from runtree.model import quick_json
 from runtree.store.database import StoreError
 from runtree.store.indexeddb import IndexedDatabase
-from runtree.worker import backups, exports, imports, maintenance, overview, searches, variants
+from runtree.worker import backups, exports, imports, maintenance, overview, readers, searches, variants
 from runtree.worker.companion import jobs as companion
 from runtree.worker.job import Job
 
 JOBS: dict[type, Callable[[Any, Job[Any]], Awaitable[object]]] = {
     requests.ImportFiles: imports.import_files,
     requests.ImportExample: imports.import_example,
+    requests.ReadShare: readers.ShareReading(),
     requests.KeepUp: maintenance.keep_up,
     requests.Delete: maintenance.delete,
     requests.BackUp: backups.make_backup,

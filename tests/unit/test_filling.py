@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from runtree.analysis.cost import estimate
 from runtree.analysis.statistics.carrying import carried
 from runtree.analysis.statistics.filling import fillings
-from runtree.analysis.succession import links
+from runtree.analysis.succession import chained_calls
 from runtree.model import Action, Event, Flag, Kind, Usage
 from tests.unit.families import family, model, run, tool
 
@@ -24,11 +24,11 @@ def said(kind, size, id="said", **fields):
 
 def columns(*events):
     """Start, tool results, model output, injected, prompts."""
-    return [each.shares for each in fillings(links(family(run("a", *events))))]
+    return [each.shares for each in fillings(chained_calls(family(run("a", *events))))]
 
 
 def carrying(whole):
-    return {(each.item.origin.name, each.item.event.id): each for each in carried(fillings(links(whole)))}
+    return {(each.item.origin.name, each.item.event.id): each for each in carried(fillings(chained_calls(whole)))}
 
 
 def test_growth_goes_to_the_recorded_output_and_then_by_size():
@@ -93,7 +93,7 @@ def test_everything_adds_up_to_what_was_recorded(events):
     assert [sum(column) for column in columns(*events)] == recorded
     assert all(share >= 0 for column in columns(*events) for share in column)
 
-    items = carried(fillings(links(family(run("a", *events)))))
+    items = carried(fillings(chained_calls(family(run("a", *events)))))
     assert sum(each.tokens_read for each in items) == pytest.approx(sum(recorded))
     assert sum(each.dollars for each in items) == pytest.approx(
         sum(estimate(SONNET, Usage(each), None) for each in recorded)

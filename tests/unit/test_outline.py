@@ -2,7 +2,7 @@ import asyncio
 
 import pytest
 
-from runtree.analysis.changes.calls import Call
+from runtree.analysis.changes.calls import EditOrCommand
 from runtree.analysis.outline import commands
 from runtree.analysis.outline.turns import turns_of
 from runtree.analysis.spans import SpanTree
@@ -17,7 +17,9 @@ from tests.unit.families import family, run, tool
 
 
 def ran(command, output="", exit_code=0):
-    return Call(Run("test", "run"), tool("call", action=Action.RUN, command=command, exit_code=exit_code), (), output)
+    return EditOrCommand(
+        Run("test", "run"), tool("call", action=Action.RUN, command=command, exit_code=exit_code), (), output
+    )
 
 
 @pytest.mark.parametrize(

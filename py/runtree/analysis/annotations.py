@@ -6,13 +6,13 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from runtree.model import Run
-from runtree.model.annotation import BLANK, NO_ANNOTATIONS, About, Annotation, Annotations, Entry
+from runtree.model.annotation import BLANK, NO_ANNOTATIONS, About, Annotation, Annotations, StoredAnnotation
 
 
 class Notebook:
     """All of the user's annotations, indexed by what they are about."""
 
-    def __init__(self, entries: Iterable[Entry] = ()) -> None:
+    def __init__(self, entries: Iterable[StoredAnnotation] = ()) -> None:
         self.entries = list(entries)
         self._sessions: dict[str | None, Annotation] = {}
         self._runs: dict[tuple[str, str], Annotation] = {}

@@ -17,13 +17,13 @@ class Earlier(NamedTuple):
     It holds no reference to its own predecessor, because freeing a long chain of objects overflows WebAssembly's stack.
     """
 
-    position: int  # among the links
+    position: int  # among the calls
     run: Run
     event: Event
     usage: Usage
 
 
-class Link(NamedTuple):
+class ChainedCall(NamedTuple):
     run: Run
     event: Event
     usage: Usage
@@ -47,7 +47,7 @@ def is_conversation_call(event: Event) -> bool:
     return event.kind is Kind.MODEL and not event.flags & _OUTSIDE and bool(event.usage and event.usage.context)
 
 
-def links(family: Family) -> Iterator[Link]:
+def chained_calls(family: Family) -> Iterator[ChainedCall]:
     """Each model call with the one before it, which is always yielded first.
 
     A turn whose outline was not read cuts its conversation in two.
@@ -60,7 +60,9 @@ def links(family: Family) -> Iterator[Link]:
         between, is_member = list(left), run.key in family.by_key
         for event in outline:
             if event.usage and is_conversation_call(event):
-                yield Link(run, event, event.usage, last, between, is_member and not event.flags & Flag.INHERITED)
+                yield ChainedCall(
+                    run, event, event.usage, last, between, is_member and not event.flags & Flag.INHERITED
+                )
                 last, between = Earlier(next(positions), run, event, event.usage), []
             else:
                 between.append((run, event))
@@ -68,14 +70,14 @@ def links(family: Family) -> Iterator[Link]:
             ends[run.session, run.thread, run.recorded_id] = last, between
 
 
-def break_at(link: Link) -> Broken | None:
-    before = link.before
-    if before is None or not link.is_counted or not lost_tokens(before.usage, link.usage):
+def break_at(call: ChainedCall) -> Broken | None:
+    before = call.before
+    if before is None or not call.is_counted or not lost_tokens(before.usage, call.usage):
         return None
-    compacted = any(event.kind is Kind.COMPACTION for _, event in link.between)
-    how = cache_break(ModelCall.of(before.event, before.run), ModelCall.of(link.event, link.run), compacted=compacted)
-    return Broken(link.run, link.event, how) if how else None
+    compacted = any(event.kind is Kind.COMPACTION for _, event in call.between)
+    how = cache_break(ModelCall.of(before.event, before.run), ModelCall.of(call.event, call.run), compacted=compacted)
+    return Broken(call.run, call.event, how) if how else None
 
 
 def cache_breaks(family: Family) -> list[Broken]:
-    return [broken for link in links(family) if (broken := break_at(link))]
+    return [broken for call in chained_calls(family) if (broken := break_at(call))]

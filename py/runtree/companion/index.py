@@ -14,7 +14,7 @@ from runtree.model.companion import Listed, Role
 _READING = os.O_RDONLY | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0)
 
 
-class Entry(NamedTuple):
+class IndexEntry(NamedTuple):
     listed: Listed
     inode: int = 0
     change: int = 0
@@ -23,7 +23,7 @@ class Entry(NamedTuple):
 
 class Index:
     def __init__(self) -> None:
-        self.entries: dict[str, Entry] = {}
+        self.entries: dict[str, IndexEntry] = {}
         self._life = secrets.token_hex(4)  # a cursor from before a restart means nothing
         self._changes = 0
         self._changed = asyncio.Event()
@@ -37,7 +37,7 @@ class Index:
         entry = self.entries.get(path)
         return entry.listed if entry and entry.listed.role is not Role.GONE else None
 
-    def put(self, entry: Entry) -> None:
+    def put(self, entry: IndexEntry) -> None:
         self.announce()
         self.entries.pop(entry.listed.path, None)
         self.entries[entry.listed.path] = entry._replace(change=self._changes)

@@ -15,7 +15,7 @@ from urllib.parse import quote
 from runtree import formats
 from runtree.companion import private
 from runtree.formats import databases, row_log
-from runtree.formats.databases import Row, Tables
+from runtree.formats.databases import TableRow, Tables
 from runtree.formats.files import File, open_source
 from runtree.formats.limits import MIB, InputError
 
@@ -79,7 +79,7 @@ class Mirror:
             (self.folder / name).unlink(missing_ok=True)
         return dict.fromkeys(gone)
 
-    def _copy(self, thread: str, format_name: str, rows: Iterable[Row]) -> os.stat_result:
+    def _copy(self, thread: str, format_name: str, rows: Iterable[TableRow]) -> os.stat_result:
         path, lines = self.folder / _name_of(thread), list(map(row_log.line_of, rows))
         wanted = {row_log.key_in(line): line for line in lines}
         held = _latest_lines(path)

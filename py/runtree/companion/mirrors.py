@@ -4,7 +4,7 @@ import asyncio
 import os
 from pathlib import Path
 
-from runtree.companion.index import Entry, Index
+from runtree.companion.index import Index, IndexEntry
 from runtree.companion.mirror import Mirror
 from runtree.formats.limits import InputError
 from runtree.model.companion import Listed, Role
@@ -48,7 +48,7 @@ class Mirrors:
             except (InputError, OSError) as error:
                 skipped = Listed(fault, database.origin, Role.SKIPPED, cause=str(error))
                 if skipped != self._index.get(fault):
-                    self._index.put(Entry(skipped))
+                    self._index.put(IndexEntry(skipped))
                 return
             self._forget(fault)
             for name, status in found.items():
@@ -64,8 +64,8 @@ class Mirrors:
         is_asked = database.is_asked or bool(old and old.is_asked)
         listed = Listed(path, database.origin, Role.TRACE, status.st_size, status.st_mtime * 1000, is_asked)
         if listed != old:
-            self._index.put(Entry(listed, status.st_ino, copy=str(copy)))
+            self._index.put(IndexEntry(listed, status.st_ino, copy=str(copy)))
 
     def _forget(self, path: str) -> None:
         if old := self._index.get(path):
-            self._index.put(Entry(Listed(path, old.origin, Role.GONE)))
+            self._index.put(IndexEntry(Listed(path, old.origin, Role.GONE)))

@@ -9,11 +9,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from runtree.companion import private, spool
-from runtree.companion.index import Entry, Index
+from runtree.companion.index import Index, IndexEntry
 from runtree.companion.mirrors import Mirrors
-from runtree.companion.places import Found, Place, agents_places, look_at
+from runtree.companion.places import Found, WatchedRoot, agents_places, look_at
 from runtree.formats.location import Location
-from runtree.model.companion import RECEIVED, Listed, Origin, Role
+from runtree.model.companion import RECEIVED, Listed, Role, TraceOrigin
 
 PORTION = 100  # files judged by their content at a time, newest first, so that the tab need not wait for the last
 
@@ -29,20 +29,20 @@ class Origins:
         self.index = Index()
         self._mirrors = Mirrors(self.index, data / "companion" / "rows")
         self._file = data / "companion" / "agents.json"
-        self._own = {str(path): [Place(path, str(path))] for path in map(Path.resolve, named)}
+        self._own = {str(path): [WatchedRoot(path, str(path))] for path in map(Path.resolve, named)}
         self.asked = set(self._own)  # the origins that the user asked for, until they are listed
-        self._own[RECEIVED] = [Place(received, RECEIVED, Location(traces=(spool.PATTERN,)))]
+        self._own[RECEIVED] = [WatchedRoot(received, RECEIVED, Location(traces=(spool.PATTERN,)))]
         self._agents = agents_places()
         self._added = self._remembered() | set(self._own)
         self._sizes: dict[str, tuple[int, int]] = {}  # of the agents that are not added
         self._judged: dict[Path, _Stamp] = {}  # so that a file is judged again only once it has changed
         self._turn = asyncio.Lock()
 
-    def places(self) -> list[Place]:
+    def places(self) -> list[WatchedRoot]:
         """The folders of the added origins. A file that lies in two belongs to the first."""
         return [place for origin, places in self._all().items() if origin in self._added for place in places]
 
-    def describe(self) -> list[Origin]:
+    def describe(self) -> list[TraceOrigin]:
         files, sizes = Counter[str](), Counter[str]()
         for file in self.index.present():
             if file.role is Role.TRACE:
@@ -52,9 +52,9 @@ class Origins:
         for origin in self._all():
             label = "OTLP receiver" if origin == RECEIVED else origin
             if origin in self._added:
-                described.append(Origin(origin, label, True, files[origin], sizes[origin]))
+                described.append(TraceOrigin(origin, label, True, files[origin], sizes[origin]))
             else:
-                described.append(Origin(origin, label, False, *self._sizes.get(origin, (0, 0))))
+                described.append(TraceOrigin(origin, label, False, *self._sizes.get(origin, (0, 0))))
         return described
 
     async def discover(self) -> None:
@@ -121,7 +121,7 @@ class Origins:
             # A database's threads lie inside it.
             self._forget(file for file in inside if there.isdisjoint((file.path, file.path.rpartition("/")[0])))
 
-    def _judge(self, files: Found, asked: set[str]) -> list[Entry]:
+    def _judge(self, files: Found, asked: set[str]) -> list[IndexEntry]:
         """The index entries for those of the files that are new or have changed."""
         places, entries = self.places(), []
         for path, found in files.items():
@@ -136,17 +136,17 @@ class Origins:
             if role is not Role.GONE:
                 is_asked = is_asked or bool(old and old.is_asked)
                 listed = Listed(path.as_posix(), origin, role, stamp.size, stamp.modified, is_asked, cause)
-                entries.append(Entry(listed, stamp.inode))
+                entries.append(IndexEntry(listed, stamp.inode))
             elif old:
-                entries.append(Entry(Listed(old.path, old.origin, Role.GONE)))
+                entries.append(IndexEntry(Listed(old.path, old.origin, Role.GONE)))
         return entries
 
     def _forget(self, files: Iterable[Listed]) -> None:
         for file in list(files):
             self._judged.pop(Path(file.path), None)
-            self.index.put(Entry(Listed(file.path, file.origin, Role.GONE)))
+            self.index.put(IndexEntry(Listed(file.path, file.origin, Role.GONE)))
 
-    def _all(self) -> dict[str, list[Place]]:
+    def _all(self) -> dict[str, list[WatchedRoot]]:
         return self._agents | self._own
 
     def _remembered(self) -> set[str]:
@@ -167,7 +167,7 @@ def _stamp(found: os.stat_result | OSError) -> _Stamp:
     return _Stamp(found.st_size, found.st_mtime * 1000, found.st_ino)
 
 
-def _verdict(holders: list[Place], path: Path, found: os.stat_result | OSError) -> tuple[str, Role, str]:
+def _verdict(holders: list[WatchedRoot], path: Path, found: os.stat_result | OSError) -> tuple[str, Role, str]:
     """The first origin that wants the file, with the file's role and any cause."""
     for place in holders:
         role, cause = place.judge(path, found)
@@ -180,7 +180,7 @@ def _look_at_all(paths: Iterable[Path]) -> Found:
     return {path: found for top in paths for path, found in look_at(top).items()}
 
 
-def _size_of(places: list[Place]) -> tuple[int, int]:
+def _size_of(places: list[WatchedRoot]) -> tuple[int, int]:
     """How many traces these folders hold, and how many bytes."""
     sizes = {
         path: _stamp(found).size

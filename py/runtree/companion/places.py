@@ -25,7 +25,7 @@ _LINK = "a link is not followed; name its target on the command line"
 
 
 @dataclass(frozen=True)
-class Place:
+class WatchedRoot:
     root: Path  # a folder, or a file that was named; with no link in it
     origin: str
     # None where the user named it. Any file may lie there, so each is told by its content.
@@ -85,16 +85,16 @@ def _role_of(file: File) -> tuple[Role, str] | None:
     return (Role.TRACE, "") if holds_trace else None
 
 
-def agents_places() -> dict[str, list[Place]]:
+def agents_places() -> dict[str, list[WatchedRoot]]:
     """The agents' trace folders that exist on this computer, by agent."""
-    places: dict[str, list[Place]] = defaultdict(list)
+    places: dict[str, list[WatchedRoot]] = defaultdict(list)
     for known in formats.FORMATS.values():
         for home in known.location.homes:
             agent = home.agent or known.label
             folder = os.path.expanduser(home.on(sys.platform, os.environ))  # noqa: PTH111 (a pattern, not a path)
             pattern = "*".join(map(glob.escape, folder.split("*")))
             roots = [Path(each).resolve() for each in sorted(glob.glob(f"{pattern}/"))]  # noqa: PTH207 (it is absolute)
-            places[agent] += [Place(root, agent, known.location) for root in roots]
+            places[agent] += [WatchedRoot(root, agent, known.location) for root in roots]
     return {agent: found for agent, found in places.items() if found}
 
 

@@ -21,7 +21,7 @@ _VERSIONS = slice(18, 20)  # of the header; both are 2 where there is a write-ah
 _SCHEMA = "sqlite_master"
 
 
-class Row(NamedTuple):
+class TableRow(NamedTuple):
     table: str
     fields: dict[str, Any]  # by column; `id` is its key
 
@@ -66,7 +66,7 @@ class Tables(NamedTuple):
     # Given the mark that it returned last time, if any: the threads that may have other new rows, and a new mark.
     active: Callable[[Database, Any], tuple[set[str], Any]]
     # A thread's rows, oldest first, and its own row last.
-    rows: Callable[[Database, str], Iterable[Row]]
+    rows: Callable[[Database, str], Iterable[TableRow]]
 
     def is_named_so(self, path: str) -> bool:
         return any(map(PurePosixPath(path).match, self.files))

@@ -6,7 +6,7 @@ It only grows. A row that changes is written again, and the last wins. Every add
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from runtree.formats.databases import Row
+from runtree.formats.databases import TableRow
 from runtree.formats.source import Line, Source
 from runtree.formats.values import as_dict, as_record, as_text
 
@@ -14,7 +14,7 @@ _HEADING = "runtree-rows"
 
 
 class Logged(NamedTuple):
-    row: Row
+    row: TableRow
     number: int
     offset: int
 
@@ -23,7 +23,7 @@ def heading(format_name: str) -> bytes:
     return as_record({_HEADING: format_name}) + b"\n"
 
 
-def line_of(row: Row) -> bytes:
+def line_of(row: TableRow) -> bytes:
     return as_record({"table": row.table, "id": row.fields.get("id"), "row": row.fields}) + b"\n"
 
 
@@ -43,6 +43,6 @@ def latest(lines: Iterator[Line]) -> list[Logged]:
     found = {}
     for line in lines:
         if _HEADING not in line.record:
-            row = Row(as_text(line.record.get("table")), as_dict(line.record.get("row")))
+            row = TableRow(as_text(line.record.get("table")), as_dict(line.record.get("row")))
             found[key_in(line.raw)] = Logged(row, line.number, line.offset)
     return list(found.values())

@@ -14,7 +14,7 @@ from typing import IO, Any, NamedTuple
 from runtree.formats import limits
 from runtree.formats.limits import InputError, ReadError, load_json, too_large
 from runtree.formats.values import as_record
-from runtree.model.annotation import Entry
+from runtree.model.annotation import StoredAnnotation
 
 __all__ = ["Checkpoint", "InputError", "Line", "Source", "StaleCheckpointError"]
 
@@ -79,7 +79,7 @@ class Source:
     is_volatile: bool = False
     # The opening lines' objects, by their bytes. `lines` takes each from here, and so need not parse it again.
     _parsed: dict[bytes, dict[str, Any]] = field(default_factory=dict, init=False, repr=False)
-    annotations: list[Entry] = field(default_factory=list)  # what the user wrote, where the file is a backup
+    annotations: list[StoredAnnotation] = field(default_factory=list)  # what the user wrote, where the file is a backup
 
     def names_in(self, folder: str) -> list[str]:
         """The files directly in a folder of the same import, which is named as a sibling is."""

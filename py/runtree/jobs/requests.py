@@ -8,7 +8,7 @@ from runtree.analysis.overview.answers import Answer, Question
 from runtree.analysis.variants import answers as variants
 from runtree.jobs.messages import Request
 from runtree.model import Hit, Progress, Report
-from runtree.model.companion import Standing
+from runtree.model.companion import CompanionState
 from runtree.store.backup import Tally
 from runtree.views.export.dialog import ExportProgress, Scope
 from runtree.views.export.targets import Options
@@ -110,7 +110,7 @@ class Pair(Request[None, str]):
 
 
 @dataclass(frozen=True)
-class FollowCompanion(Request[Standing, None]):
+class FollowCompanion(Request[CompanionState, None]):
     """Imports whatever the companion has or gets, until it is cancelled."""
 
     key: str = field(repr=False)

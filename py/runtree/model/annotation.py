@@ -47,7 +47,7 @@ class Anchor(NamedTuple):
         return self.about, self.source, self.identity, self.event if self.about is About.EVENT else ""
 
 
-class Entry(NamedTuple):
+class StoredAnnotation(NamedTuple):
     """An annotation as it is stored and backed up."""
 
     anchor: Anchor

@@ -52,7 +52,7 @@ class Listed(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Origin:
+class TraceOrigin:
     """Where files come from: an agent's folders, a path on the command line, or the receiver."""
 
     id: str
@@ -65,7 +65,7 @@ class Origin:
 @dataclass(frozen=True)
 class News:
     cursor: str  # to ask for what happens next
-    origins: list[Origin] = field(default_factory=list)
+    origins: list[TraceOrigin] = field(default_factory=list)
     files: list[Listed] = field(default_factory=list)  # those of added origins that changed since the cursor given
     warnings: list[str] = field(default_factory=list)
     is_listing: bool = False  # more files that the user asked for are about to follow
@@ -77,11 +77,11 @@ class News:
         The codec is not used, since checking thousands of files would delay the import.
         """
         files = [Listed(path, origin, Role(role), *rest) for path, origin, role, *rest in value["files"]]
-        origins = [Origin(**each) for each in value["origins"]]
+        origins = [TraceOrigin(**each) for each in value["origins"]]
         return cls(value["cursor"], origins, files, value["warnings"], value["is_listing"])
 
 
-class Link(StrEnum):
+class Connection(StrEnum):
     CONNECTING = "connecting"
     LIVE = "live"
     GONE = "gone"
@@ -97,11 +97,11 @@ class Headway:
 
 
 @dataclass(frozen=True)
-class Standing:
+class CompanionState:
     """The state of the companion and of its imports, as the worker reports it to the page."""
 
-    link: Link = Link.CONNECTING
-    origins: list[Origin] = field(default_factory=list)
+    link: Connection = Connection.CONNECTING
+    origins: list[TraceOrigin] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)  # the first few
     problem_count: int = 0

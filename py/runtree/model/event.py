@@ -115,9 +115,8 @@ class Event:
     command: str = ""  # that it runs; a long one is cut, and ends in an ellipsis
     exit_code: int | None = None
 
-    items: Sequence[
-        int
-    ] = ()  # the builder's: for each of its items, a position in `records` and a place in that record
+    # The builder's: for each of its items, a position in `records` and a place in that record.
+    items: Sequence[int] = ()
 
     @property
     def duration(self) -> float | None:

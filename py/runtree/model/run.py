@@ -100,9 +100,8 @@ class Run:
     session_cost_is_low: bool = False  # the source says that it could not price every call
     awaits_top: bool = False  # what it ran inside is absent, and is written only when it ends
     score: str = ""  # as an evaluation graded it
-    revision: Sequence[
-        float
-    ] = ()  # of a run that its source rewrites in place: of two copies, the greater is the later
+    # Of a run that its source rewrites in place: of two copies, the greater is the later.
+    revision: Sequence[float] = ()
 
     # Kept by the store.
     versions: Versions = FIRST_VERSIONS

@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Callable, Mapping, Sequence
 
-from runtree.analysis.changes.calls import Call, in_order, is_own_call
+from runtree.analysis.changes.calls import EditOrCommand, in_order, is_own_call
 from runtree.analysis.changes.files import Changes, changes_in
 from runtree.analysis.changes.sessions import OtherSessions, paths_changed
 from runtree.analysis.family import Family
@@ -28,17 +28,17 @@ async def calls_of(
     runs: Sequence[Run],
     outlines: Mapping[str, Sequence[Event]],
     wants_output: Callable[[Event], bool] = lambda _: False,
-) -> list[list[Call]]:
+) -> list[list[EditOrCommand]]:
     """For each run, its calls that change files or run commands. Of the commands, only those wanted are read."""
 
-    async def of_run(run: Run) -> list[Call]:
+    async def of_run(run: Run) -> list[EditOrCommand]:
         outline = outlines[run.key] if run.key in outlines else await bodies.outline(run)
         events = list(filter(is_own_call, outline))
         read = [event for event in events if event.action is Action.CHANGE or wants_output(event)]
         contents = dict(zip((event.id for event in read), await bodies.contents(run, read), strict=True))
-        return [Call.of(run, event, contents.get(event.id, ())) for event in events]
+        return [EditOrCommand.of(run, event, contents.get(event.id, ())) for event in events]
 
-    found: list[list[Call]] = []
+    found: list[list[EditOrCommand]] = []
     for start in range(0, len(runs), RUNS_AT_ONCE):
         found += await asyncio.gather(*map(of_run, runs[start : start + RUNS_AT_ONCE]))
     return found

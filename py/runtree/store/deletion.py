@@ -12,7 +12,7 @@ from runtree.store.keys import Index
 from runtree.store.linker import Relatives, link, owe_linking, owe_linking_of
 from runtree.store.migrations import migrate
 from runtree.store.overview.refreshing import withdrawal
-from runtree.store.relatives import sessions_of, standing_of
+from runtree.store.relatives import linked_sessions, sessions_of
 from runtree.store.runs import Runs
 
 RUNS_AT_ONCE = 1000
@@ -53,11 +53,11 @@ async def aftermath(database: Database, runs: Sequence[Run]) -> list[Put | Delet
     """The notes to write no later than the removal of these runs, while they can still lead to their relatives."""
     linked = [run for run in runs if run.links]
     sessions = sessions_of(linked)
-    standings = [await standing_of(database, session) for session in sessions]
+    groups = [await linked_sessions(database, session) for session in sessions]
     relatives = Relatives(database)
-    if not all(standings) or any(run.session is None for run in linked):
+    if not all(groups) or any(run.session is None for run in linked):
         await relatives.gather(set(), {run.key for run in linked})
-    sessions.update(*(standing.sessions for standing in standings if standing))
+    sessions.update(*(group.sessions for group in groups if group))
     scopes = {scope for run in runs for scope in tombstones.scopes_of(run)}
     forgotten = [Delete(Table.NOTES, key) for key in await bookmarks.holding(database, scopes)]
     return [*forgotten, *skeletons.forget(runs), *owe_linking_of(sessions), *owe_linking(relatives.runs.values())]

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import partial
 
 from runtree.model import Recording, Report
-from runtree.model.annotation import Entry
+from runtree.model.annotation import StoredAnnotation
 from runtree.store import bookmarks, keys, layout, tombstones, upkeep
 from runtree.store.annotations.writing import restore
 from runtree.store.database import Database, Delete, Put, Range, Table
@@ -81,7 +81,7 @@ class Intake:
         await self._write([*rows], Counter({Outcome.ADDED: len(records)}))
         return True
 
-    async def restore(self, entries: Sequence[Entry]) -> None:
+    async def restore(self, entries: Sequence[StoredAnnotation]) -> None:
         """Store a backup's annotations at once.
 
         They are not staged, since the tab writes annotations during an import, and only their own lock keeps it out.

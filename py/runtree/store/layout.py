@@ -29,7 +29,7 @@ class Piece(StrEnum):
     BODY = "body"  # then the position of the chunk's first record
 
 
-class Place(NamedTuple):
+class RunOffset(NamedTuple):
     """A point in a run: how many events, and how many records, lie before it."""
 
     event: int

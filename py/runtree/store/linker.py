@@ -97,4 +97,4 @@ async def _settled(database: Database, owed: _Owed, linked: set[str]) -> Sequenc
     relatives = Relatives(database)
     await relatives.gather(set() if owed.session is None else {owed.session}, {owed.run} if owed.run else set())
     linked |= relatives.sessions
-    return [*await relatives.settle(), *relatives.standings()]
+    return [*await relatives.settle(), *relatives.linked_notes()]

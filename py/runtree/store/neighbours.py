@@ -14,7 +14,7 @@ from runtree.store import codec, layout
 from runtree.store.bodies import Bodies
 from runtree.store.database import Database, Put
 from runtree.store.keys import Index
-from runtree.store.relatives import Standing, sessions_of, standing_of
+from runtree.store.relatives import LinkedSessions, linked_sessions, sessions_of
 from runtree.store.runs import Runs
 
 MOST_NEIGHBOURS = 200
@@ -31,9 +31,9 @@ async def settle_neighbours(
     database: Database, session: str, written: Sequence[str], lost_keys: Sequence[str]
 ) -> list[Put] | None:
     """The rows that change when these runs are settled with their parents and children."""
-    if (standing := await standing_of(database, session)) is None:
+    if (group := await linked_sessions(database, session)) is None:
         return None
-    neighbours = _Neighbours(database, standing)
+    neighbours = _Neighbours(database, group)
     if not await neighbours.gather(set(written), set(lost_keys)):
         return None
     runs = list(neighbours.runs.values())
@@ -48,11 +48,11 @@ async def settle_neighbours(
 class _Neighbours:
     """Some runs, and all that they offer a key to or want one from."""
 
-    def __init__(self, database: Database, standing: Standing) -> None:
+    def __init__(self, database: Database, group: LinkedSessions) -> None:
         self.runs: dict[str, Run] = {}
         self.anchors: dict[str, list[str]] = {}
         self.crowded: set[str] = set()
-        self._stored, self._bodies, self._standing = Runs(database), Bodies(database), standing
+        self._stored, self._bodies, self._group = Runs(database), Bodies(database), group
         self._asked: set[str] = set()
 
     async def gather(self, run_keys: set[str], shared: set[str]) -> bool:
@@ -71,9 +71,9 @@ class _Neighbours:
         return all(self.crowded.isdisjoint(alias) for run in self.runs.values() for alias in _aliases(run))
 
     def _is_clear(self, run: Run) -> bool:
-        until = self._standing.shared_until
+        until = self._group.shared_until
         is_later = until is None or (run.started_at or 0) > until
-        return is_plain(run) and is_later and sessions_of([run]).issubset(self._standing.sessions)
+        return is_plain(run) and is_later and sessions_of([run]).issubset(self._group.sessions)
 
     async def _stand_alone(self, runs: list[Run]) -> bool:
         """Whether no other run has their ids, their calls or their places in a thread, and each follows a plain one."""

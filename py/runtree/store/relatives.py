@@ -13,20 +13,20 @@ from runtree.store.database import Database, Delete, Put, Table
 from runtree.store.keys import Index
 from runtree.store.runs import Runs
 
-STANDING = "linked\t"
+LINKED = "linked\t"
 
 
-class Standing(NamedTuple):
+class LinkedSessions(NamedTuple):
     """What was found when a session was last settled whole."""
 
     sessions: Sequence[str]  # itself, and all that it is linked to
     shared_until: float | None = None  # a run that starts later holds no call that another holds too
 
 
-async def standing_of(database: Database, session: str) -> Standing | None:
-    [stored] = await database.get(Table.NOTES, [STANDING + keys.token(session)])
-    standing: Standing | None = codec.decode(Standing, stored)
-    return standing
+async def linked_sessions(database: Database, session: str) -> LinkedSessions | None:
+    [stored] = await database.get(Table.NOTES, [LINKED + keys.token(session)])
+    group: LinkedSessions | None = codec.decode(LinkedSessions, stored)
+    return group
 
 
 def sessions_of(runs: Iterable[Run]) -> set[str]:
@@ -79,13 +79,13 @@ class Relatives:
         changed = (run for run, stored in zip(runs, before, strict=True) if codec.fields_of(run) != stored)
         return changes + [layout.record_row(run, self._anchors.get(run.key, ())) for run in changed]
 
-    def standings(self) -> list[Put | Delete]:
+    def linked_notes(self) -> list[Put | Delete]:
         """The notes that record each session's linked group, to write once they are settled."""
         runs = [run for run in self.runs.values() if run.links]
         present = sessions_of(runs)
-        standing = codec.encode(Standing(sorted(present), shared_until(runs, self._ledgers)))
-        notes = {session: STANDING + keys.token(session) for session in self.sessions}
+        group = codec.encode(LinkedSessions(sorted(present), shared_until(runs, self._ledgers)))
+        notes = {session: LINKED + keys.token(session) for session in self.sessions}
         return [
-            Put(Table.NOTES, key, standing) if session in present else Delete(Table.NOTES, key)
+            Put(Table.NOTES, key, group) if session in present else Delete(Table.NOTES, key)
             for session, key in notes.items()
         ]

@@ -11,7 +11,7 @@ from runtree.formats.abridgement import Abridger, Ties
 from runtree.model import Event, Recording, Run
 from runtree.store import codec, keys
 from runtree.store.database import Database, Delete, Put, Table
-from runtree.store.layout import Place
+from runtree.store.layout import RunOffset
 from runtree.store.stubs import Stub, shown_among
 
 PREFIX = "pool\t"
@@ -76,7 +76,7 @@ class Skeleton:
         stubs = {}
         for key, shorter in again.items():
             longer, stub = abridged[key], self.stubs[key]
-            stubs[key] = stub.advanced(longer, Place(*found.settled.get(longer.run.identity, (0, 0))), found.hidden)
+            stubs[key] = stub.advanced(longer, RunOffset(*found.settled.get(longer.run.identity, (0, 0))), found.hidden)
             if abridger.traits(longer) != abridger.traits(shorter):
                 return self
             if not _agree(stub, longer, stubs[key], shorter, found.hidden):

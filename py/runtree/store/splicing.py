@@ -9,7 +9,7 @@ from runtree.model import Recording
 from runtree.store import codec, layout
 from runtree.store.bodies import MOST_CHUNKS
 from runtree.store.database import Database, Delete, Put, Range, StoreError, Table
-from runtree.store.layout import Piece, Place
+from runtree.store.layout import Piece, RunOffset
 
 
 class _Rest(NamedTuple):
@@ -27,7 +27,7 @@ async def overwrite(database: Database, recording: Recording) -> list[Put | Dele
     return _replacing(stored, rows)
 
 
-async def splice(database: Database, start: Place, stored: Recording, new: Recording) -> list[Put | Delete]:
+async def splice(database: Database, start: RunOffset, stored: Recording, new: Recording) -> list[Put | Delete]:
     """Puts one ending of a pooled run in the place of another. Both begin at `start`."""
     key = new.run.key
     same_events = min(_shared(stored.events, new.events), _shared(stored.texts, new.texts))

@@ -9,7 +9,7 @@ from typing import NamedTuple, Self
 from runtree.analysis.findings.loops import WINDOW, has_loop
 from runtree.model import Event, Recording, Totals
 from runtree.model.totals import sum_known
-from runtree.store.layout import Place
+from runtree.store.layout import RunOffset
 
 
 class Stub(NamedTuple):
@@ -34,8 +34,8 @@ class Stub(NamedTuple):
     last_calls: Sequence[Event] = ()  # with which later calls may make a loop
 
     @property
-    def end(self) -> Place:
-        return Place(self.events, self.records)
+    def end(self) -> RunOffset:
+        return RunOffset(self.events, self.records)
 
     def position(self, abridged: int) -> int:
         """Where the record at this position of the abridged run truly is."""
@@ -69,10 +69,10 @@ class Stub(NamedTuple):
         )
         return Recording(run, events, records, abridged.texts[self.shown_events :])
 
-    def advanced(self, abridged: Recording, settled: Place, hidden: Container[bytes]) -> Self:
+    def advanced(self, abridged: Recording, settled: RunOffset, hidden: Container[bytes]) -> Self:
         """The stub for when more of the abridged run has settled, and more of its records are hidden."""
         ending = self.ending(abridged)
-        settled = Place(max(settled.event, self.shown_events), max(settled.record, len(self.shown_records)))
+        settled = RunOffset(max(settled.event, self.shown_events), max(settled.record, len(self.shown_records)))
         events = ending.events[: settled.event - self.shown_events]
         records = ending.records[: settled.record - len(self.shown_records)]
         return self._extended(abridged, events, records)._replace(

@@ -13,7 +13,7 @@ from runtree.store.migrations import MIGRATIONS, REINDEXING, migrate
 from runtree.store.plans import Outcome
 from runtree.store.rebuilding import rebuild
 from runtree.store.runs import Runs
-from runtree.store.sweeps import Place, Sweep
+from runtree.store.sweeps import Sweep, SweepPosition
 
 
 async def _rebuild_page(database: Database, runs: list[Run]) -> list[Put]:
@@ -57,7 +57,7 @@ async def prepare_for_writing(database: Database) -> None:
     if await Runs(database).newest_keys("", 1):
         await migrate(database)
     else:
-        await database.write([sweep.note(Place(sweep.goal(), None)) for sweep in _sweeps()])
+        await database.write([sweep.note(SweepPosition(sweep.goal(), None)) for sweep in _sweeps()])
 
 
 class OutdatedRuns:
@@ -65,7 +65,7 @@ class OutdatedRuns:
 
     def __init__(self, database: Database) -> None:
         self._database, self._runs = database, Runs(database)
-        self._place: Place | None = None  # of the rebuilding, before this import
+        self._place: SweepPosition | None = None  # of the rebuilding, before this import
         self._met: set[str | None] = set()  # sessions
         self._restored: list[Run] = []
 
@@ -80,7 +80,7 @@ class OutdatedRuns:
         restored = [each.run for each in batch if each.is_restored and versions.is_outdated(each.run)]
         self._restored += restored
         # If the import is cut off, the next start rebuilds them.
-        return [REBUILDING.note(Place(place.goal))] if restored else []
+        return [REBUILDING.note(SweepPosition(place.goal))] if restored else []
 
     async def rebuild_restored(self) -> Counter[Outcome]:
         """Rebuilds what came from an older backup. Returns what to add to the counts, now that it can be compared."""
@@ -90,7 +90,7 @@ class OutdatedRuns:
         await self._database.write([REBUILDING.note(self._place)])
         return corrections
 
-    async def _place_before(self) -> Place:
+    async def _place_before(self) -> SweepPosition:
         self._place = self._place or await REBUILDING.place(self._database)
         return self._place
 

@@ -8,7 +8,7 @@ from typing import Any
 from urllib.parse import parse_qsl
 
 from runtree.jobs.requests import ChooseOrigins, FollowCompanion, Pair
-from runtree.model.companion import Key, Link, Standing
+from runtree.model.companion import CompanionState, Connection, Key
 from runtree.store.database import StoreError
 from runtree.tab.state import State
 from runtree.views import companion as view
@@ -73,7 +73,7 @@ class Companion:
     async def _key_for(self, code: str) -> str:
         """The worker may take seconds to start. Meanwhile the empty tab must not ask the user to pair."""
         if not self._key:
-            self._heard(Standing())
+            self._heard(CompanionState())
         try:
             return str(await self._state.jobs.start(Pair(code)).result)
         except StoreError:
@@ -112,12 +112,12 @@ class Companion:
         # Not `attempt`: the page is not busy while it follows.
         self._following = asyncio.ensure_future(self._page.guarded(self._keep_following(key))) if key else None
         if key or self._state.companion:
-            self._heard(Standing() if key else None)
+            self._heard(CompanionState() if key else None)
 
     async def _keep_following(self, key: Key) -> None:
         mine = asyncio.current_task()
 
-        def heard(standing: Standing, _: Any) -> None:
+        def heard(standing: CompanionState, _: Any) -> None:
             if self._following is mine:
                 self._heard(standing)
 
@@ -127,15 +127,15 @@ class Companion:
                 await job.result
             except StoreError:
                 # The worker was stopped, as it is to cancel a long import.
-                heard(Standing(Link.GONE), None)
+                heard(CompanionState(Connection.GONE), None)
                 await asyncio.sleep(RESTART_SECONDS)
             except Exception:
-                heard(Standing(Link.GONE, warnings=["Runtree itself failed. Reload the tab."]), None)
+                heard(CompanionState(Connection.GONE, warnings=["Runtree itself failed. Reload the tab."]), None)
                 raise
             finally:
                 job.cancel()
 
-    def _heard(self, standing: Standing | None) -> None:
+    def _heard(self, standing: CompanionState | None) -> None:
         before, self._state.companion = self._state.companion, standing
         self._draw()
         if standing and standing.progress:

@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Awaitable, Callable
 from typing import Any
 
-from runtree.model.companion import Standing
+from runtree.model.companion import CompanionState
 from runtree.store.annotations.reading import AnnotatedRuns
 from runtree.store.catalog import Catalog
 from runtree.store.database import Database
@@ -23,7 +23,7 @@ class State:
         self.jobs = Jobs(page)
         self.catalog = Catalog(self.stored)
         self.address = self._read_address()
-        self.companion: Standing | None = None  # None while the tab is not paired
+        self.companion: CompanionState | None = None  # None while the tab is not paired
         self.generation = 0  # counts the times that the store was read afresh
         self.selected = ""  # the key of the selected run, or the id of the selected group
         self.recalls = 0  # counts the times that the current address was asked for again, to bring its event into sight

@@ -10,7 +10,7 @@ from markupsafe import Markup
 from runtree.analysis.spawns import launched_child
 from runtree.analysis.waiting import shown_status
 from runtree.model import Flag, Kind, Lineage, Part, Status
-from runtree.model.companion import Link
+from runtree.model.companion import Connection
 from runtree.views import costs, figures, names, previews
 
 _OVERRIDE = "[\u202a-\u202e\u2066-\u2069]"
@@ -27,7 +27,7 @@ _templates = Environment(
     cache_size=-1,
 )
 _templates.globals.update(STATUS_SIGNS=names.STATUS_SIGNS, MARKERS=names.MARKERS, costs=costs)
-_templates.globals.update(Flag=Flag, Kind=Kind, Link=Link, Lineage=Lineage, Part=Part, Status=Status)
+_templates.globals.update(Flag=Flag, Kind=Kind, Connection=Connection, Lineage=Lineage, Part=Part, Status=Status)
 _templates.filters.update(
     {
         function.__name__: function

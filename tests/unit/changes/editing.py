@@ -6,7 +6,7 @@ import subprocess
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from runtree.analysis.changes.calls import Call
+from runtree.analysis.changes.calls import EditOrCommand
 from runtree.analysis.changes.files import changes_in
 from runtree.model import Action, Run
 from runtree.store.changes import changes_of
@@ -40,7 +40,7 @@ def made(*changes, project="/app"):
     """The result of one call for each change."""
     run = Run("test", "run", project=project)
     return changes_in(
-        [Call(run, tool(str(at), action=Action.CHANGE), [each]) for at, each in enumerate(changes)], project
+        [EditOrCommand(run, tool(str(at), action=Action.CHANGE), [each]) for at, each in enumerate(changes)], project
     )
 
 

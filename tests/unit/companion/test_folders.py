@@ -12,7 +12,7 @@ import pytest
 
 from runtree.companion import pairing
 from runtree.companion.pairing import Pairing
-from runtree.model.companion import RECEIVED, Key, Origin, Role
+from runtree.model.companion import RECEIVED, Key, Role, TraceOrigin
 from tests.companion import FREE_PORTS, RUNTREE, environment, eventually, serving
 from tests.generate import otlp
 
@@ -51,7 +51,7 @@ def served(tmp_path_factory):
 def test_only_traces_and_side_files_of_added_folders_are_named(served):
     skipped = dict.fromkeys(["link-out.jsonl", "link-in.jsonl", "folder-link"], Role.SKIPPED)
     assert served.roles() == {"session.jsonl": Role.TRACE, "trace.data": Role.TRACE, "long.txt": Role.SIDE, **skipped}
-    assert Origin("Codex", "Codex", False, 1, len(TRACE)) in served.news().origins
+    assert TraceOrigin("Codex", "Codex", False, 1, len(TRACE)) in served.news().origins
 
 
 def test_a_range_of_a_file_is_read(served):
@@ -104,10 +104,10 @@ def test_every_call_needs_its_secret_our_host_and_no_web_page(served, call):
     assert served.post(path).status == 401
     assert served.post(path, Authorization=f"Bearer {'é' * 32}").status == 401
     assert served.post(path, Authorization=bearer, Host=f"example.com:{served.port}").status == 400
-    from_page = served.post(path, Authorization=bearer, Origin="https://example.com")
+    from_page = served.post(path, Authorization=bearer, TraceOrigin="https://example.com")
     assert (from_page.status, "access-control-allow-origin" in from_page.headers) == (403, False)
     for origin, leave in [("https://example.com", None), (EXTENSION, EXTENSION)]:
-        reply = served.post(path, method="OPTIONS", Origin=origin, Access_Control_Request_Method="POST")
+        reply = served.post(path, method="OPTIONS", TraceOrigin=origin, Access_Control_Request_Method="POST")
         assert reply.headers.get("access-control-allow-origin") == leave
 
 

@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 import pytest
 
 from runtree.model import Report
-from runtree.model.companion import Headway, Key, Link, Listed, Origin, Role, Standing
+from runtree.model.companion import CompanionState, Connection, Headway, Key, Listed, Role, TraceOrigin
 from runtree.store import reading
 from runtree.store.deletion import delete_runs
 from runtree.views import companion as view
@@ -46,7 +46,7 @@ class Wire:
 
 class Tab:
     def __init__(self, served, token=None):
-        self.served, self.library, self.wire, self.told = served, Library(), Wire(served), [Standing()]
+        self.served, self.library, self.wire, self.told = served, Library(), Wire(served), [CompanionState()]
         self.key = Key(served.port, token or served.token)
 
     @asynccontextmanager
@@ -69,7 +69,7 @@ class Tab:
 
     async def settled(self):
         """Spans that are sent now are imported after all that came before, and then marked."""
-        await self.until(lambda _: self.told[-1].link is Link.LIVE and not self.told[-1].is_asked)
+        await self.until(lambda _: self.told[-1].link is Connection.LIVE and not self.told[-1].is_asked)
         body = json.dumps(otlp.request([otlp.agent(1)]))
         self.served.post("/v1/traces", body, Content_Type="application/json")
         await self.until(lambda _: not any(path.stat().st_mode & 0o200 for path in self.served.received.iterdir()))
@@ -140,9 +140,9 @@ def test_the_token_is_not_sent_to_a_program_that_does_not_know_it(tmp_path, monk
 
     async def story(tab):
         async with tab.opened():
-            await tab.until(lambda _: tab.told[-1].link is Link.REFUSED)
+            await tab.until(lambda _: tab.told[-1].link is Connection.REFUSED)
             tab.served.process.terminate()
-            await tab.until(lambda _: tab.told[-1].link is Link.GONE)
+            await tab.until(lambda _: tab.told[-1].link is Connection.GONE)
 
     with serving(tmp_path) as served:
         tab = Tab(served, token="0" * 32)
@@ -189,29 +189,29 @@ def test_small_files_count_for_their_opening_and_the_first_give_no_estimate():
 
 
 ORIGINS = [
-    Origin("Claude Code", "Claude Code", False, 1204, 2_100_000_000),
-    Origin("/work/<b>", "/work/<b>", True, 1, 5),
-    Origin("received", "OTLP receiver", True, 0, 0),
+    TraceOrigin("Claude Code", "Claude Code", False, 1204, 2_100_000_000),
+    TraceOrigin("/work/<b>", "/work/<b>", True, 1, 5),
+    TraceOrigin("received", "OTLP receiver", True, 0, 0),
 ]
 
 
 @pytest.mark.parametrize(
-    ("standing", "text"),
+    ("state", "text"),
     [
-        (Standing(Link.LIVE, ORIGINS), "Live: &lt;b&gt;, OTLP"),
-        (Standing(Link.LIVE, ORIGINS * 3), "Live: 3 sources, OTLP"),
-        (Standing(Link.LIVE, progress=Headway(1204, 7, 0.1, 130)), "7 of 1,204 files · 3 min left"),
-        (Standing(Link.LIVE, progress=Headway(2, 1, 0.9, 0.2)), "1 of 2 files · 5 s left"),
-        (Standing(Link.LIVE, problem_count=3), "3 skipped"),
-        (Standing(Link.GONE), "Companion is off"),
+        (CompanionState(Connection.LIVE, ORIGINS), "Live: &lt;b&gt;, OTLP"),
+        (CompanionState(Connection.LIVE, ORIGINS * 3), "Live: 3 sources, OTLP"),
+        (CompanionState(Connection.LIVE, progress=Headway(1204, 7, 0.1, 130)), "7 of 1,204 files · 3 min left"),
+        (CompanionState(Connection.LIVE, progress=Headway(2, 1, 0.9, 0.2)), "1 of 2 files · 5 s left"),
+        (CompanionState(Connection.LIVE, problem_count=3), "3 skipped"),
+        (CompanionState(Connection.GONE), "Companion is off"),
     ],
 )
-def test_the_top_bar_says_how_things_stand(standing, text):
-    assert f">{text}<" in view.sign(standing)
+def test_the_top_bar_says_how_things_stand(state, text):
+    assert f">{text}<" in view.sign(state)
 
 
 def test_the_dialog_lists_what_was_found_and_never_the_token():
-    html = view.dialog(Standing(Link.LIVE, ORIGINS), Key(1234, "f" * 32), "")
+    html = view.dialog(CompanionState(Connection.LIVE, ORIGINS), Key(1234, "f" * 32), "")
     assert "1,204 files, 2.1 GB" in html
     assert "http://127.0.0.1:1234" in html
     assert "<b>" not in html

@@ -8,7 +8,7 @@ from runtree.analysis.family import Family, Place
 from runtree.model import Action, Block, Change, Event, Flag, Part, Run
 
 
-class Call(NamedTuple):
+class EditOrCommand(NamedTuple):
     run: Run
     event: Event
     changes: Sequence[Change] = ()
@@ -30,9 +30,9 @@ def is_own_call(event: Event) -> bool:
     return event.action in (Action.CHANGE, Action.RUN) and not event.flags & Flag.INHERITED
 
 
-def in_order(family: Family, calls_by_run: Iterable[Sequence[Call]]) -> list[Call]:
+def in_order(family: Family, calls_by_run: Iterable[Sequence[EditOrCommand]]) -> list[EditOrCommand]:
     """The calls of several runs by the time at which they ended. Those of one run keep their order."""
-    timed: list[tuple[float, Call]] = []
+    timed: list[tuple[float, EditOrCommand]] = []
     time = 0.0
     for calls in filter(None, calls_by_run):
         run = calls[0].run

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from functools import cached_property
 
-from runtree.analysis.changes.calls import Call
+from runtree.analysis.changes.calls import EditOrCommand
 from runtree.analysis.changes.sections import Lines, Section, between, counted, of_replacement, recorded
 from runtree.model import Change
 
@@ -23,7 +23,7 @@ def or_empty(text: Text) -> str:
 
 @dataclass
 class Edit:
-    call: Call
+    call: EditOrCommand
     change: Change
     before: Text
     after: Text

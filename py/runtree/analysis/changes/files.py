@@ -1,16 +1,16 @@
 """From the calls of a run or a session to the files that they changed."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 
-from runtree.analysis.changes.calls import Call, is_own_call
+from runtree.analysis.changes.calls import EditOrCommand
 from runtree.analysis.changes.edits import Edit, NoText
 from runtree.analysis.changes.paths import full_path, is_rooted, project_folder, within
 from runtree.analysis.changes.replay import ChangedFile
 from runtree.analysis.changes.sections import Lines
 from runtree.analysis.changes.shell import changed_paths
-from runtree.model import Action, Block, Change, Effect, Event, Run, Status
+from runtree.model import Action, Change, Effect, Status
 
 
 @dataclass
@@ -18,9 +18,9 @@ class Changes:
     project: str  # the folder to which paths are relative; empty if unknown
     files: list[ChangedFile] = field(default_factory=list)  # by path, the project's first
     undone: list[ChangedFile] = field(default_factory=list)  # whose edits cancel out
-    unmade: list[Call] = field(default_factory=list)  # edits that failed, or have no recorded result
-    unnamed: list[Call] = field(default_factory=list)  # edits that were made, to files that are not recorded
-    commands: list[Call] = field(default_factory=list)
+    unmade: list[EditOrCommand] = field(default_factory=list)  # edits that failed, or have no recorded result
+    unnamed: list[EditOrCommand] = field(default_factory=list)  # edits that were made, to files that are not recorded
+    commands: list[EditOrCommand] = field(default_factory=list)
 
     @property
     def lines(self) -> Lines:
@@ -28,7 +28,7 @@ class Changes:
         return total._replace(is_short=total.is_short or bool(self.unnamed))
 
 
-def changes_in(calls: Iterable[Call], project: str) -> Changes:
+def changes_in(calls: Iterable[EditOrCommand], project: str) -> Changes:
     """The files that these calls changed, and their commands. `calls` are in the order in which they were made."""
     found = Changes(project_folder(project))
     files = _Files(found.project)
@@ -49,24 +49,19 @@ def changes_in(calls: Iterable[Call], project: str) -> Changes:
     return found
 
 
-def changes_in_run(run: Run, events: Iterable[tuple[Event, Sequence[Block]]]) -> Changes:
-    """A run's own changes, without its subagents'. Only events whose action is to change need their content."""
-    return changes_in((Call.of(run, event, content) for event, content in events if is_own_call(event)), run.project)
-
-
 class _Files:
     def __init__(self, project: str) -> None:
         self.by_path: dict[str, ChangedFile] = {}
         self._project = project
 
-    def change(self, call: Call, changes: Iterable[Change]) -> None:
+    def change(self, call: EditOrCommand, changes: Iterable[Change]) -> None:
         for change in changes:
             file = self._file(self._name(change.path, call))
             file.make(call, change)
             if change.moved_to and (target := self._name(change.moved_to, call)) != file.path:
                 self._move(file, target)
 
-    def note_command(self, call: Call) -> None:
+    def note_command(self, call: EditOrCommand) -> None:
         # A command that failed with no exit code was refused, and never ran.
         if not self.by_path or (call.event.status is Status.FAILED and call.event.exit_code is None):
             return
@@ -96,5 +91,5 @@ class _Files:
     def _file(self, path: str) -> ChangedFile:
         return self.by_path.setdefault(path, ChangedFile(path))
 
-    def _name(self, path: str, call: Call) -> str:
+    def _name(self, path: str, call: EditOrCommand) -> str:
         return within(full_path(path, call.run.project or self._project), self._project)

@@ -5,7 +5,7 @@ from enum import StrEnum
 from functools import cached_property
 
 from runtree.analysis.changes.applying import applied
-from runtree.analysis.changes.calls import Call
+from runtree.analysis.changes.calls import EditOrCommand
 from runtree.analysis.changes.edits import Edit, NoText, Text, or_empty
 from runtree.analysis.changes.sections import Lines, Section, between, counted
 from runtree.model import Change, Effect
@@ -24,9 +24,9 @@ class Doubt(StrEnum):
 class ChangedFile:
     path: str  # relative to the project, if it lies there
     edits: list[Edit] = field(default_factory=list)
-    doubts: dict[Doubt, Call] = field(default_factory=dict)  # each with the call at which it first arose
+    doubts: dict[Doubt, EditOrCommand] = field(default_factory=dict)  # each with the call at which it first arose
     moved_from: str = ""
-    later_command: Call | None = None  # one that wrote to it, moved it or removed it after the last edit
+    later_command: EditOrCommand | None = None  # one that wrote to it, moved it or removed it after the last edit
 
     @property
     def original(self) -> Text:
@@ -63,7 +63,7 @@ class ChangedFile:
             return counted(self.net)
         return Lines.sum(edit.lines for edit in self.edits if not edit.is_taken_back)
 
-    def make(self, call: Call, change: Change) -> None:
+    def make(self, call: EditOrCommand, change: Change) -> None:
         before = self._text_before(call, change)
         after = _text_after(before, change)
         if after is NoText.UNKNOWN and isinstance(before, str):
@@ -76,7 +76,7 @@ class ChangedFile:
         self.edits.append(Edit(call, change, before, after))
         self.later_command = None
 
-    def _text_before(self, call: Call, change: Change) -> Text:
+    def _text_before(self, call: EditOrCommand, change: Change) -> Text:
         stated = _stated_before(change)
         if not self.edits:
             return self._lost(Doubt.NO_ORIGINAL, call) if stated is NoText.UNKNOWN else stated
@@ -101,7 +101,7 @@ class ChangedFile:
                 return True
         return False
 
-    def _lost(self, doubt: Doubt, call: Call) -> Text:
+    def _lost(self, doubt: Doubt, call: EditOrCommand) -> Text:
         self.doubts.setdefault(doubt, call)
         return NoText.UNKNOWN
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from enum import StrEnum
 from typing import NamedTuple
 
-from runtree.analysis.changes.calls import Call
+from runtree.analysis.changes.calls import EditOrCommand
 from runtree.analysis.changes.shell import Simple, simple_commands
 from runtree.model import Event, Status
 
@@ -31,7 +31,7 @@ _WRAPPING = re.compile(r'\\n|"output": ?"')
 
 
 class Commit(NamedTuple):
-    call: Call
+    call: EditOrCommand
     hash: str = ""  # empty where git was told to be quiet
     subject: str = ""
 
@@ -45,7 +45,7 @@ class Verdict(StrEnum):
 class Trial(NamedTuple):
     """One run of a test command."""
 
-    call: Call
+    call: EditOrCommand
     command: str
     verdict: Verdict
 
@@ -63,7 +63,7 @@ def is_telling(event: Event) -> bool:
     return command.endswith("…") or (is_candidate and bool(_matching(_TEST, event) or _matching(_COMMIT, event)))
 
 
-def commits(calls: Iterable[Call]) -> Iterator[Commit]:
+def commits(calls: Iterable[EditOrCommand]) -> Iterator[Commit]:
     for call in calls:
         event = call.event
         asked = _matching(_COMMIT, event) if "commit" in event.command else []
@@ -73,7 +73,7 @@ def commits(calls: Iterable[Call]) -> Iterator[Commit]:
             yield from printed or [Commit(call)] * (is_quiet and event.status is Status.DONE)
 
 
-def tests_in(calls: Iterable[Call]) -> Tests | None:
+def tests_in(calls: Iterable[EditOrCommand]) -> Tests | None:
     trials = [trial for call in calls if is_telling(call.event) and (trial := _trial(call))]
     judged = [trial for trial in trials if trial.verdict is not Verdict.UNKNOWN]
     if not judged:
@@ -85,12 +85,12 @@ def tests_in(calls: Iterable[Call]) -> Tests | None:
     return Tests(judged[-1], (still_failing or failures)[0], not still_failing)
 
 
-def _trial(call: Call) -> Trial | None:
+def _trial(call: EditOrCommand) -> Trial | None:
     found = _matching(_TEST, call.event)
     return Trial(call, " ; ".join(simple.text for simple in found), _verdict(call, found[-1])) if found else None
 
 
-def _verdict(call: Call, test: Simple) -> Verdict:
+def _verdict(call: EditOrCommand, test: Simple) -> Verdict:
     """Whether a test command passed.
 
     The exit code is the last command's, so after `| tail` only the runner's own summary tells.

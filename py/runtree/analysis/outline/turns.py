@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from runtree.analysis.changes.calls import Call
+from runtree.analysis.changes.calls import EditOrCommand
 from runtree.analysis.changes.files import changes_in
 from runtree.analysis.changes.sections import Lines
 from runtree.analysis.family import Family
@@ -14,7 +14,7 @@ from runtree.analysis.sessions import summarise
 from runtree.model import Event, Kind, Run, Status, Totals
 
 
-class Turn(NamedTuple):
+class SessionTurn(NamedTuple):
     """A turn of a session, with its subagents, as far as run records tell."""
 
     number: int | None  # None for an agent that no turn launched, such as one that compacts
@@ -39,14 +39,14 @@ class Work(NamedTuple):
     tests: Tests | None
 
 
-def turns_of(session: Family) -> list[Turn]:
+def turns_of(session: Family) -> list[SessionTurn]:
     families: list[list[Run]] = []
     for run in session.runs:
         if session.parent(run) is None:
             families.append([])
         families[-1].append(run)
     numbers = iter(range(1, len(families) + 1))
-    return [Turn(None if runs[0].agent else next(numbers), runs) for runs in families]
+    return [SessionTurn(None if runs[0].agent else next(numbers), runs) for runs in families]
 
 
 def turn_numbers(session: Family) -> dict[str, int]:
@@ -60,7 +60,7 @@ def with_cache_breaks(session: Family) -> set[str]:
     return {fact.run.key for fact in breaks.RULE.find(evidence)}
 
 
-def work_of(run: Run, outline: Sequence[Event], calls: Sequence[Call]) -> Work:
+def work_of(run: Run, outline: Sequence[Event], calls: Sequence[EditOrCommand]) -> Work:
     """Sum up what a turn did.
 
     `calls` are those of the run and its subagents, in order, with the output of the telling commands.

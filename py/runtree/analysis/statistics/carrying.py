@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from runtree.analysis.cost import estimate
 from runtree.analysis.statistics.filling import Filling, Item
-from runtree.analysis.succession import Link
+from runtree.analysis.succession import ChainedCall
 
 
 class Carried(NamedTuple):
@@ -54,20 +54,20 @@ def carried(fillings: Sequence[Filling]) -> list[Carried]:
 
     for position, filling in reversed(list(enumerate(fillings))):
         readers = later.pop(position, None) or _Readers()
-        if filling.link.is_counted:
-            itself = _reader(filling.link)
+        if filling.call.is_counted:
+            itself = _reader(filling.call)
             readers.add(itself)
             if filling.start.tokens:
                 start, of_start = starts[id(filling.start.event)]
                 of_start.add(itself, filling.start.tokens / start.tokens)
         if readers.calls:
             found += [readers.of(item) for item in filling.added if item.tokens]
-        if filling.link.before and filling.kept:
-            later[filling.link.before.position].add(readers, filling.kept)
+        if filling.call.before and filling.kept:
+            later[filling.call.before.position].add(readers, filling.kept)
     return [readers.of(start) for start, readers in starts.values() if readers.calls] + found[::-1]
 
 
-def _reader(link: Link) -> _Readers:
-    at = link.event.started_at or link.run.started_at
-    dollars = estimate(link.event.name or link.run.model, link.usage._replace(output=0), at)
-    return _Readers(1, int(dollars is None), 1, (dollars or 0) / (link.usage.context or 1))
+def _reader(call: ChainedCall) -> _Readers:
+    at = call.event.started_at or call.run.started_at
+    dollars = estimate(call.event.name or call.run.model, call.usage._replace(output=0), at)
+    return _Readers(1, int(dollars is None), 1, (dollars or 0) / (call.usage.context or 1))

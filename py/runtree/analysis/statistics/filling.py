@@ -9,7 +9,7 @@ from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 from runtree.analysis.context import is_sent
-from runtree.analysis.succession import Link
+from runtree.analysis.succession import ChainedCall
 from runtree.model import Action, Event, Flag, Kind, Run
 
 # Only where no growth tells: in a conversation's first call, after a compaction, and beside an output of unknown size.
@@ -19,7 +19,7 @@ TOKENS_AROUND_A_CALL = 50  # a rough allowance for its name, its id and its less
 _TERSE = frozenset({Action.RUN, Action.READ, Action.SEARCH, Action.FETCH, Action.WAIT})
 
 
-class Origin(IntEnum):
+class ContextOrigin(IntEnum):
     """Where a part of the context came from, in order from the bottom of a column to its top."""
 
     START = 0  # what no recorded message accounts for at the first call: the system prompt and the tools
@@ -30,14 +30,14 @@ class Origin(IntEnum):
 
 
 class Item(NamedTuple):
-    origin: Origin
+    origin: ContextOrigin
     run: Run
     event: Event  # of the start, the first call
     tokens: float
 
 
 class Filling(NamedTuple):
-    link: Link
+    call: ChainedCall
     start: Item
     added: Sequence[Item]
     kept: float  # the share of the earlier items that is still there
@@ -50,36 +50,36 @@ class Filling(NamedTuple):
         return [top - bottom for bottom, top in pairwise(edges)]
 
 
-def fillings(links: Iterable[Link]) -> list[Filling]:
+def fillings(calls: Iterable[ChainedCall]) -> list[Filling]:
     found: list[Filling] = []
-    for link in links:
-        found.append(_fill(link, found[link.before.position] if link.before else None))
+    for call in calls:
+        found.append(_fill(call, found[call.before.position] if call.before else None))
     return found
 
 
-def _fill(link: Link, before: Filling | None) -> Filling:
-    size = link.usage.context or 0
-    messages = _messages(link.between)
+def _fill(call: ChainedCall, before: Filling | None) -> Filling:
+    size = call.usage.context or 0
+    messages = _messages(call.between)
     if messages and messages[0].event.kind is Kind.COMPACTION:
         summary, added = messages[0], _within(messages[1:], size)
         room = max(size - _total(added), 0)
-        start = before.start if before else Item(Origin.START, link.run, link.event, 0)
+        start = before.start if before else Item(ContextOrigin.START, call.run, call.event, 0)
         start = start._replace(tokens=min(start.tokens, room))
         added, kept = [summary._replace(tokens=room - start.tokens), *added], 0.0
     elif before is None or size < before.start.tokens:
         added, kept = _within(messages, size), 0
-        start = Item(Origin.START, link.run, link.event, max(size - _total(added), 0))
-    elif (growth := size - (earlier := before.link.usage.context or 0)) >= 0:
-        start, added, kept = before.start, _share_out(growth, before.link, messages), 1
+        start = Item(ContextOrigin.START, call.run, call.event, max(size - _total(added), 0))
+    elif (growth := size - (earlier := before.call.usage.context or 0)) >= 0:
+        start, added, kept = before.start, _share_out(growth, before.call, messages), 1
     else:
         # Nothing says what was dropped.
         start, added, kept = before.start, [], (size - before.start.tokens) / (earlier - before.start.tokens)
 
-    tokens = [each * kept for each in before.tokens] if before else [0.0] * len(Origin)
-    tokens[Origin.START] = start.tokens
+    tokens = [each * kept for each in before.tokens] if before else [0.0] * len(ContextOrigin)
+    tokens[ContextOrigin.START] = start.tokens
     for item in added:
         tokens[item.origin] += item.tokens
-    return Filling(link, start, added, kept, tokens)
+    return Filling(call, start, added, kept, tokens)
 
 
 def _messages(events: Iterable[tuple[Run, Event]]) -> list[Item]:
@@ -94,15 +94,15 @@ def _messages(events: Iterable[tuple[Run, Event]]) -> list[Item]:
     return found
 
 
-def _origin(event: Event) -> Origin:
+def _origin(event: Event) -> ContextOrigin:
     if event.is_tool_call or event.kind is Kind.IMAGE:
-        return Origin.TOOL_RESULTS
+        return ContextOrigin.TOOL_RESULTS
     if event.kind is Kind.MODEL or event.kind is Kind.COMPACTION:
-        return Origin.MODEL_OUTPUT
-    return Origin.PROMPTS if event.kind is Kind.PROMPT else Origin.INJECTED
+        return ContextOrigin.MODEL_OUTPUT
+    return ContextOrigin.PROMPTS if event.kind is Kind.PROMPT else ContextOrigin.INJECTED
 
 
-def _share_out(growth: int, answered: Link, messages: list[Item]) -> list[Item]:
+def _share_out(growth: int, answered: ChainedCall, messages: list[Item]) -> list[Item]:
     """Share the context's growth between the last answer and the messages after it.
 
     The answer takes no more than its output. Where that is not known, it takes what the others leave.
@@ -114,10 +114,10 @@ def _share_out(growth: int, answered: Link, messages: list[Item]) -> list[Item]:
         taken = growth - min(guessed, max(growth - (answered.usage.output or 0), 0))
     else:
         taken = output * min(growth / (output + guessed), 1) if output else 0
-    return [Item(Origin.MODEL_OUTPUT, answered.run, answered.event, taken), *_scaled(messages, growth - taken)]
+    return [Item(ContextOrigin.MODEL_OUTPUT, answered.run, answered.event, taken), *_scaled(messages, growth - taken)]
 
 
-def _output(answered: Link, messages: list[Item]) -> float | None:
+def _output(answered: ChainedCall, messages: list[Item]) -> float | None:
     """An answer's output tokens.
 
     Without a full count, they are estimated from its text and its calls, if the outline holds those.

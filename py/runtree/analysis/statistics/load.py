@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from runtree.analysis.family import Family, Place
 from runtree.analysis.statistics.carrying import Carried, carried
-from runtree.analysis.statistics.filling import Origin, fillings
-from runtree.analysis.succession import Broken, break_at, links
+from runtree.analysis.statistics.filling import ContextOrigin, fillings
+from runtree.analysis.succession import Broken, break_at, chained_calls
 from runtree.model import Flag
 from runtree.model.totals import sum_known
 
@@ -34,16 +34,16 @@ class Burden(NamedTuple):
 @dataclass
 class Load:
     shares: dict[Place, list[int]] = field(default_factory=dict)  # of the calls asked for, by origin
-    by_origin: dict[Origin, Burden] = field(default_factory=dict)
+    by_origin: dict[ContextOrigin, Burden] = field(default_factory=dict)
     by_tool: dict[str, Burden] = field(default_factory=dict)
     costliest: list[Carried] = field(default_factory=list)  # those that lead by cost, by tokens read or by size
     breaks: list[Broken] = field(default_factory=list)
 
 
 def load_of(family: Family, charted: Collection[Place]) -> Load:
-    filled = fillings(links(family))
+    filled = fillings(chained_calls(family))
     items = carried(filled)
-    by_origin: dict[Origin, list[Carried]] = defaultdict(list)
+    by_origin: dict[ContextOrigin, list[Carried]] = defaultdict(list)
     by_tool: dict[str, list[Carried]] = defaultdict(list)
     for each in items:
         origin, run, event, _ = each.item
@@ -51,13 +51,13 @@ def load_of(family: Family, charted: Collection[Place]) -> Load:
         if event.is_tool_call and run.key in family.by_key and not event.flags & Flag.INHERITED:
             by_tool[event.name].append(each)
     leading = {id(each): each for measure in _MEASURES for each in nlargest(MOST_ITEMS, items, key=measure)}
-    places = ((Place(each.link.run.key, each.link.event.id), each) for each in filled)
+    places = ((Place(each.call.run.key, each.call.event.id), each) for each in filled)
     return Load(
         shares={place: each.shares for place, each in places if place in charted},
         by_origin={origin: _burden(by_origin[origin]) for origin in sorted(by_origin)},
         by_tool={tool: _burden(group) for tool, group in by_tool.items()},
         costliest=list(leading.values()),
-        breaks=[broken for each in filled if (broken := break_at(each.link))],
+        breaks=[broken for each in filled if (broken := break_at(each.call))],
     )
 
 

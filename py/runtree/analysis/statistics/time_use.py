@@ -63,11 +63,14 @@ def time_use(family: Family, calls: Calls) -> TimeUse | None:
         if at > since:
             if active[_MODEL]:
                 spent = in_both if active[_TOOL] else in_models
+            elif active[_TOOL]:
+                spent = in_tools
             else:
-                spent = in_tools if active[_TOOL] else idle if active[_RUN] else between
+                spent = idle if active[_RUN] else between
             spent.total += at - since
             if at - since > spent.longest:
-                spent.longest, spent.call = at - since, (call or began) if spent is idle else began
+                spent.longest = at - since
+                spent.call = (call or began) if spent is idle else began
         active[layer], since = begins, at
         if begins and call:
             began = call

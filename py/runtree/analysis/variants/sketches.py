@@ -13,7 +13,7 @@ MOST_STROKES = 9
 LEAD_IN = 2  # strokes that are kept before the first difference
 
 
-class Standing(StrEnum):
+class StrokeKind(StrEnum):
     SAME = "same"
     CHANGED = "changed"
     SKIPPED = "skipped"  # only the other path has it
@@ -25,7 +25,7 @@ class Stroke(NamedTuple):
 
     tools: Sequence[tuple[str, int]]  # each with how many such calls one step makes
     has_failed: bool
-    standing: Standing
+    kind: StrokeKind
     steps: int = 1
 
 
@@ -34,17 +34,17 @@ def sketch(comparison: Comparison) -> list[Stroke]:
     strokes = [stroke._replace(steps=len(list(same))) for stroke, same in groupby(_strokes(comparison))]
     if len(strokes) <= MOST_STROKES:
         return strokes
-    first = next((at for at, stroke in enumerate(strokes) if stroke.standing is not Standing.SAME), 0)
+    first = next((at for at, stroke in enumerate(strokes) if stroke.kind is not StrokeKind.SAME), 0)
     start = max(min(first - LEAD_IN, len(strokes) - MOST_STROKES + 2), 1)
     kept = {0, *range(start, start + MOST_STROKES - 3), len(strokes) - 1}
     found = []
     for is_kept, stretch in groupby(enumerate(strokes), lambda each: each[0] in kept):
         part = [stroke for _, stroke in stretch]
-        steps = sum(stroke.steps for stroke in part if stroke.standing is not Standing.SKIPPED)
+        steps = sum(stroke.steps for stroke in part if stroke.kind is not StrokeKind.SKIPPED)
         if is_kept or len(part) == 1:
             found += part
         else:
-            found.append(Stroke((), False, Standing.ELIDED, steps))
+            found.append(Stroke((), False, StrokeKind.ELIDED, steps))
     return found
 
 
@@ -55,7 +55,7 @@ def _strokes(comparison: Comparison) -> Iterator[Stroke]:
         own = row.b.deeds if row.b else ()
         deeds = own or (row.a.deeds if row.a else ())
         if row.stage is Stage.STEP and not row.depth and deeds:
-            standing = Standing.CHANGED if id(row) in marked else Standing.SAME
+            kind = StrokeKind.CHANGED if id(row) in marked else StrokeKind.SAME
             has_failed = any(deed.outcome is Outcome.FAILED for deed in own)
             tools = list(Counter(deed.tool for deed in deeds).items())
-            yield Stroke(tools, has_failed, standing if own else Standing.SKIPPED)
+            yield Stroke(tools, has_failed, kind if own else StrokeKind.SKIPPED)

@@ -10,7 +10,7 @@ from runtree.formats.atif.content import CONTINUATION, HEADER, Data, notes_conte
 from runtree.formats.atif.events import entry_of, further_calls, references_in, usage_of
 from runtree.formats.atif.links import embedded_key, offered_keys, wanted_keys
 from runtree.formats.builder import Entry, Note, Thread
-from runtree.formats.builder.draft import Draft, Written
+from runtree.formats.builder.draft import RunDraft, Written
 from runtree.formats.builder.history import History
 from runtree.formats.builder.runs import Rules, record
 from runtree.formats.meanings import COMMON_TOOLS
@@ -133,7 +133,7 @@ def _outline(header: Data, steps: list[Data], run: Run) -> Recording:
     written = [Written(Line(number, 0, b"", {}), entry, as_time(entry.time)) for number, entry in enumerate(entries)]
     run.started_at = min((each.time for each in written if each.time and not each.entry.is_copy), default=None)
     declared = run.model
-    draft = Draft(written, "", declared)
+    draft = RunDraft(written, "", declared)
     recording = record(run, draft, Thread("", agent=run.agent, is_complete=True), Rules(COMMON_TOOLS), False, [])
     History().join(draft, run)
     run.model, run.branch_point = declared or run.model, None

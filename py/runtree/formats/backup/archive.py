@@ -13,7 +13,7 @@ from runtree.formats.limits import InputError, load_json, too_large
 from runtree.formats.source import LISTED_LINES, Source
 from runtree.formats.values import as_count, as_dict, as_record
 from runtree.model import Recording
-from runtree.model.annotation import Entry
+from runtree.model.annotation import StoredAnnotation
 
 if sys.version_info >= (3, 14):
     from compression import zstd
@@ -49,7 +49,7 @@ class Archive:
         self.runs += 1
         return self._framed(lines)
 
-    def annotate(self, entries: Sequence[Entry]) -> bytes:
+    def annotate(self, entries: Sequence[StoredAnnotation]) -> bytes:
         """The bytes of these annotations. Each has a frame of its own, so that a changed byte spoils only one."""
         return b"".join(self._framed([entry.annotation_to_line(each)], annotation=True) for each in entries)
 

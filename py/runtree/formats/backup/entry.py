@@ -8,7 +8,7 @@ from runtree.formats.format import Format
 from runtree.formats.limits import load_json
 from runtree.formats.values import LATEST_MS, as_record
 from runtree.model import Event, Recording, Run
-from runtree.model.annotation import NO_ANNOTATIONS, Entry
+from runtree.model.annotation import NO_ANNOTATIONS, StoredAnnotation
 from runtree.model.codec import reader, to_json
 
 
@@ -49,13 +49,13 @@ def from_lines(lines: list[bytes], formats: Mapping[str, Format]) -> Recording:
     return Recording(run, events, records, texts, marks, is_restored=True)
 
 
-def annotation_to_line(entry: Entry) -> bytes:
+def annotation_to_line(entry: StoredAnnotation) -> bytes:
     return as_record(to_json(entry._replace(seen_in="")))
 
 
-def annotation_from_line(line: bytes) -> Entry:
+def annotation_from_line(line: bytes) -> StoredAnnotation:
     """Read one annotation. Raises ValueError with the cause."""
-    entry: Entry = reader(Entry)(load_json(line))
+    entry: StoredAnnotation = reader(StoredAnnotation)(load_json(line))
     return entry
 
 

@@ -33,7 +33,7 @@ class Written(NamedTuple):
 
 
 @dataclass(slots=True, eq=False)
-class Row:
+class EventDraft:
     """An event, with the items that make it."""
 
     event: Event
@@ -41,30 +41,30 @@ class Row:
     items: list[Item] = field(default_factory=list)
     times: list[float | None] = field(default_factory=list)  # of each item's record
     places: list[tuple[int, int]] = field(default_factory=list)  # each item's record, and its place in that
-    asker: "Row | None" = None  # of a tool call
+    asker: "EventDraft | None" = None  # of a tool call
     calls: list[str] = field(default_factory=list)  # of a model call: the names of its tools
     is_answered: bool = False
 
 
-class Draft:
+class RunDraft:
     def __init__(self, written: Sequence[Written], prefix: str, model: str) -> None:
         """Gather the records' items into events.
 
         `prefix` begins the id of an event that has none of its own, and `model` is that of calls that name none.
         """
         self.written, self.model = written, model
-        self.rows: list[Row] = []
+        self.rows: list[EventDraft] = []
         self.order: list[int] = []  # the positions of the records, without those that were rewritten
         self.facts: list[tuple[int, Item]] = []  # the items that make no event, each with its record's position
-        self.by_id: dict[str | None, Row] = {}  # by the id of its items; of calls that share one, the latest
+        self.by_id: dict[str | None, EventDraft] = {}  # by the id of its items; of calls that share one, the latest
         self._prefix = prefix
         self._ids: set[str] = set()
         self._step = 0
-        self._last_model: Row | None = None
-        self._asker: Row | None = None  # of the calls that come next
-        self._calls: dict[str | None, Row] = {}
-        self._open_calls: dict[Row, None] = {}
-        self._early_results: dict[str | None, Row] = {}
+        self._last_model: EventDraft | None = None
+        self._asker: EventDraft | None = None  # of the calls that come next
+        self._calls: dict[str | None, EventDraft] = {}
+        self._open_calls: dict[EventDraft, None] = {}
+        self._early_results: dict[str | None, EventDraft] = {}
         self._position = self._place = 0
         self._versions: list[int] = []
         self._gather()
@@ -84,7 +84,7 @@ class Draft:
                 self._take(self._begin(Kind.MARK, shown), shown, place=0)
         self.rows = [row for row in self.rows if row.items]
 
-    def _add(self, place: int, item: Item) -> Row | None:
+    def _add(self, place: int, item: Item) -> EventDraft | None:
         self._place = place
         if (find_row := _ROW_FINDERS.get(type(item))) is None:
             self.facts.append((self._position, item))
@@ -96,14 +96,14 @@ class Draft:
             self.by_id[item.id] = row
         return row
 
-    def _take(self, row: Row, item: Item, place: int) -> None:
+    def _take(self, row: EventDraft, item: Item, place: int) -> None:
         row.items.append(item)
         row.times.append(self.written[self._position].time)
         row.places.append((self._position, place))
         assert isinstance(row.event.records, list)
         row.event.records += self._versions
 
-    def _begin(self, kind: Kind, item: Item) -> Row:
+    def _begin(self, kind: Kind, item: Item) -> EventDraft:
         entry = self.written[self._position].entry
         event_id = item.id or entry.id or f"{self._prefix}.{self._position}"
         suffixes = chain((f"+{self._position}",), repeat(f".{self._place}"))
@@ -112,30 +112,30 @@ class Draft:
         self._ids.add(event_id)
         event = Event(event_id, kind, item.name, records=[], flags=Flag.COPIED if entry.is_copy else 0)
         event.call_key = entry.key and f"{entry.key}/{self._place}"
-        self.rows.append(row := Row(event, self._position))
+        self.rows.append(row := EventDraft(event, self._position))
         return row
 
-    def _same(self, kind: Kind, item: Item) -> Row | None:
+    def _same(self, kind: Kind, item: Item) -> EventDraft | None:
         row = self.by_id.get(item.id)
         return row if row and row.event.kind is kind else None
 
-    def _message(self, item: Prompt | Compaction | Note) -> Row:
+    def _message(self, item: Prompt | Compaction | Note) -> EventDraft:
         kind = item.kind if isinstance(item, Note) else _KINDS[type(item)]
         row = self._same(kind, item) or self._begin(kind, item)
         if isinstance(item, Note) and item.is_step:
             self._begin_step(row)
         return row
 
-    def _begin_step(self, row: Row) -> None:
+    def _begin_step(self, row: EventDraft) -> None:
         self._step += 1
         row.event.step, self._asker = self._step, row
         self._open_calls.clear()
 
-    def _waiting(self) -> Row | None:
+    def _waiting(self) -> EventDraft | None:
         last = self._last_model
         return last if last and not last.is_answered and not isinstance(last.items[-1], Failure) else None
 
-    def _model(self, item: Request | Response) -> Row:
+    def _model(self, item: Request | Response) -> EventDraft:
         row = self._same(Kind.MODEL, item)
         if row is None and item.continues:
             row = self._last_model
@@ -147,7 +147,7 @@ class Draft:
         row.is_answered |= isinstance(item, Response) and (is_new or not item.continues)
         return row
 
-    def _new_model(self, item: Item) -> Row:
+    def _new_model(self, item: Item) -> EventDraft:
         row = self._begin(Kind.MODEL, item)
         row.event.name = self.model
         if not item.flags & Flag.SIDE_CALL:
@@ -155,10 +155,10 @@ class Draft:
             self._last_model = row
         return row
 
-    def _failure(self, item: Failure) -> Row:
+    def _failure(self, item: Failure) -> EventDraft:
         return self._waiting() or self._begin(Kind.ERROR, item)
 
-    def _call(self, item: Call) -> Row:
+    def _call(self, item: Call) -> EventDraft:
         # Some providers number the calls of each response afresh.
         row = self._calls.get(item.id) if item.id else None
         if row and (row.asker is self._asker or not item.name):
@@ -176,7 +176,7 @@ class Draft:
             self._open_calls[row] = None
         return row
 
-    def _result(self, item: Result) -> Row:
+    def _result(self, item: Result) -> EventDraft:
         row = self._calls.get(item.id) if item.id else self._oldest_open(item.name)
         row = row or self._early_results.get(item.id)
         if row is None:
@@ -189,7 +189,7 @@ class Draft:
         self._open_calls.pop(row, None)
         return row
 
-    def _oldest_open(self, name: str) -> Row | None:
+    def _oldest_open(self, name: str) -> EventDraft | None:
         """The oldest unanswered call of the last response that has this name.
 
         Those of earlier responses were never answered.
@@ -198,10 +198,10 @@ class Draft:
 
 
 _KINDS: dict[type, Kind] = {Prompt: Kind.PROMPT, Compaction: Kind.COMPACTION}
-_ROW_FINDERS: dict[type, Callable[[Draft, Any], Row]] = {
-    **dict.fromkeys((Prompt, Compaction, Note), Draft._message),
-    **dict.fromkeys((Request, Response), Draft._model),
-    Failure: Draft._failure,
-    Call: Draft._call,
-    Result: Draft._result,
+_ROW_FINDERS: dict[type, Callable[[RunDraft, Any], EventDraft]] = {
+    **dict.fromkeys((Prompt, Compaction, Note), RunDraft._message),
+    **dict.fromkeys((Request, Response), RunDraft._model),
+    Failure: RunDraft._failure,
+    Call: RunDraft._call,
+    Result: RunDraft._result,
 }

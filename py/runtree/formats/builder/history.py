@@ -4,14 +4,14 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any, NamedTuple
 
-from runtree.formats.builder.draft import Draft, Row
+from runtree.formats.builder.draft import EventDraft, RunDraft
 from runtree.formats.builder.items import ROOT, Compaction, Rewind, on_line
 from runtree.formats.outline import is_message
 from runtree.formats.source import StaleCheckpointError
 from runtree.model import Flag, Kind, Run
 
 
-class Place(NamedTuple):
+class HistoryPoint(NamedTuple):
     """A point in the history: just after this event, of this run."""
 
     run: str | None = None
@@ -21,8 +21,8 @@ class Place(NamedTuple):
 class _Spot(NamedTuple):
     """The points in the history just before and just after a record."""
 
-    before: Place
-    after: Place
+    before: HistoryPoint
+    after: HistoryPoint
     task_of: str | None = None  # the run whose task it holds
 
 
@@ -35,7 +35,7 @@ class History:
     def __init__(self, saved: dict[str, Any] | None = None) -> None:
         self._is_partial = saved is not None
         saved = saved or {}
-        self.tip = Place(*saved.get("tip", ()))
+        self.tip = HistoryPoint(*saved.get("tip", ()))
         self.answers: dict[str, Any] = {}
         self._remembered: dict[str, Any] = saved.get("answers", {})
         self._last: str | None = saved.get("last")  # the id of the last record
@@ -48,9 +48,9 @@ class History:
         self.answers = {}
         return {"tip": self.tip, "last": self._last, "answers": self.answers}
 
-    def join(self, draft: Draft, run: Run) -> None:
+    def join(self, draft: RunDraft, run: Run) -> None:
         """Set the history parents of a run and its events, and move the tip to its end."""
-        begun: dict[int, list[Row]] = {}
+        begun: dict[int, list[EventDraft]] = {}
         for row in draft.rows:
             begun.setdefault(row.position, []).append(row)
         rewinds = {position: item for position, item in draft.facts if isinstance(item, Rewind)}
@@ -78,21 +78,21 @@ class History:
         run.follows = origin.run if origin else None
         run.branch_point = f"after {run.follows}" if run.follows else "start"
 
-    def _append(self, row: Row, run: Run, is_recorded: bool) -> None:
+    def _append(self, row: EventDraft, run: Run, is_recorded: bool) -> None:
         event = row.event
         event.history_parent = self.tip.event
         if not is_recorded:
             event.flags |= Flag.HISTORY_PARENT_INFERRED
         if is_message(event):
-            self._parents[event.id], self.tip = self.tip.event, Place(run.id, event.id)
+            self._parents[event.id], self.tip = self.tip.event, HistoryPoint(run.id, event.id)
         if event.kind is Kind.COMPACTION:
             self._compactions.add(event.id)
 
-    def _after(self, record: str | None, own: dict[str, _Spot]) -> Place | None:
+    def _after(self, record: str | None, own: dict[str, _Spot]) -> HistoryPoint | None:
         if record is None:
             return None
         if record == ROOT:
-            return Place()
+            return HistoryPoint()
         if record == self._last:
             return self.tip
         spot = self._spot(record, own)
@@ -105,14 +105,14 @@ class History:
 
     def _spot(self, record: str, own: dict[str, _Spot]) -> _Spot | None:
         found = own.get(record) or self._recall(f"spot {record}", lambda: self._earlier_spot(record))
-        return found and _Spot(Place(*found[0]), Place(*found[1]), found[2])
+        return found and _Spot(HistoryPoint(*found[0]), HistoryPoint(*found[1]), found[2])
 
     def _earlier_spot(self, record: str) -> _Spot | None:
         if self._is_partial and record not in self._spots:
             raise StaleCheckpointError
         return self._spots.get(record)
 
-    def _set_kept(self, rows: list[Row], own: dict[str, _Spot]) -> None:
+    def _set_kept(self, rows: list[EventDraft], own: dict[str, _Spot]) -> None:
         for row in rows:
             for item in row.items:
                 if isinstance(item, Compaction) and item.kept_from and (first := self._spot(item.kept_from, own)):

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from runtree.formats.builder.content import arguments_of
-from runtree.formats.builder.draft import Draft
+from runtree.formats.builder.draft import RunDraft
 from runtree.formats.builder.items import Prompt, Thread
 from runtree.formats.builder.rows import child_of
 from runtree.formats.outline import digest
@@ -13,7 +13,7 @@ from runtree.model import Kind, Links, Offer, Run
 _TASK_NAMES = ("prompt", "task", "message")
 
 
-def links_of(run: Run, draft: Draft, thread: Thread, home: str) -> Links:
+def links_of(run: Run, draft: RunDraft, thread: Thread, home: str) -> Links:
     """A run's link keys. `home` is the id of the file's own thread, within which calls are named."""
     offers = list(_offers(run.source, draft, home))
     links = Links(run.session, run.id, offers, copy_rank=int(thread.copies_until is not None))
@@ -37,7 +37,7 @@ def relatives_in(links: Links, source: str) -> tuple[str | None, str | None, str
     return parent or None, wanted.get("call", "").removeprefix(f"{parent}:") or None, wanted.get("agent")
 
 
-def _offers(source: str, draft: Draft, home: str) -> Iterator[Offer]:
+def _offers(source: str, draft: RunDraft, home: str) -> Iterator[Offer]:
     for row in draft.rows:
         event = row.event
         if event.kind is not Kind.SPAWN:

@@ -5,12 +5,12 @@ from copy import copy
 from itertools import chain
 from typing import Any, NamedTuple
 
-from runtree.formats.builder.draft import Draft, Written
-from runtree.formats.builder.history import History, Place
+from runtree.formats.builder.draft import RunDraft, Written
+from runtree.formats.builder.history import History, HistoryPoint
 from runtree.formats.builder.items import About, Entry, Start, Thread
 from runtree.formats.builder.links import links_of
 from runtree.formats.builder.runs import Rules, record, revision_of
-from runtree.formats.builder.turns import Turn, Turns
+from runtree.formats.builder.turns import RunRecords, Turns
 from runtree.formats.outline import digest
 from runtree.formats.source import Checkpoint, Line
 from runtree.formats.values import as_time
@@ -63,15 +63,15 @@ class Reading:
             self._turns.add(written)
         yield from self._recordings(self._turns.release(self._told.is_followed))
 
-    def _recordings(self, turns: list[Turn]) -> Iterator[Recording]:
+    def _recordings(self, turns: list[RunRecords]) -> Iterator[Recording]:
         subagents: dict[str, History] = {}
         for turn in turns:
             yield self._recording(turn, subagents.setdefault(turn.agent, History()) if turn.agent else self._history)
 
-    def _recording(self, turn: Turn, history: History) -> Recording:
+    def _recording(self, turn: RunRecords, history: History) -> Recording:
         assert turn.opening
         home, opening = self._thread, turn.opening.entry
-        draft = Draft(turn.written, str(turn.number), self._model)
+        draft = RunDraft(turn.written, str(turn.number), self._model)
         thread = _subagent(home, turn.agent, draft) if turn.agent else home
         start = next((item for item in opening.items if isinstance(item, Start)), Start())
         # Runs with no time are put in order by their ids, as text.
@@ -83,7 +83,7 @@ class Reading:
 
         recording = record(run, draft, thread, self._rules, turn.followed, self._problems)
         if deleted := self._told.after_deleted.get(str(turn.number)):
-            history.tip = Place(deleted, event=deleted)  # which of its events is no longer known
+            history.tip = HistoryPoint(deleted, event=deleted)  # which of its events is no longer known
         history.join(draft, run)
         if turn.agent:
             run.branch_point = None  # its earlier runs may have been released
@@ -99,7 +99,7 @@ class Reading:
         return recording
 
 
-def _subagent(home: Thread, agent: str, draft: Draft) -> Thread:
+def _subagent(home: Thread, agent: str, draft: RunDraft) -> Thread:
     calls = (item.spawned_by for _, item in draft.facts if isinstance(item, About) and item.spawned_by)
     return home._replace(
         id=f"{home.id}/{agent}", agent="subagent", parent=home.id, call=next(calls, agent), known_as=None

@@ -1,7 +1,7 @@
 """Fills in each event's row from its items."""
 
 from runtree.formats.builder.content import arguments_of, blocks_of
-from runtree.formats.builder.draft import Draft, Row
+from runtree.formats.builder.draft import EventDraft, RunDraft
 from runtree.formats.builder.items import Call, Compaction, Failure, Item, Request, Response, Result
 from runtree.formats.endings import describe_stop
 from runtree.formats.meanings import Tools, describe_action
@@ -22,7 +22,7 @@ _INPUTS = (Kind.PROMPT, Kind.MODEL, Kind.TOOL, Kind.SPAWN, Kind.COMPACTION, Kind
 _NAMES = {Kind.PROMPT: "user", Kind.COMPACTION: "compaction", Kind.ERROR: "error"}
 
 
-def describe(draft: Draft, tools: Tools, problems: list[str]) -> list[list[Block]]:
+def describe(draft: RunDraft, tools: Tools, problems: list[str]) -> list[list[Block]]:
     """Fill in each event, and return the content of each. What is still open has the status RUNNING."""
     contents = []
     waiting_since: float | None = None
@@ -46,11 +46,11 @@ def describe(draft: Draft, tools: Tools, problems: list[str]) -> list[list[Block
     return contents
 
 
-def child_of(row: Row) -> str | None:
+def child_of(row: EventDraft) -> str | None:
     return next((item.child for item in row.items if isinstance(item, Call | Result) and item.child), None)
 
 
-def _place_items(row: Row) -> None:
+def _place_items(row: EventDraft) -> None:
     event = row.event
     event.records = sorted(set(event.records))
     index = {position: at for at, position in enumerate(event.records)}
@@ -89,7 +89,7 @@ def _tells_outcome(item: Item) -> bool:
     return not isinstance(item, Request | Call)
 
 
-def _set_span_parent(row: Row, draft: Draft) -> None:
+def _set_span_parent(row: EventDraft, draft: RunDraft) -> None:
     event = row.event
     named = next((item.within for item in row.items if item.within), None)
     parent = draft.by_id.get(named)
@@ -110,7 +110,7 @@ def _infer_times(event: Event, start: float | None, end: float | None) -> None:
     event.started_at, event.ended_at = event.started_at or start, event.ended_at or end
 
 
-def _describe_model(row: Row, blocks: list[Block], waiting_since: float | None) -> None:
+def _describe_model(row: EventDraft, blocks: list[Block], waiting_since: float | None) -> None:
     event = row.event
     event.preview = one_line(", ".join(row.calls))
     describe_message(event, blocks)
@@ -127,7 +127,7 @@ def _describe_model(row: Row, blocks: list[Block], waiting_since: float | None) 
         event.status = Status.RUNNING if event.status is Status.DONE else event.status
 
 
-def _describe_tool(row: Row, blocks: list[Block], tools: Tools) -> None:
+def _describe_tool(row: EventDraft, blocks: list[Block], tools: Tools) -> None:
     event, arguments = row.event, arguments_of(row.items)
     returned = text_of(blocks, Part.RESULT)
     event.preview = arguments_line(arguments) or (one_line(returned) if event.flags & Flag.UNCOUNTED else "")
@@ -153,7 +153,7 @@ def _describe_tool(row: Row, blocks: list[Block], tools: Tools) -> None:
         event.status = Status.RUNNING
 
 
-def _describe_other(row: Row, blocks: list[Block]) -> None:
+def _describe_other(row: EventDraft, blocks: list[Block]) -> None:
     event = row.event
     if blocks or is_message(event):
         describe_message(event, blocks)

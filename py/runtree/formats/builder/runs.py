@@ -4,7 +4,7 @@ import zlib
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from runtree.formats.builder.draft import Draft, Row
+from runtree.formats.builder.draft import EventDraft, RunDraft
 from runtree.formats.builder.items import About, End, Item, Prompt, Thread
 from runtree.formats.builder.rows import describe
 from runtree.formats.endings import FOLLOWED_MARK, open_run_status
@@ -26,7 +26,7 @@ class Rules(NamedTuple):
     writes_ends: bool = False  # every run that finishes has an `End`, so an answer alone does not finish one
 
 
-def record(run: Run, draft: Draft, thread: Thread, rules: Rules, followed: bool, problems: list[str]) -> Recording:
+def record(run: Run, draft: RunDraft, thread: Thread, rules: Rules, followed: bool, problems: list[str]) -> Recording:
     """Make a run's recording. It fills in all of `run` but its names, its place in the history and its links."""
     contents = describe(draft, rules.tools, problems)
     events = [row.event for row in draft.rows]
@@ -50,7 +50,7 @@ def record(run: Run, draft: Draft, thread: Thread, rules: Rules, followed: bool,
     return Recording(run, events, [line.raw for line in lines], list(map(searchable, contents)), marks, contents)
 
 
-def revision_of(recording: Recording, draft: Draft) -> list[float]:
+def revision_of(recording: Recording, draft: RunDraft) -> list[float]:
     """A key that grows as a run is rewritten in place: its latest time, its items, and the size of its text."""
     times = [written.time for written in draft.written] + [event.ended_at for event in recording.events]
     items = sum(len(row.items) for row in draft.rows) + len(draft.facts) + (FOLLOWED_MARK in (recording.marks or ()))
@@ -74,7 +74,7 @@ class _Ending(NamedTuple):
     time: float | None
 
 
-def _end(draft: Draft) -> _Ending | None:
+def _end(draft: RunDraft) -> _Ending | None:
     """The last `End`, unless the model was asked again after it."""
     asked = max((row.position for row in draft.rows if row.event.step and row.event.kind is Kind.MODEL), default=0)
     ends = [(position, item) for position, item in draft.facts if isinstance(item, End) and position >= asked]
@@ -84,7 +84,7 @@ def _end(draft: Draft) -> _Ending | None:
     return _Ending(item, item.ended or draft.written[position].time)
 
 
-def _status(rows: list[Row], writes_ends: bool) -> Status:
+def _status(rows: list[EventDraft], writes_ends: bool) -> Status:
     """A run's status, by the last thing that happened. A failed tool call alone never fails a run."""
     for row in reversed(rows):
         event = row.event
@@ -111,7 +111,7 @@ def _set_times(run: Run, events: list[Event], thread: Thread, end: float | None)
         run.ended_at = end or max(filter(None, times), default=None)
 
 
-def _set_task_and_answer(run: Run, draft: Draft, contents: list[list[Block]]) -> None:
+def _set_task_and_answer(run: Run, draft: RunDraft, contents: list[list[Block]]) -> None:
     prompts = [(row.event, row.items[0]) for row in draft.rows if isinstance(row.items[0], Prompt)]
     if prompts:
         task, prompt = min(prompts, key=lambda each: (each[0].flags & Flag.COPIED, not each[0].size))
@@ -123,7 +123,7 @@ def _set_task_and_answer(run: Run, draft: Draft, contents: list[list[Block]]) ->
                 run.answer_event = row.event.id
 
 
-def _set_facts(run: Run, draft: Draft, thread: Thread) -> None:
+def _set_facts(run: Run, draft: RunDraft, thread: Thread) -> None:
     run.model, run.project, run.agent = run.model or draft.model, thread.project, one_line(thread.agent)
     for _, item in draft.facts:
         if isinstance(item, About):

@@ -11,7 +11,7 @@ _WORK = (Request, Response, Call, Result, Failure)
 
 
 @dataclass(slots=True, eq=False)
-class Turn:
+class RunRecords:
     """The records of one run."""
 
     agent: str | None = None
@@ -47,15 +47,15 @@ class Turns:
         """Start counting after `count` runs. `numbers` are for the next ones, if they do not simply count on."""
         self._numbers = iter(numbers)
         self.count = count
-        self._held: list[Turn] = []
-        self._open: dict[str | None, Turn] = {}
+        self._held: list[RunRecords] = []
+        self._open: dict[str | None, RunRecords] = {}
         self._heard: set[str | None] = set()  # the agents that have written since the last turn began
 
     @property
     def is_holding(self) -> bool:
         return bool(self._open)
 
-    def release_before(self, written: Written) -> list[Turn]:
+    def release_before(self, written: Written) -> list[RunRecords]:
         """The runs that are final if this record comes next: all that are held, or none."""
         main = self._open.get(None)
         if written.entry.agent or main is None or not main.is_ended_by(written):
@@ -72,7 +72,7 @@ class Turns:
         if turn and turn.is_ended_by(written):
             turn.followed, turn = True, None
         if turn is None:
-            turn = self._open[agent] = Turn(agent)
+            turn = self._open[agent] = RunRecords(agent)
         turn.add(written)
         self._heard.add(agent)
         # Whatever names a subagent opens its run, or its records could be in none.
@@ -81,7 +81,7 @@ class Turns:
             self.count = turn.number = next(self._numbers, self.count + 1)
             self._held.append(turn)
 
-    def release(self, followed: bool) -> list[Turn]:
+    def release(self, followed: bool) -> list[RunRecords]:
         for turn in self._open.values():
             turn.followed = followed
         held, self._held, self._open = self._held, [], {}

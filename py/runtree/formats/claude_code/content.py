@@ -101,8 +101,10 @@ def _note(event: Event, record: Record) -> list[Block]:
     kind, attachment = record.get("type"), as_dict(record.get("attachment"))
     if event.kind is Kind.PROMPT or event.name == Voice.NOTIFICATION:
         part = Part.PROMPT
+    elif event.error:
+        part = Part.ERROR
     else:
-        part = Part.ERROR if event.error else Part.SUMMARY if event.name == Voice.SUMMARY else Part.NOTE
+        part = Part.SUMMARY if event.name == Voice.SUMMARY else Part.NOTE
     if event.name == Voice.COMMAND:
         text = as_typed(text_of(record))
     elif kind in ("user", "assistant"):

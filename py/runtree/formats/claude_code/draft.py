@@ -5,7 +5,7 @@ from zlib import crc32
 from runtree.formats.claude_code import notes
 from runtree.formats.claude_code.calls import ModelCall, call_key, record_key
 from runtree.formats.claude_code.chain import Chain
-from runtree.formats.claude_code.origin import SIDECAR_START, Origin
+from runtree.formats.claude_code.origin import SIDECAR_START, TranscriptFile
 from runtree.formats.claude_code.records import (
     BOOKKEEPING,
     SYNTHETIC_MODEL,
@@ -31,8 +31,8 @@ def event_id(line: Line) -> str:
     return as_text(line.record.get("uuid")) or f"line-{line.number}"
 
 
-class Draft:
-    def __init__(self, origin: Origin, first_line: int) -> None:
+class TranscriptRun:
+    def __init__(self, origin: TranscriptFile, first_line: int) -> None:
         self.origin = origin
         # Counts its own lines only. An id made of it stays when the run is rebuilt without the lines in between.
         self._number = first_line - 1

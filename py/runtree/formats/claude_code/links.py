@@ -7,7 +7,7 @@ session of its own knows no more than its team.
 from collections.abc import Iterator
 
 from runtree.formats.claude_code import teams
-from runtree.formats.claude_code.draft import Draft
+from runtree.formats.claude_code.draft import TranscriptRun
 from runtree.formats.claude_code.records import Record, without_envelope
 from runtree.formats.outline import digest
 from runtree.formats.values import as_text
@@ -18,7 +18,7 @@ _ERRANDS = {"acompact-": "compaction", "aprompt_suggestion-": "prompt suggestion
 _WARM_UP = "warm-up"
 
 
-def turn_links(draft: Draft, run_id: str, is_first: bool) -> Links:
+def turn_links(draft: TranscriptRun, run_id: str, is_first: bool) -> Links:
     session = draft.origin.session
     offers = [Offer(f"cc:after:{draft.last_uuid}")] if draft.last_uuid else []
     offers += [
@@ -41,7 +41,7 @@ def as_teammate(links: Links, teammate: teams.Teammate, prompt: str) -> Links:
     return links._replace(wants=wants, orphan_of=f"spawn of {teammate}", completed_by=lead)
 
 
-def agent_links(draft: Draft, run_id: str, agent: str, meta: Record) -> tuple[Links, str]:
+def agent_links(draft: TranscriptRun, run_id: str, agent: str, meta: Record) -> tuple[Links, str]:
     """A subagent's links, and its errand if the CLI started it with no spawning call."""
     session = draft.origin.session
     links = _links(draft, run_id, [Offer(_key(session, "inside", agent))] if agent else [])
@@ -61,7 +61,7 @@ def agent_links(draft: Draft, run_id: str, agent: str, meta: Record) -> tuple[Li
     return links._replace(orphan_of=call or f"spawn of {run_id}", completed_by=f"the file {session}.jsonl"), ""
 
 
-def _links(draft: Draft, run_id: str, offers: list[Offer]) -> Links:
+def _links(draft: TranscriptRun, run_id: str, offers: list[Offer]) -> Links:
     assert draft.opening
     first, session = draft.opening.record, draft.origin.session
     # A subagent's file names the session that its parent's records name, which a resumed file may not share.
@@ -77,7 +77,7 @@ def _links(draft: Draft, run_id: str, offers: list[Offer]) -> Links:
     return Links(session, run_id, offers, aliases=aliases, copy_rank=rank)
 
 
-def _spawn_offers(draft: Draft, session: str) -> Iterator[Offer]:
+def _spawn_offers(draft: TranscriptRun, session: str) -> Iterator[Offer]:
     launched = set()
     for spawn in draft.tools.spawns.calls.values():
         event = spawn.event

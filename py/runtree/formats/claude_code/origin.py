@@ -46,13 +46,13 @@ def side_files(records: list[bytes]) -> dict[str, bytes]:
 
 
 @dataclass
-class Origin:
+class TranscriptFile:
     source: Source
     session: str
     agent: str  # the subagent whose own file this is, if any
 
     @classmethod
-    def of(cls, source: Source) -> "Origin":
+    def of(cls, source: Source) -> "TranscriptFile":
         stem = _stem(source.path)
         first = next((record for record in source.opening if "uuid" in record), {})
         agent = ""

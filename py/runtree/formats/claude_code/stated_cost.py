@@ -1,11 +1,11 @@
 """The running total of a session's cost, which newer versions write in `cost-state` records."""
 
-from runtree.formats.claude_code.draft import Draft
+from runtree.formats.claude_code.draft import TranscriptRun
 from runtree.formats.values import as_number
 from runtree.model import Run
 
 
-def note_stated_cost(run: Run, draft: Draft) -> None:
+def note_stated_cost(run: Run, draft: TranscriptRun) -> None:
     """Set the run's `session_cost` from the last statement among its records.
 
     One that a fork copied speaks of another session.

@@ -3,7 +3,7 @@
 import zlib
 from typing import Any, NamedTuple
 
-from runtree.formats.claude_code.draft import Draft, event_id
+from runtree.formats.claude_code.draft import TranscriptRun, event_id
 from runtree.formats.claude_code.records import Record, Voice, parent_of, text_of, voice_of
 from runtree.formats.outline import digest
 from runtree.formats.source import Line, StaleCheckpointError
@@ -14,7 +14,7 @@ _TITLES = {"custom-title": "customTitle", "ai-title": "aiTitle"}
 REMEMBERED_TURNS = 50
 
 
-class Turn(NamedTuple):
+class TurnStart(NamedTuple):
     id: str
     parent: str = ""  # the record that its prompt follows
     branch_point: str | None = None
@@ -24,17 +24,17 @@ class Turn(NamedTuple):
     inferred: bool = False
 
 
-class Thread:
+class TurnHistory:
     def __init__(self, state: dict[str, Any]) -> None:
-        self.turns: list[Turn] = []  # the last is the open one
+        self.turns: list[TurnStart] = []  # the last is the open one
         self.titles: dict[str, str] = dict(state.get("titles", {}))
         # Old titles, by the record that each describes. Most describe another file.
         self.summaries: dict[str, str] = dict(state.get("summaries", {}))
-        self._first_after: dict[str, Turn] = {}
+        self._first_after: dict[str, TurnStart] = {}
         self._prompts: set[str | tuple[str, int]] = set()
         self._forgotten: str = state.get("forgotten", "")
         for fields in state.get("turns", ()):
-            self._add(Turn(*fields))
+            self._add(TurnStart(*fields))
 
     def state(self) -> dict[str, Any]:
         older, recent = self.turns[:-REMEMBERED_TURNS], self.turns[-REMEMBERED_TURNS:]
@@ -50,7 +50,7 @@ class Thread:
         self._need(as_text(prompt.get("uuid")), f">{parent_of(prompt)}")
         return not self._prompts.isdisjoint((as_text(prompt.get("uuid")), (parent_of(prompt), _fingerprint(prompt))))
 
-    def begin(self, line: Line, last: Draft) -> None:
+    def begin(self, line: Line, last: TranscriptRun) -> None:
         """Open a turn, after the run that was being written."""
         parent = parent_of(line.record)
         # A rewind may be followed by a local command, or a hook, before the next prompt.
@@ -74,12 +74,12 @@ class Thread:
         if self._forgotten and any(_hashed(name) in self._forgotten for name in names):
             raise StaleCheckpointError
 
-    def _add(self, turn: Turn) -> None:
+    def _add(self, turn: TurnStart) -> None:
         self.turns.append(turn)
         self._first_after.setdefault(turn.parent, turn)
         self._prompts.update((turn.id, (turn.parent, turn.fingerprint)))
 
-    def title_after(self, draft: Draft) -> str:
+    def title_after(self, draft: TranscriptRun) -> str:
         """The session's title once this run's records are read. The user's own outranks the model's."""
         for record in draft.bookkeeping:
             kind = record["type"]
@@ -92,12 +92,12 @@ class Thread:
         return next(filter(None, map(self.titles.get, (*_TITLES, "summary"))), "")
 
 
-def _turn(line: Line, parent: str) -> Turn:
+def _turn(line: Line, parent: str) -> TurnStart:
     record = line.record
     # Only prompts can be alternatives to each other.
     placed = voice_of(record) is Voice.PROMPT and "parentUuid" in record
     point = (parent or f"start:{as_text(record.get('sessionId'))}") if placed else None
-    return Turn(event_id(line), parent, point, _fingerprint(record))
+    return TurnStart(event_id(line), parent, point, _fingerprint(record))
 
 
 def _hashed(name: str) -> str:

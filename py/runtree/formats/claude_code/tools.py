@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from runtree.formats.claude_code.calls import ModelCall
 from runtree.formats.claude_code.meanings import TOOLS, exit_code_of
-from runtree.formats.claude_code.origin import Origin
+from runtree.formats.claude_code.origin import TranscriptFile
 from runtree.formats.claude_code.records import Record, text_in
 from runtree.formats.claude_code.spawns import SPAWNING_TOOLS, Spawns
 from runtree.formats.meanings import describe_action
@@ -26,7 +26,7 @@ class _Early(NamedTuple):
 
 
 class ToolCalls:
-    def __init__(self, origin: Origin, records: list[bytes], texts: dict[str, str]) -> None:
+    def __init__(self, origin: TranscriptFile, records: list[bytes], texts: dict[str, str]) -> None:
         """Start with no calls. `records` and `texts` are the run's own, and are added to."""
         self.spawns = Spawns()
         self._origin, self._records, self._texts = origin, records, texts

@@ -4,12 +4,12 @@ from collections.abc import Iterator
 from typing import Any
 
 from runtree.formats.claude_code import teams
-from runtree.formats.claude_code.draft import Draft
+from runtree.formats.claude_code.draft import TranscriptRun
 from runtree.formats.claude_code.links import agent_links, as_teammate, turn_links
-from runtree.formats.claude_code.origin import Origin
+from runtree.formats.claude_code.origin import TranscriptFile
 from runtree.formats.claude_code.records import Record, Voice, parent_of, voice_of
 from runtree.formats.claude_code.stated_cost import note_stated_cost
-from runtree.formats.claude_code.thread import Thread, Turn
+from runtree.formats.claude_code.thread import TurnHistory, TurnStart
 from runtree.formats.outline import one_line
 from runtree.formats.source import Checkpoint, Line, Source
 from runtree.formats.values import as_text
@@ -21,20 +21,20 @@ FOLLOWED = -1  # a mark that no checksum equals: a later turn has settled how th
 
 
 def read(source: Source) -> Iterator[Recording]:
-    origin = Origin.of(source)
+    origin = TranscriptFile.of(source)
     if source.checkpoint and source.checkpoint.state.get("session") != origin.session:
         source.checkpoint = None
     return _Transcript(origin).read()
 
 
 class _Transcript:
-    def __init__(self, origin: Origin) -> None:
+    def __init__(self, origin: TranscriptFile) -> None:
         self.origin = origin
         self.number, self.offset, state = origin.source.checkpoint or Checkpoint(1, 0, {})
-        self.thread = Thread(state)
-        self.main = Draft(origin, self.number)
+        self.thread = TurnHistory(state)
+        self.main = TranscriptRun(origin, self.number)
         # Subagents written inside this file: by agent id, or else by the uuid of each of their records.
-        self.inline: dict[str, Draft] = {}
+        self.inline: dict[str, TranscriptRun] = {}
 
     def read(self) -> Iterator[Recording]:
         agent = self.origin.agent
@@ -52,9 +52,9 @@ class _Transcript:
         yield from self._finish(followed=False)
         self.origin.source.checkpoint = Checkpoint(self.number, self.offset, state)
 
-    def _inline_draft(self, record: Record) -> Draft:
+    def _inline_draft(self, record: Record) -> TranscriptRun:
         agent, parent = as_text(record.get("agentId")), parent_of(record)
-        draft = self.inline.get(agent or parent) or Draft(self.origin, self.number)
+        draft = self.inline.get(agent or parent) or TranscriptRun(self.origin, self.number)
         self.inline[agent or as_text(record.get("uuid")) or "unnamed"] = draft
         return draft
 
@@ -69,7 +69,7 @@ class _Transcript:
         else:
             yield from self._finish(followed=True)
             self.thread.begin(line, self.main)
-            self.main, self.inline = Draft(self.origin, line.number), {}
+            self.main, self.inline = TranscriptRun(self.origin, line.number), {}
             self.number, self.offset = line.number, line.offset
         self.main.add(line, voice)
 
@@ -82,8 +82,8 @@ class _Transcript:
             recording.run.position = position
             yield recording
 
-    def _turn(self, draft: Draft, followed: bool) -> Recording:
-        turn = self.thread.turns[-1] if self.thread.turns else Turn(draft.opening_id)
+    def _turn(self, draft: TranscriptRun, followed: bool) -> Recording:
+        turn = self.thread.turns[-1] if self.thread.turns else TurnStart(draft.opening_id)
         recording = self._recording(draft, turn.id, turn.id, followed)
         if turn.follows:
             draft.follow(turn.after, turn.inferred)
@@ -97,7 +97,7 @@ class _Transcript:
             run.agent, run.session_title = one_line(teammate.name), ""  # the session is its lead's to name
         return recording
 
-    def _agent(self, draft: Draft, followed: bool) -> Recording:
+    def _agent(self, draft: TranscriptRun, followed: bool) -> Recording:
         assert draft.opening
         meta: dict[str, Any] = {}
         first = draft.opening.record
@@ -118,7 +118,7 @@ class _Transcript:
         run.title = one_line(as_text(meta.get("description"))) or run.title
         return recording
 
-    def _recording(self, draft: Draft, run_id: str, name: str, followed: bool) -> Recording:
+    def _recording(self, draft: TranscriptRun, run_id: str, name: str, followed: bool) -> Recording:
         session = self.origin.session
         recording = draft.finish(Run(NAME, f"{NAME}:{session}:{name}", run_id, session), followed)
         if followed and recording.marks is not None:

@@ -10,7 +10,7 @@ from runtree.formats.codex.messages import injection_name, model_texts, user_tex
 from runtree.formats.codex.order import reading_order
 from runtree.formats.codex.replacement import add_copies
 from runtree.formats.codex.tools import call_id_of, duration_of, tool_name
-from runtree.formats.codex.turns import Turn
+from runtree.formats.codex.turns import TurnLines
 from runtree.formats.outline import one_line, rate_limit_flag
 from runtree.formats.rollout import Draft, Entry
 from runtree.formats.values import as_count, as_dict, as_id, as_text
@@ -19,7 +19,7 @@ from runtree.model.event import STANDARD_TIERS
 
 
 class TurnEvents(Draft):
-    def __init__(self, turn: Turn, prefix: str, scope: str, memory: Memory, problems: list[str]) -> None:
+    def __init__(self, turn: TurnLines, prefix: str, scope: str, memory: Memory, problems: list[str]) -> None:
         super().__init__(prefix, turn.lines, turn.entries, problems)
         self.scope = scope  # makes the keys of calls global
         self.memory = memory

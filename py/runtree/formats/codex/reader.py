@@ -8,9 +8,9 @@ from runtree.formats.codex.events import TurnEvents
 from runtree.formats.codex.links import links_of
 from runtree.formats.codex.memory import Memory, Past
 from runtree.formats.codex.messages import body
-from runtree.formats.codex.thread import UUID, Copies, Thread, find_copies, identify
-from runtree.formats.codex.tools import SPAWN_TOOL, Call, read_call
-from runtree.formats.codex.turns import Turn, split
+from runtree.formats.codex.thread import UUID, Copies, RolloutThread, find_copies, identify
+from runtree.formats.codex.tools import SPAWN_TOOL, ToolExchange, read_call
+from runtree.formats.codex.turns import TurnLines, split
 from runtree.formats.endings import open_run_status
 from runtree.formats.outline import digest, one_line, text_of, unanswered_status
 from runtree.formats.rollout import (
@@ -43,7 +43,7 @@ def read(source: Source) -> Iterator[Recording]:
         yield _record(turn, thread, memory, source.problems)
 
 
-def _record(turn: Turn, thread: Thread, memory: Memory, problems: list[str]) -> Recording:
+def _record(turn: TurnLines, thread: RolloutThread, memory: Memory, problems: list[str]) -> Recording:
     memory.turns += 1
     numbered = f"{thread.rollout}:{memory.turns}"
     run_id = turn.id if turn.id and not turn.id.isdigit() else numbered  # a mere counter recurs in every thread
@@ -90,7 +90,7 @@ def _record(turn: Turn, thread: Thread, memory: Memory, problems: list[str]) -> 
     return draft.recording(run, contents, marks)
 
 
-def _demote_unechoed(turn: Turn, draft: TurnEvents) -> None:
+def _demote_unechoed(turn: TurnLines, draft: TurnEvents) -> None:
     """Turn user messages with no echo into notes. Where what was typed is echoed, any other was injected."""
     if turn.prompt_echoed:
         for event in draft.events:
@@ -98,7 +98,7 @@ def _demote_unechoed(turn: Turn, draft: TurnEvents) -> None:
                 event.kind = Kind.NOTE
 
 
-def _status(turn: Turn, draft: TurnEvents) -> tuple[Status, str]:
+def _status(turn: TurnLines, draft: TurnEvents) -> tuple[Status, str]:
     work = (event for event in reversed(draft.events) if event.kind in (Kind.MODEL, Kind.ERROR))
     last = next(work, None)
     failed = last is not None and last.kind is Kind.ERROR
@@ -118,7 +118,7 @@ def _status(turn: Turn, draft: TurnEvents) -> tuple[Status, str]:
     return open_run_status(turn.followed), ""
 
 
-def _is_final(model: Event, turn: Turn, draft: TurnEvents) -> bool:
+def _is_final(model: Event, turn: TurnLines, draft: TurnEvents) -> bool:
     """Whether a call gave the last word of a turn that has no end event."""
     entries = draft.entries_of(model)
     if any(entry.kind in kinds.CALLS and entry.kind not in kinds.HOSTED_CALLS for entry in entries):
@@ -128,7 +128,7 @@ def _is_final(model: Event, turn: Turn, draft: TurnEvents) -> bool:
     return "final_answer" in phases or (not turn.declared and bool(phases) and "commentary" not in phases)
 
 
-def _describe(draft: TurnEvents, status: Status) -> tuple[list[list[Block]], dict[str, Call]]:
+def _describe(draft: TurnEvents, status: Status) -> tuple[list[list[Block]], dict[str, ToolExchange]]:
     """Fill in each event's row. Returns the content of each, and the spawning calls by event id."""
     contents: list[list[Block]] = []
     spawns = {}
@@ -166,7 +166,7 @@ def _leave_actions_to_spans(events: list[Event]) -> None:
             event.action, event.command, event.exit_code = None, "", None
 
 
-def _set_times(run: Run, turn: Turn, draft: TurnEvents, thread: Thread) -> None:
+def _set_times(run: Run, turn: TurnLines, draft: TurnEvents, thread: RolloutThread) -> None:
     run.started_at = draft.time_of(turn.opener or 0) or thread.started_at
     if turn.end is not None:
         run.ended_at = draft.time_of(turn.end)
@@ -176,7 +176,7 @@ def _set_times(run: Run, turn: Turn, draft: TurnEvents, thread: Thread) -> None:
         run.ended_at = max(filter(None, (event.ended_at or event.started_at for event in work)), default=None)
 
 
-def _set_task(run: Run, draft: TurnEvents, contents: list[list[Block]], thread: Thread) -> None:
+def _set_task(run: Run, draft: TurnEvents, contents: list[list[Block]], thread: RolloutThread) -> None:
     for event, blocks in zip(draft.events, contents, strict=True):
         if event.kind is Kind.PROMPT:
             run.task_event = event.id
@@ -192,7 +192,7 @@ def _set_task(run: Run, draft: TurnEvents, contents: list[list[Block]], thread: 
         run.title = one_line(thread.agent_path) or next(commands, "")
 
 
-def _set_answer(run: Run, turn: Turn, draft: TurnEvents, contents: list[list[Block]]) -> None:
+def _set_answer(run: Run, turn: TurnLines, draft: TurnEvents, contents: list[list[Block]]) -> None:
     for event, blocks in zip(reversed(draft.events), reversed(contents), strict=True):
         if any(block.part is Part.ANSWER for block in blocks):
             run.answer_event = event.id
@@ -204,7 +204,9 @@ def _set_answer(run: Run, turn: Turn, draft: TurnEvents, contents: list[list[Blo
         describe_message(end, contents[index])
 
 
-def _join_history(run: Run, run_id: str, turn: Turn, draft: TurnEvents, thread: Thread, memory: Memory) -> None:
+def _join_history(
+    run: Run, run_id: str, turn: TurnLines, draft: TurnEvents, thread: RolloutThread, memory: Memory
+) -> None:
     previous = memory.branch[-1] if memory.branch else None
     ordinal = as_count(turn.lines[turn.opener or 0].record.get("ordinal"))
     run.follows = previous.id if previous else None

@@ -24,7 +24,7 @@ class Base(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True)
-class Thread:
+class RolloutThread:
     id: str
     rollout: str  # the thread's id, except in the further file that a revert begins
     session: str
@@ -49,7 +49,7 @@ class Thread:
         return self.origin is not None and self.base is None
 
 
-def identify(source: Source) -> Thread:
+def identify(source: Source) -> RolloutThread:
     """The thread that a file holds.
 
     Only the first `session_meta` speaks of this file. The ones right after it are its ancestors'.
@@ -70,15 +70,16 @@ def identify(source: Source) -> Thread:
     root = as_id(meta.get("session_id"))
     if parent is None and subagent and root != thread_id:
         parent = root
+    top = root if root and root != thread_id else parent
 
     base = _base(as_dict(meta.get("history_base")))
     rollout = named[2] if named and named[2] else thread_id
     if base and base.rollout == rollout:  # a revert whose file was renamed
         rollout = f"{thread_id}_{first.get('timestamp')}"
-    return Thread(
+    return RolloutThread(
         id=thread_id,
         rollout=rollout,
-        session=thread_id if parent is None else root if root and root != thread_id else parent,
+        session=top if parent and top else thread_id,
         parent=parent,
         origin=as_id(meta.get("forked_from_id")),
         family=as_id(oldest.get("forked_from_id")) or as_id(oldest.get("id")) or thread_id,
@@ -112,7 +113,7 @@ class Copies(NamedTuple):
         return ordinal is not None and ordinal < self.end_ordinal
 
 
-def find_copies(source: Source, thread: Thread) -> Copies:
+def find_copies(source: Source, thread: RolloutThread) -> Copies:
     """Find the copied part of a file. A thread's own work begins at the first turn that is no older than the thread."""
     if thread.own_ordinal is not None:
         return Copies(end_ordinal=thread.own_ordinal)

@@ -25,7 +25,7 @@ _TRUNCATED = re.compile(r"…\d+ (?:tokens|chars) truncated…|\[\.\.\. omitted 
 
 
 @dataclass(slots=True)
-class Call:
+class ToolExchange:
     arguments: Any = None
     output: str | None = None
     images: list[Block] = field(default_factory=list)
@@ -97,8 +97,8 @@ def duration_of(entry: Entry) -> float | None:
     return None if start is None or end is None else end - start
 
 
-def read_call(name: str, entries: list[Entry]) -> Call:
-    call = Call()
+def read_call(name: str, entries: list[Entry]) -> ToolExchange:
+    call = ToolExchange()
     for entry in entries:
         if entry.kind in kinds.CALLS:
             _read_request(call, name, entry)
@@ -119,7 +119,7 @@ def read_call(name: str, entries: list[Entry]) -> Call:
     return call
 
 
-def _read_request(call: Call, name: str, entry: Entry) -> None:
+def _read_request(call: ToolExchange, name: str, entry: Entry) -> None:
     payload = entry.payload
     if "input" in payload:
         call.arguments = payload["input"]
@@ -134,7 +134,7 @@ def _read_request(call: Call, name: str, entry: Entry) -> None:
             call.images = [Block(Part.IMAGE, f"data:image/png;base64,{picture}")]
 
 
-def _read_output(call: Call, payload: dict[str, Any]) -> None:
+def _read_output(call: ToolExchange, payload: dict[str, Any]) -> None:
     """Fill in a call from its output.
 
     Only a header tells of an error, and what the command itself printed must not be taken for one.
@@ -169,7 +169,7 @@ def _read_output(call: Call, payload: dict[str, Any]) -> None:
     _check_exit(call, exit_code, printed)
 
 
-def _read_end(call: Call, about: dict[str, Any]) -> None:
+def _read_end(call: ToolExchange, about: dict[str, Any]) -> None:
     if call.arguments is None:
         command = about.get("command")
         call.arguments = {"command": command} if command else as_dict(about.get("invocation") or about).get("arguments")
@@ -191,7 +191,7 @@ def _read_end(call: Call, about: dict[str, Any]) -> None:
         call.fail(printed or as_text(about.get("status")) or "failed")
 
 
-def _check_exit(call: Call, exit_code: object, printed: str) -> None:
+def _check_exit(call: ToolExchange, exit_code: object, printed: str) -> None:
     if (code := as_exit_code(exit_code)) is not None:
         call.exit_code = call.exit_code or code
     if code:

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 
 from runtree.formats.codex import kinds
 from runtree.formats.codex.messages import injection_name, user_text
-from runtree.formats.codex.thread import Copies, Thread
+from runtree.formats.codex.thread import Copies, RolloutThread
 from runtree.formats.rollout import Entry, unwrap
 from runtree.formats.source import Line
 from runtree.formats.values import as_id
@@ -23,7 +23,7 @@ _DECISIVE = (
 
 
 @dataclass(slots=True)
-class Turn:
+class TurnLines:
     lines: list[Line] = field(default_factory=list)
     entries: list[Entry] = field(default_factory=list)
     opener: int | None = None  # the position of the line that made it a run; earlier ones are the file's preamble
@@ -41,20 +41,20 @@ class Turn:
         return (self.prompt_seen or self.prompt_echoed) and not (self.declared or self.worked) and self.end is None
 
 
-def split(lines: Iterable[Line], thread: Thread, copies: Copies) -> Iterator[Turn]:
-    turn = Turn()
+def split(lines: Iterable[Line], thread: RolloutThread, copies: Copies) -> Iterator[TurnLines]:
+    turn = TurnLines()
     for line in lines:
         entry = unwrap(line.record)
         if turn.copied and not copies.include(line):
             turn.followed = True
             yield turn
-            turn = Turn()
+            turn = TurnLines()
         if entry.kind in _DECISIVE:
             if _opens_turn(entry, turn, thread):
                 if turn.opener is not None:
                     turn.followed = True
                     yield turn
-                    turn = Turn()
+                    turn = TurnLines()
                 turn.opener = len(turn.lines)
                 turn.copied = copies.include(line)
             if turn.opener is not None:
@@ -65,7 +65,7 @@ def split(lines: Iterable[Line], thread: Thread, copies: Copies) -> Iterator[Tur
         yield turn
 
 
-def _opens_turn(entry: Entry, turn: Turn, thread: Thread) -> bool:
+def _opens_turn(entry: Entry, turn: TurnLines, thread: RolloutThread) -> bool:
     kind, payload = entry
     if kind == kinds.START:
         is_repeat = turn.id is not None and turn.id == as_id(payload.get("turn_id"))
@@ -84,7 +84,7 @@ def _opens_turn(entry: Entry, turn: Turn, thread: Thread) -> bool:
     return turn.opener is None and (kind != kinds.TOKEN_COUNT or bool(payload.get("info")))
 
 
-def _note(entry: Entry, turn: Turn) -> None:
+def _note(entry: Entry, turn: TurnLines) -> None:
     kind = entry.kind
     if kind in kinds.WORK:
         turn.worked = True

@@ -41,9 +41,7 @@ def read(source: Source) -> Iterator[Recording]:
     place = dict(sorted((kept | _place_in(source.path)).items()))
     parent = as_id(place.get("parent"))
     thread = Thread(
-        name
-        if _ID.fullmatch(name) or place
-        else f"{name}-{digest(source.opening[:1] or source.head[:_TELLING_BYTES].hex()):x}",
+        name if _ID.fullmatch(name) or place else _name_by_content(name, source),
         project=as_text(place.get("project")),
         side_lines=[side_line(name + _PLACE, place)] if place else [],
         agent="subagent" if parent else "",

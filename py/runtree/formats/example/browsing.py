@@ -11,7 +11,7 @@ from runtree.formats.webbrain.reader import SCHEMA
 Data = dict[str, Any]
 
 
-class Step(NamedTuple):
+class BrowserStep(NamedTuple):
     said: str
     tool: str
     arguments: Data
@@ -21,29 +21,31 @@ class Step(NamedTuple):
 
 TASK = "Renew my library books"
 LOANS = "Tide Tables for Beginners, due Friday\nA Field Guide to Moss, due Friday"
-COVERED = Step("Renewing both.", "click", {"text": "Renew all"}, error="The button is covered by a survey dialog")
+COVERED = BrowserStep(
+    "Renewing both.", "click", {"text": "Renew all"}, error="The button is covered by a survey dialog"
+)
 OPENING = [
-    Step("I'll open your loans.", "navigate", {"url": "https://library.example/loans"}),
-    Step("Reading the list.", "read_page", {}, seen=LOANS),
+    BrowserStep("I'll open your loans.", "navigate", {"url": "https://library.example/loans"}),
+    BrowserStep("Reading the list.", "read_page", {}, seen=LOANS),
     COVERED,
 ]
 STUCK = [*OPENING, *[COVERED._replace(said="Trying the button again.")] * 3]
 RECOVERED = [
     *OPENING,
-    Step("A survey is in the way. I'll close it.", "click", {"text": "No thanks"}),
+    BrowserStep("A survey is in the way. I'll close it.", "click", {"text": "No thanks"}),
     COVERED._replace(error="", seen="2 loans renewed for three weeks"),
 ]
 CALENDAR = [
-    Step("Opening the calendar.", "navigate", {"url": "https://calendar.example/new"}),
-    Step("Adding the day.", "type_text", {"field": "Title", "text": "Return library books"}),
+    BrowserStep("Opening the calendar.", "navigate", {"url": "https://calendar.example/new"}),
+    BrowserStep("Adding the day.", "type_text", {"field": "Title", "text": "Return library books"}),
 ]
-HOLD = [Step("Checking your holds.", "read_page", {}, seen="The Slow Ferry: ready to collect")]
+HOLD = [BrowserStep("Checking your holds.", "read_page", {}, seen="The Slow Ferry: ready to collect")]
 
 
 def files(day: int, start: float) -> dict[str, bytes]:
     session = f"conv_example_{day}"
 
-    def run(number: int, task: str, steps: list[Step], answer: str | None, **fields: object) -> Data:
+    def run(number: int, task: str, steps: list[BrowserStep], answer: str | None, **fields: object) -> Data:
         started = start + number * 150_000
         events = _events(steps, started, answer)
         record = {
@@ -70,7 +72,7 @@ def files(day: int, start: float) -> dict[str, bytes]:
     return {f"webbrain-session-{session}.json": as_record(bundle)}
 
 
-def _events(steps: list[Step], time: float, answer: str | None) -> list[Data]:
+def _events(steps: list[BrowserStep], time: float, answer: str | None) -> list[Data]:
     events: list[Data] = []
 
     def add(kind: str, latency: int, **data: object) -> None:

@@ -2,7 +2,7 @@
 
 from uuid import NAMESPACE_URL, uuid5
 
-from runtree.formats.example.transcript import PROJECT, Call, Transcript
+from runtree.formats.example.transcript import PROJECT, ScriptedCall, Transcript
 
 MODEL, SMALL_MODEL = "claude-sonnet-4-5", "claude-haiku-4-5"
 
@@ -82,10 +82,10 @@ def _find_the_cause(main: Transcript) -> None:
     )
 
 
-def _trace_the_code(parent: Transcript, after: float) -> Call:
+def _trace_the_code(parent: Transcript, after: float) -> ScriptedCall:
     agent = parent.subagent("Trace how a visit's time becomes a reminder's time.", SMALL_MODEL, after)
     uses = "clinic/schedule.py:14\nclinic/queue.py:52\nclinic/sms.py:31"
-    agent.reply("First, every conversion.", Call("Grep", {"pattern": "astimezone"}, uses, 0.3), seconds=4)
+    agent.reply("First, every conversion.", ScriptedCall("Grep", {"pattern": "astimezone"}, uses, 0.3), seconds=4)
     agent.reply(
         "Three places to read.",
         _read("clinic/schedule.py", SCHEDULE),
@@ -97,7 +97,7 @@ def _trace_the_code(parent: Transcript, after: float) -> Call:
     return agent.as_call("Explore", "Trace the reminder's time")
 
 
-def _reproduce(parent: Transcript, after: float) -> Call:
+def _reproduce(parent: Transcript, after: float) -> ScriptedCall:
     agent = parent.subagent("Reproduce the early reminder across a clock change.", MODEL, after)
     test = _bash("pytest tests/test_schedule.py --zones all", FAILING_TEST, 29, failed=True)
     agent.reply("I'll run the schedule tests in every zone.", test, seconds=4)
@@ -106,7 +106,7 @@ def _reproduce(parent: Transcript, after: float) -> Call:
     return agent.as_call("general-purpose", "Reproduce the early reminder")
 
 
-def _bisect(parent: Transcript, after: float) -> Call:
+def _bisect(parent: Transcript, after: float) -> ScriptedCall:
     agent = parent.subagent("Find the commit that broke test_across_clock_change.", SMALL_MODEL, after)
     bisect = _bash("git bisect run pytest -k clock_change", "7c1e90b is the first bad commit", 44, tokens=7_000)
     agent.reply("Bisecting from the last release.", bisect, seconds=4)
@@ -130,14 +130,14 @@ def _repair_the_queue(main: Transcript) -> None:
     main.reply("Done. Of 1,204 queued reminders, 97 crossed a clock change and were moved.")
 
 
-def _bash(command: str, output: str, seconds: float, failed: bool = False, tokens: int = 900) -> Call:
-    return Call("Bash", {"command": command}, output, seconds, failed, tokens)
+def _bash(command: str, output: str, seconds: float, failed: bool = False, tokens: int = 900) -> ScriptedCall:
+    return ScriptedCall("Bash", {"command": command}, output, seconds, failed, tokens)
 
 
-def _read(path: str, text: str, tokens: int = 2_400) -> Call:
-    return Call("Read", {"file_path": f"{PROJECT}/{path}"}, text, 0.05, tokens=tokens)
+def _read(path: str, text: str, tokens: int = 2_400) -> ScriptedCall:
+    return ScriptedCall("Read", {"file_path": f"{PROJECT}/{path}"}, text, 0.05, tokens=tokens)
 
 
-def _edit(path: str, original: str, old: str, new: str) -> Call:
+def _edit(path: str, original: str, old: str, new: str) -> ScriptedCall:
     arguments = {"file_path": f"{PROJECT}/{path}", "old_string": old, "new_string": new}
-    return Call("Edit", arguments, "The file was updated.", original=original)
+    return ScriptedCall("Edit", arguments, "The file was updated.", original=original)

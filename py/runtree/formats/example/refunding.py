@@ -11,20 +11,20 @@ MODEL = "gpt-4.1"
 DAY = 86_400_000
 
 
-class Call(NamedTuple):
+class RefundCall(NamedTuple):
     tool: str
     arguments: Mapping[str, object]
     result: str
     failed: bool = False
 
 
-LOOKUP = Call("lookup", {"order": "A1"}, "A kettle, paid $40, returned on Monday")
-POLICY = Call("policy", {"topic": "returns"}, "Refund up to the amount paid")
-REFUND = Call("refund", {"order": "A1", "amount": 40}, "Refunded $40")
+LOOKUP = RefundCall("lookup", {"order": "A1"}, "A kettle, paid $40, returned on Monday")
+POLICY = RefundCall("policy", {"topic": "returns"}, "Refund up to the amount paid")
+REFUND = RefundCall("refund", {"order": "A1", "amount": 40}, "Refunded $40")
 USUAL = [LOOKUP, POLICY, REFUND]
 SKIPPING = [LOOKUP, REFUND]
 LOOPING = [LOOKUP, *[POLICY._replace(result="Request timed out after 2000 ms", failed=True)] * 3, POLICY, REFUND]
-OVERPAYING = [LOOKUP, POLICY, Call("refund", {"order": "A1", "amount": 400}, "Refunded $400")]
+OVERPAYING = [LOOKUP, POLICY, RefundCall("refund", {"order": "A1", "amount": 400}, "Refunded $400")]
 # By the version of the prompt, oldest first.
 RUNS = {
     "v1": [USUAL, USUAL, LOOPING, USUAL, USUAL, USUAL],
@@ -47,7 +47,7 @@ def files(last_start: float) -> dict[str, bytes]:
     return {f"refund-bot-{int(last_start // DAY)}.jsonl": b"".join(lines)}
 
 
-def _spans(trace: str, start: float, calls: list[Call]) -> Iterator[dict[str, Any]]:
+def _spans(trace: str, start: float, calls: list[RefundCall]) -> Iterator[dict[str, Any]]:
     def span(number: int, operation: str, name: str, since: float, own: Mapping[str, object]) -> dict[str, Any]:
         return {
             "traceId": trace,

@@ -12,7 +12,7 @@ from runtree.formats.values import as_record
 PROJECT = "/home/demo/clinic"
 
 
-class Call(NamedTuple):
+class ScriptedCall(NamedTuple):
     tool: str
     arguments: dict[str, Any]
     result: str
@@ -39,7 +39,7 @@ class Transcript:
         self._task = text
         self._add("user", after, message={"role": "user", "content": text})
 
-    def reply(self, text: str, *calls: Call, seconds: float = 5, thinking: str = "") -> None:
+    def reply(self, text: str, *calls: ScriptedCall, seconds: float = 5, thinking: str = "") -> None:
         """Write one model call, and the tools that it asks for, all running at once."""
         ids = [f"toolu_{self._id(call)[:8]}" for call in range(len(calls))]
         blocks: list[dict[str, Any]] = [{"type": "thinking", "thinking": thinking}] if thinking else []
@@ -75,12 +75,12 @@ class Transcript:
         self.subagents.append(agent)
         return agent
 
-    def as_call(self, kind: str, description: str) -> Call:
+    def as_call(self, kind: str, description: str) -> ScriptedCall:
         """The call that launched this subagent, once its story is told."""
         self._sidecar = {"agentType": kind, "description": description}
         started = datetime.fromisoformat(self.records[0]["timestamp"]).timestamp()
         arguments = {"description": description, "subagent_type": kind, "prompt": self._task}
-        return Call("Agent", arguments, self._report, self.time / 1000 - started + 1, agent=self)
+        return ScriptedCall("Agent", arguments, self._report, self.time / 1000 - started + 1, agent=self)
 
     def compact(self, summary: str, tokens_after: int) -> None:
         sizes = {"trigger": "auto", "preTokens": self._cached + self._fresh, "postTokens": tokens_after}

@@ -7,7 +7,7 @@ from pathlib import PurePosixPath
 from typing import Any
 
 from runtree.formats.builder import Compaction, Reader, Request, Response, Thread, mark
-from runtree.formats.builder.draft import Draft, Written
+from runtree.formats.builder.draft import RunDraft, Written
 from runtree.formats.builder.history import History
 from runtree.formats.builder.reading import timed
 from runtree.formats.builder.runs import record
@@ -84,7 +84,7 @@ def _record(stretch: Stretch, agent: Agent, memory: Memory, problems: list[str])
     run = Run(READER.name, f"harness:{agent.id}:{started_as or memory.runs}", run_id, agent.session)
     run.thread, run.position = agent.id, memory.runs
 
-    draft = Draft(list(_written(stretch, memory.runs, problems)), str(memory.runs), model="")
+    draft = RunDraft(list(_written(stretch, memory.runs, problems)), str(memory.runs), model="")
     run.started_at = as_time(start.get("startedAt")) or draft.written[opener].time
     thread = Thread(agent.id, project=agent.project, agent=as_text(agent.sidechain.get("agentType")))
     recording = record(run, draft, thread, READER.rules, stretch.followed, problems)
@@ -137,7 +137,7 @@ def _set_compactions(events: list[Event], memory: Memory) -> None:
             compaction = None
 
 
-def _links(run_id: str, agent: Agent, run_span: dict[str, Any], draft: Draft) -> Links:
+def _links(run_id: str, agent: Agent, run_span: dict[str, Any], draft: RunDraft) -> Links:
     links = Links(agent.session, run_id, spans.offers(draft, agent.id))
     parent, call_id = as_id(agent.sidechain.get("parentSessionId")), as_id(agent.sidechain.get("toolCallId"))
     if parent is None and not run_span.get("parentSpanId"):

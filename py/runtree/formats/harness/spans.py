@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from runtree.formats.builder.draft import Draft, Row
+from runtree.formats.builder.draft import EventDraft, RunDraft
 from runtree.formats.builder.rows import child_of
 from runtree.formats.rollout import unwrap
 from runtree.formats.values import as_dict, as_id
@@ -11,7 +11,7 @@ from runtree.model import Flag, Kind, Offer
 Span = dict[str, Any]
 
 
-def keep_recorded_parents(draft: Draft, run_span: Span) -> None:
+def keep_recorded_parents(draft: RunDraft, run_span: Span) -> None:
     """Apply the recorded span parents, except that a tool recorded under the run stays under its model call."""
     run_span_id = as_id(run_span.get("spanId"))
     earlier: dict[str | None, str] = {}
@@ -28,7 +28,7 @@ def keep_recorded_parents(draft: Draft, run_span: Span) -> None:
             earlier[as_id(span.get("spanId"))] = event.id
 
 
-def settle_spawns(draft: Draft) -> None:
+def settle_spawns(draft: RunDraft) -> None:
     """Decide which failed tasks launched a child.
 
     One with no span of its own never started; one that failed later has a child that it omits.
@@ -41,7 +41,7 @@ def settle_spawns(draft: Draft) -> None:
                 row.event.kind = Kind.TOOL
 
 
-def offers(draft: Draft, agent: str) -> list[Offer]:
+def offers(draft: RunDraft, agent: str) -> list[Offer]:
     return [
         Offer(key, row.event.id)
         for row in draft.rows
@@ -62,6 +62,6 @@ def keys(span: Span, span_field: str, child: str | None, parent: str | None, cal
     return found
 
 
-def _span_of(row: Row, draft: Draft) -> Span:
+def _span_of(row: EventDraft, draft: RunDraft) -> Span:
     payloads = (as_dict(draft.written[position].line.record.get("payload")) for position in reversed(row.event.records))
     return next((span for payload in payloads if (span := as_dict(payload.get("span")))), {})

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
 from runtree.formats import databases
-from runtree.formats.databases import Database, Row, Tables
+from runtree.formats.databases import Database, TableRow, Tables
 from runtree.formats.limits import InputError, load_json
 from runtree.formats.opencode.messages import Record
 from runtree.formats.opencode.sessions import Session, in_order
@@ -28,7 +28,7 @@ def sessions(source: Source) -> Iterator[Session]:
             yield session_of(_rows(database, thread), source.problems)
 
 
-def session_of(rows: Iterable[Row], problems: list[str]) -> Session:
+def session_of(rows: Iterable[TableRow], problems: list[str]) -> Session:
     by_table: dict[str, list[Record]] = defaultdict(list)
     for row in rows:
         by_table[row.table].append(row.fields)
@@ -92,8 +92,10 @@ def _active(database: Database, seen: _Recent | None) -> tuple[set[str], _Recent
     return threads, recent
 
 
-def _rows(database: Database, thread: str) -> list[Row]:
-    own = [Row(table, fields) for table in SESSIONS for fields in database.select(table, "where id = ?", thread)][-1:]
+def _rows(database: Database, thread: str) -> list[TableRow]:
+    own = [TableRow(table, fields) for table in SESSIONS for fields in database.select(table, "where id = ?", thread)][
+        -1:
+    ]
     is_second = any(row.table == "session_v2" for row in own)
     first, second = _first_rows(database, thread), _second_rows(database, thread)
     # An upgrade copies the messages, so only one of the two is read.
@@ -101,20 +103,20 @@ def _rows(database: Database, thread: str) -> list[Row]:
     return rows + own
 
 
-def _first_rows(database: Database, thread: str) -> Iterator[Row]:
-    parts: dict[object, list[Row]] = defaultdict(list)
+def _first_rows(database: Database, thread: str) -> Iterator[TableRow]:
+    parts: dict[object, list[TableRow]] = defaultdict(list)
     for fields in database.select("part", f"{_OF_SESSION} order by id", thread):
-        parts[fields.get("message_id")].append(Row("part", fields))
+        parts[fields.get("message_id")].append(TableRow("part", fields))
     for fields in database.select("message", f"{_OF_SESSION} order by time_created, id", thread):
-        yield Row("message", fields)
+        yield TableRow("message", fields)
         yield from parts.pop(fields.get("id"), ())
     yield from (row for strays in parts.values() for row in strays)
 
 
-def _second_rows(database: Database, thread: str) -> Iterator[Row]:
+def _second_rows(database: Database, thread: str) -> Iterator[TableRow]:
     rows = database.select("session_message", _OF_SESSION, thread)
     for fields in sorted(rows, key=_sequence):
-        yield Row("session_message", fields)
+        yield TableRow("session_message", fields)
 
 
 TABLES = Tables(

@@ -14,7 +14,7 @@ from runtree.formats.abridgement import Abridgement, Abridger, Ties
 from runtree.formats.otlp import dialects
 from runtree.formats.otlp.blocks import ANSWER, SEPARATOR
 from runtree.formats.otlp.dialects import Role
-from runtree.formats.otlp.entries import Entry
+from runtree.formats.otlp.entries import OtlpEntry
 from runtree.formats.otlp.fields import id_of, time_of
 from runtree.formats.otlp.reader import nodes_of, span_id_of
 from runtree.formats.otlp.restore import may_be_exported
@@ -65,7 +65,7 @@ def ties(raw: bytes) -> Ties:
     """
     if may_be_exported(raw):
         return Ties((), -math.inf)
-    entry = Entry.of(raw, json.loads(raw))
+    entry = OtlpEntry.of(raw, json.loads(raw))
     span_id = span_id_of(entry)
     start = time_of(entry.item.get("startTimeUnixNano")) if "span" in entry.record else math.inf
     return Ties((span_id, _closed(span_id), id_of(entry.item.get("parentSpanId"))), start or 0)

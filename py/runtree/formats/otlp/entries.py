@@ -25,7 +25,7 @@ _SPAN_IDS = re.compile(rb"\n\x10.{16}\x12\x08", re.DOTALL)
 _LOG_IDS = re.compile(rb"J\x10.{16}R\x08", re.DOTALL)
 
 
-class Entry(NamedTuple):
+class OtlpEntry(NamedTuple):
     """A record, as it is stored and as it is parsed."""
 
     raw: bytes
@@ -64,7 +64,7 @@ def recognises(source: Source) -> bool:
     return _is_protobuf(sample) or _is_framed(sample) or console.recognises(source)
 
 
-def entries_of(source: Source) -> Iterator[Entry]:
+def entries_of(source: Source) -> Iterator[OtlpEntry]:
     """The entries after the checkpoint, which moves past them where the file is one that can grow."""
     for request in _unread_requests(source):
         ties: Counter[str] = Counter()  # for each request, so that one sent again has the same records
@@ -74,7 +74,9 @@ def entries_of(source: Source) -> Iterator[Entry]:
                     yield from _entries(signal, resource, scope, ties, source.problems)
 
 
-def _entries(signal: _Signal, resource: Json, scope: Json, ties: Counter[str], problems: list[str]) -> Iterator[Entry]:
+def _entries(
+    signal: _Signal, resource: Json, scope: Json, ties: Counter[str], problems: list[str]
+) -> Iterator[OtlpEntry]:
     apart = signal.scopes + signal.items + _ITEMS
     context = {key: value for key, value in (resource | scope).items() if key not in apart}
     opening, closing = f'{{"{signal.item}":'.encode(), b"," + as_record(context)[1:] if context else b"}"
@@ -83,9 +85,9 @@ def _entries(signal: _Signal, resource: Json, scope: Json, ties: Counter[str], p
             problems.append(f"a {signal.item} is not a JSON object, and was left out")
         elif signal is _LOGS:
             record = {signal.item: item, **context, ORDER: _order(in_camel_case(item), ties)}
-            yield Entry.of(as_record(record), record)
+            yield OtlpEntry.of(as_record(record), record)
         else:
-            yield Entry.of(opening + as_record(item) + closing, {signal.item: item, **context})
+            yield OtlpEntry.of(opening + as_record(item) + closing, {signal.item: item, **context})
 
 
 def _order(log: Json, ties: Counter[str]) -> int:

@@ -6,7 +6,7 @@ from collections.abc import Container, Iterable, Iterator
 from copy import copy
 from hashlib import sha256
 
-from runtree.formats.otlp.entries import Entry, entries_of
+from runtree.formats.otlp.entries import OtlpEntry, entries_of
 from runtree.formats.otlp.fields import id_of, time_of
 from runtree.formats.otlp.restore import restore, split
 from runtree.formats.otlp.span import Span
@@ -25,11 +25,11 @@ class _Traces:
 
     def __init__(self, *, is_reported: bool = True) -> None:
         self._is_reported = is_reported
-        self.entries: dict[str, dict[bytes, Entry]] = defaultdict(dict)
+        self.entries: dict[str, dict[bytes, OtlpEntry]] = defaultdict(dict)
         self.notes: Counter[str] = Counter()
         self.last_taken = ""
 
-    def add(self, entry: Entry) -> None:
+    def add(self, entry: OtlpEntry) -> None:
         if not entry.trace and "log" in entry.record:
             self.notes["log records that belong to no trace, and were left out"] += 1
             return
@@ -86,23 +86,23 @@ def read(source: Source) -> Iterator[Recording]:
 def merge(records: list[bytes]) -> list[Recording]:
     traces = _Traces(is_reported=False)
     for raw in records:
-        traces.add(Entry.of(raw, json.loads(raw)))
+        traces.add(OtlpEntry.of(raw, json.loads(raw)))
     return list(traces.take())
 
 
 def nodes_of(records: Iterable[bytes]) -> Iterator[Node]:
     """The spans of one trace, not yet joined."""
-    return _nodes(Entry.of(raw, json.loads(raw)) for raw in records)
+    return _nodes(OtlpEntry.of(raw, json.loads(raw)) for raw in records)
 
 
-def span_id_of(entry: Entry) -> str:
+def span_id_of(entry: OtlpEntry) -> str:
     """An entry's span id. A span with none is given one, and log records with none are gathered under one."""
     if span_id := id_of(entry.item.get("spanId")):
         return span_id
     return sha256(entry.raw).hexdigest()[:16] if "span" in entry.record else "logs"
 
 
-def _nodes(entries: Iterable[Entry]) -> Iterator[Node]:
+def _nodes(entries: Iterable[OtlpEntry]) -> Iterator[Node]:
     spans = defaultdict(list)
     for entry in entries:
         spans[span_id_of(entry)].append(entry)
@@ -112,7 +112,7 @@ def _nodes(entries: Iterable[Entry]) -> Iterator[Node]:
         yield Node(Span(span_id, [entry.record for entry in found]), [entry.raw for entry in found])
 
 
-def _precedence(entry: Entry) -> tuple[bool, float, int, bytes]:
+def _precedence(entry: OtlpEntry) -> tuple[bool, float, int, bytes]:
     """The sort key of a span's entries.
 
     First come its copies, the latest and fullest ahead; then its log records, in order of time.

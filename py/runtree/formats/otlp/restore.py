@@ -7,7 +7,7 @@ from typing import NamedTuple
 from runtree.formats import carried
 from runtree.formats.otlp import dialects, packing
 from runtree.formats.otlp.chat import content_of, messages_in
-from runtree.formats.otlp.entries import Entry
+from runtree.formats.otlp.entries import OtlpEntry
 from runtree.formats.otlp.fields import Json, attributes_of, time_of
 from runtree.formats.otlp.parts import structure
 from runtree.formats.outline import searchable
@@ -20,7 +20,7 @@ _MARKER = packing.ORIGIN.encode()
 class _Piece(NamedTuple):
     """A run's span, a call's span, or a span event."""
 
-    entry: Entry
+    entry: OtlpEntry
     fields: Json
     attributes: Json
 
@@ -29,7 +29,7 @@ def may_be_exported(record: bytes) -> bool:
     return _MARKER in record
 
 
-def split(entry: Entry) -> Iterator[Entry]:
+def split(entry: OtlpEntry) -> Iterator[OtlpEntry]:
     """Give each event of an exported run a record of its own, so that showing one does not parse them all."""
     if _MARKER in entry.raw and "span" in entry.record:
         span = entry.item
@@ -39,12 +39,12 @@ def split(entry: Entry) -> Iterator[Entry]:
             place = {"traceId": span.get("traceId"), packing.ORIGIN: origin}
             records = [entry.record | {"span": {name: span[name] for name in span if name != "events"}}]
             records += [{"event": {**as_dict(event), **place}} for event in as_list(span["events"])]
-            yield from (Entry.of(as_record(record), record) for record in records)
+            yield from (OtlpEntry.of(as_record(record), record) for record in records)
             return
     yield entry
 
 
-def restore(source: str, trace: str, entries: Iterable[Entry]) -> tuple[list[Recording], list[Entry]]:
+def restore(source: str, trace: str, entries: Iterable[OtlpEntry]) -> tuple[list[Recording], list[OtlpEntry]]:
     """The exported runs among a trace's entries, and the entries that are no part of one."""
     others, origins = [], defaultdict(list)
     for entry in entries:

@@ -5,7 +5,7 @@ from pathlib import PurePosixPath
 
 from runtree.formats import databases, row_log
 from runtree.formats.builder import Reader, Thread
-from runtree.formats.databases import Row
+from runtree.formats.databases import TableRow
 from runtree.formats.format import resumed_by
 from runtree.formats.location import Home, Location
 from runtree.formats.pi import database, openclaw
@@ -63,7 +63,7 @@ def _thread(name: str, opening: list[Record]) -> Thread:
     )
 
 
-def _thread_of_row(first: Row) -> Thread:
+def _thread_of_row(first: TableRow) -> Thread:
     thread = _thread(str(first.fields.get("session_id")), [as_dict(parsed(first.fields.get("event_json")))])
     key = as_text(first.fields.get("session_key"))
     return openclaw.as_subagent(thread, key, first.fields) if key else thread

@@ -6,7 +6,7 @@ from itertools import starmap
 from typing import Any
 
 from runtree.formats import databases, limits, row_log
-from runtree.formats.databases import Database, Row, Tables
+from runtree.formats.databases import Database, TableRow, Tables
 from runtree.formats.limits import InputError, load_json, too_large
 from runtree.formats.pi.openclaw import is_subagent
 from runtree.formats.source import Line, Source, StaleCheckpointError
@@ -22,7 +22,7 @@ _WINDOWS = "session_windows"  # gives each session's key
 _NODES = "session_nodes"  # gives each key's label
 
 
-def sessions(source: Source) -> Iterator[tuple[Row, list[Line]]]:
+def sessions(source: Source) -> Iterator[tuple[TableRow, list[Line]]]:
     """Each session's first row, and its lines."""
     with databases.opened(source, TABLES.names) as database:
         if not TABLES.are_in(database):
@@ -32,9 +32,9 @@ def sessions(source: Source) -> Iterator[tuple[Row, list[Line]]]:
                 yield rows[0].row, list(_lines(rows, source.problems))
 
 
-def first_logged(source: Source) -> Row:
+def first_logged(source: Source) -> TableRow:
     """The first of the rows that the companion hands out."""
-    return Row(_EVENTS, next((as_dict(record.get("row")) for record in source.opening[1:2]), {}))
+    return TableRow(_EVENTS, next((as_dict(record.get("row")) for record in source.opening[1:2]), {}))
 
 
 def logged_lines(source: Source) -> Iterator[Line]:
@@ -44,7 +44,7 @@ def logged_lines(source: Source) -> Iterator[Line]:
     yield from _lines(logged, source.problems)
 
 
-def _unplaced(number: int, row: Row) -> row_log.Logged:
+def _unplaced(number: int, row: TableRow) -> row_log.Logged:
     return row_log.Logged(row, number, offset=0)
 
 
@@ -71,11 +71,11 @@ def _sessions(database: Database) -> dict[str, object]:
     return {str(fields["session_id"]): (fields["last"], fields["size"]) for fields in found}
 
 
-def _rows(database: Database, session: str) -> Iterator[Row]:
+def _rows(database: Database, session: str) -> Iterator[TableRow]:
     """A session's rows. The first also says which subagent the session is, if it is one."""
     about = _subagent(database, session)
     for fields in database.select(_EVENTS, "where session_id = ? order by seq", session):
-        yield Row(_EVENTS, {"id": fields.get("seq"), "session_id": session} | about | _unpacked(fields))
+        yield TableRow(_EVENTS, {"id": fields.get("seq"), "session_id": session} | about | _unpacked(fields))
         about = {}
 
 

@@ -8,7 +8,7 @@ from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 
 from runtree.model import Run
-from runtree.model.annotation import About, Anchor, Entry
+from runtree.model.annotation import About, Anchor, StoredAnnotation
 from runtree.store import keys
 from runtree.store.annotations import rows
 from runtree.store.annotations.reading import copies_of
@@ -57,7 +57,7 @@ class _Homes:
         self._runs, self._bodies = Runs(database), Bodies(database)
         self._event_ids: dict[str, set[str]] = {}
 
-    async def in_doubt(self, entries: Sequence[Entry]) -> list[Entry]:
+    async def in_doubt(self, entries: Sequence[StoredAnnotation]) -> list[StoredAnnotation]:
         """The annotations that may have to move.
 
         A few batches of lookups, and no outline, show that the others are in place.
@@ -76,14 +76,14 @@ class _Homes:
                 doubted.append(each)
         return doubted
 
-    async def of(self, entry: Entry) -> Entry:
+    async def of(self, entry: StoredAnnotation) -> StoredAnnotation:
         anchor = entry.anchor
         run = await self._successor(anchor)
         if run is None:
             return entry
         about = About.RUN if anchor.about is About.SESSION and run.session is None else anchor.about
         moved = Anchor(about, run.source, run.identity, anchor.event, run.session, run.thread, run.pool)
-        return Entry(moved, entry.annotation, _state(run) if about is About.EVENT else "")
+        return StoredAnnotation(moved, entry.annotation, _state(run) if about is About.EVENT else "")
 
     async def _successor(self, anchor: Anchor) -> Run | None:
         [same], [heirs] = await copies_of(self._runs, [anchor]), await copies_of(self._runs, [anchor], Index.FORMER)

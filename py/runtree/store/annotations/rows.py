@@ -4,7 +4,7 @@ import json
 from collections.abc import Sequence
 from contextlib import AbstractAsyncContextManager
 
-from runtree.model.annotation import About, Anchor, Annotation, Entry
+from runtree.model.annotation import About, Anchor, Annotation, StoredAnnotation
 from runtree.model.codec import reader
 from runtree.store import codec, keys
 from runtree.store.database import END, Database, Delete, Put, Range, Table
@@ -25,23 +25,23 @@ def key_of(anchor: Anchor) -> str:
     return keys.token(json.dumps(anchor.subject))
 
 
-def row(entry: Entry) -> Put | Delete:
+def row(entry: StoredAnnotation) -> Put | Delete:
     """The write that stores an annotation, or removes it if it is empty."""
     if not entry.annotation:
         return removal(entry)
     return Put(Table.ANNOTATIONS, key_of(entry.anchor), codec.encode(entry))
 
 
-def removal(entry: Entry) -> Delete:
+def removal(entry: StoredAnnotation) -> Delete:
     return Delete(Table.ANNOTATIONS, key_of(entry.anchor))
 
 
-async def get(database: Database, anchors: Sequence[Anchor]) -> list[Entry | None]:
+async def get(database: Database, anchors: Sequence[Anchor]) -> list[StoredAnnotation | None]:
     return list(map(_decoded, await database.get(Table.ANNOTATIONS, list(map(key_of, anchors)))))
 
 
-async def every(database: Database) -> list[Entry]:
-    found: list[Entry] = []
+async def every(database: Database) -> list[StoredAnnotation]:
+    found: list[StoredAnnotation] = []
     after = ""
     while page := await database.keys(Table.ANNOTATIONS, Range(after, END, PAGE)):
         found += filter(None, map(_decoded, await database.get(Table.ANNOTATIONS, page)))
@@ -55,7 +55,7 @@ async def exist(database: Database) -> bool:
     return bool(await database.keys(Table.ANNOTATIONS, Range("", END, 1)))
 
 
-def _decoded(stored: bytes | None) -> Entry | None:
+def _decoded(stored: bytes | None) -> StoredAnnotation | None:
     """Decode a stored annotation.
 
     A damaged row becomes one about no run, whose note is the row's text, so a backup still saves it.
@@ -63,8 +63,8 @@ def _decoded(stored: bytes | None) -> Entry | None:
     if stored is None:
         return None
     try:
-        entry: Entry = reader(Entry)(json.loads(stored))
+        entry: StoredAnnotation = reader(StoredAnnotation)(json.loads(stored))
     except codec.DAMAGE:
         text = stored.decode(errors="replace")
-        return Entry(Anchor(About.RUN, "damaged", keys.token(text)), Annotation(note=text))
+        return StoredAnnotation(Anchor(About.RUN, "damaged", keys.token(text)), Annotation(note=text))
     return entry

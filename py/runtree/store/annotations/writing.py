@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from runtree.analysis.annotations import merged, revised
 from runtree.model import Run
-from runtree.model.annotation import BLANK, About, Anchor, Annotation, Entry
+from runtree.model.annotation import BLANK, About, Anchor, Annotation, StoredAnnotation
 from runtree.store import keys
 from runtree.store.annotations import rows
 from runtree.store.annotations.reading import copies_of
@@ -32,16 +32,16 @@ async def revise(database: Database, anchor: Anchor, before: Annotation, after: 
     async with rows.lock(database):
         [stored] = await rows.get(database, [anchor])
         annotation = revised(stored.annotation if stored else BLANK, before, after)
-        await database.write([rows.row(Entry(anchor, annotation))])
+        await database.write([rows.row(StoredAnnotation(anchor, annotation))])
     return annotation
 
 
-async def restore(database: Database, entries: Sequence[Entry]) -> None:
+async def restore(database: Database, entries: Sequence[StoredAnnotation]) -> None:
     async with rows.lock(database):
         await database.write(await merging(database, [entry._replace(seen_in="") for entry in entries]))
 
 
-async def merging(database: Database, entries: Sequence[Entry]) -> list[Put | Delete]:
+async def merging(database: Database, entries: Sequence[StoredAnnotation]) -> list[Put | Delete]:
     """The rows that add these to what is stored. The caller holds the lock."""
     held = {each.anchor.subject: each for each in await rows.get(database, [each.anchor for each in entries]) if each}
     for entry in entries:
@@ -51,7 +51,7 @@ async def merging(database: Database, entries: Sequence[Entry]) -> list[Put | De
     return list(map(rows.row, held.values()))
 
 
-async def going_with(database: Database, doomed: Sequence[Run]) -> list[Entry]:
+async def going_with(database: Database, doomed: Sequence[Run]) -> list[StoredAnnotation]:
     """The annotations that would be about nothing if these runs were deleted."""
     stored, gone = Runs(database), {run.key for run in doomed}
     identities, sizes = set(map(keys.identity_of, doomed)), Counter(run.session for run in doomed)

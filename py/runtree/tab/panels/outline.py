@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from runtree.analysis.family import Family
-from runtree.analysis.outline.turns import Turn, Work, turns_of, with_cache_breaks
+from runtree.analysis.outline.turns import SessionTurn, Work, turns_of, with_cache_breaks
 from runtree.model import Run
 from runtree.store.database import StoreError
 from runtree.store.turns import work_in
@@ -28,7 +28,7 @@ class Outline(Panel):
         super().__init__(state)
         self._most = TURNS_AT_ONCE
         self._session: Family | None = None
-        self._turns: list[Turn] = []
+        self._turns: list[SessionTurn] = []
         self._breaks: set[str] = set()
         # By run key. What was read of a turn is good for as long as its runs are the same.
         self._read: dict[str, tuple[Sequence[Run], Work | str]] = {}
@@ -60,7 +60,7 @@ class Outline(Panel):
         self._read = {key: read for key, read in self._read.items() if read[0] == runs.get(key)}
         self._breaks = with_cache_breaks(session)
 
-    async def _work(self, session: Family, turn: Turn) -> Work | str:
+    async def _work(self, session: Family, turn: SessionTurn) -> Work | str:
         try:
             return await work_in(self.state.outlines.bodies, session, turn)
         except StoreError as error:

@@ -8,7 +8,7 @@ from markupsafe import Markup
 from runtree.analysis.family import Place
 from runtree.analysis.sessions import original_session_title
 from runtree.model import Event, Run
-from runtree.model.annotation import About, Annotation, Entry
+from runtree.model.annotation import About, Annotation, StoredAnnotation
 from runtree.views import names
 from runtree.views.address import Address
 from runtree.views.figures import counted
@@ -51,7 +51,7 @@ def editor(about: About, title: str, annotation: Annotation, tags_in_use: Sequen
     return render("annotations/editor.html", about=about, title=title, annotation=annotation, others=others)
 
 
-def loss(entries: Sequence[Entry]) -> str:
+def loss(entries: Sequence[StoredAnnotation]) -> str:
     """What a deletion takes of the user's own. Empty if nothing."""
     going = [entry.annotation for entry in entries]
     counts = {

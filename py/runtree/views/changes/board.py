@@ -5,7 +5,7 @@ from functools import cached_property
 
 from markupsafe import Markup
 
-from runtree.analysis.changes.calls import Call
+from runtree.analysis.changes.calls import EditOrCommand
 from runtree.analysis.changes.files import Changes
 from runtree.analysis.changes.patch import Patch
 from runtree.analysis.changes.paths import full_path, project_folder, within
@@ -66,7 +66,7 @@ class Board:
             self._pieces[file.path] = pieces_of(file)
         return first_rows(self._pieces[file.path], self.unfolded.rows[file.path])
 
-    def place(self, call: Call) -> str:
+    def place(self, call: EditOrCommand) -> str:
         """As: turn 2, step 12"""
         turn = None if self.subject.run else self._turns.get(call.run.key)
         is_delegated = self.subject.family.parent(call.run) is not None
@@ -77,11 +77,11 @@ class Board:
         }
         return ", ".join(part for part, is_known in parts.items() if is_known) or "the call"
 
-    def in_history(self, call: Call) -> Address:
+    def in_history(self, call: EditOrCommand) -> Address:
         """History has the prompt and the reasoning that led to it."""
         return self.subject.hrefs.event(call.run.key, call.event.id, view="history", scope="", file="")
 
-    def inspected(self, call: Call) -> Address:
+    def inspected(self, call: EditOrCommand) -> Address:
         return self.subject.hrefs.event(call.run.key, call.event.id)
 
     def elsewhere(self, run: Run, file: ChangedFile) -> Address:

@@ -4,7 +4,7 @@ import math
 
 from markupsafe import Markup
 
-from runtree.model.companion import RECEIVED, Headway, Key, Link, Standing
+from runtree.model.companion import RECEIVED, CompanionState, Connection, Headway, Key
 from runtree.views import figures
 from runtree.views.names import project_name
 from runtree.views.rendering import render
@@ -12,23 +12,23 @@ from runtree.views.rendering import render
 MOST_NAMES = 2  # that the top bar has room for
 
 _WITHOUT_LINK = {
-    Link.CONNECTING: "Connecting…",
-    Link.GONE: "Companion is off",
-    Link.REFUSED: "Companion: pair again",
+    Connection.CONNECTING: "Connecting…",
+    Connection.GONE: "Companion is off",
+    Connection.REFUSED: "Companion: pair again",
 }
 
 
-def sign(standing: Standing | None) -> Markup:
+def sign(standing: CompanionState | None) -> Markup:
     return render("companion/sign.html", companion=standing, text=_summary(standing)) if standing else Markup()
 
 
-def dialog(standing: Standing | None, key: Key | None, fault: str) -> Markup:
+def dialog(standing: CompanionState | None, key: Key | None, fault: str) -> Markup:
     progress = _progress(standing.progress) if standing and standing.progress else ""
     return render("companion/content.html", companion=standing, port=key and key.port, fault=fault, progress=progress)
 
 
-def _summary(standing: Standing) -> str:
-    if standing.link is not Link.LIVE:
+def _summary(standing: CompanionState) -> str:
+    if standing.link is not Connection.LIVE:
         return _WITHOUT_LINK[standing.link]
     if standing.progress:
         return _progress(standing.progress)

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 from markupsafe import Markup
 
-from runtree.analysis.changes.calls import Call
+from runtree.analysis.changes.calls import EditOrCommand
 from runtree.analysis.outline.commands import Verdict
-from runtree.analysis.outline.turns import Turn, Work
+from runtree.analysis.outline.turns import SessionTurn, Work
 from runtree.views.address import Address, Hrefs
 from runtree.views.blocks import gist
 from runtree.views.changes.wording import signed
@@ -29,7 +29,7 @@ class Chip(NamedTuple):
 
 
 def table(
-    turns: Sequence[Turn], works: Mapping[str, Work | str], breaks: Collection[str], hrefs: Hrefs, *, more: int
+    turns: Sequence[SessionTurn], works: Mapping[str, Work | str], breaks: Collection[str], hrefs: Hrefs, *, more: int
 ) -> Markup:
     """By run key, `works` has what is read of each turn, or why it could not be. `breaks` are the runs with a cache
     break."""
@@ -47,7 +47,7 @@ def table(
     )
 
 
-def _link(call: Call, hrefs: Hrefs) -> Address:
+def _link(call: EditOrCommand, hrefs: Hrefs) -> Address:
     return hrefs.run(call.run, event=call.event.id, view="")
 
 
@@ -70,7 +70,7 @@ def _commits(work: Work, hrefs: Hrefs) -> list[Chip]:
     return [Chip(f"commit {each.hash[:7]}".strip(), "", _link(each.call, hrefs), each.subject) for each in work.commits]
 
 
-def _incidents(turn: Turn, breaks: Collection[str], hrefs: Hrefs) -> list[Chip]:
+def _incidents(turn: SessionTurn, breaks: Collection[str], hrefs: Hrefs) -> list[Chip]:
     run, chips = turn.run, []
     if compactions := run.totals.compactions:
         chips.append(

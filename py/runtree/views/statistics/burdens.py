@@ -2,7 +2,7 @@
 
 from runtree.analysis.family import Place
 from runtree.analysis.findings.breaks import cause_of, price_of
-from runtree.analysis.statistics.filling import Item, Origin
+from runtree.analysis.statistics.filling import ContextOrigin, Item
 from runtree.analysis.statistics.load import MOST_ITEMS, Load
 from runtree.model import Kind
 from runtree.views import figures
@@ -13,11 +13,11 @@ from runtree.views.statistics.rankings import detail_of
 
 # The name of each, and its colour in statistics.css.
 ORIGINS = {
-    Origin.START: ("Start", "start"),
-    Origin.TOOL_RESULTS: ("Tool results", "tool"),
-    Origin.MODEL_OUTPUT: ("Model output", "model"),
-    Origin.INJECTED: ("Injected", "injected"),
-    Origin.PROMPTS: ("Prompts", "prompts"),
+    ContextOrigin.START: ("Start", "start"),
+    ContextOrigin.TOOL_RESULTS: ("Tool results", "tool"),
+    ContextOrigin.MODEL_OUTPUT: ("Model output", "model"),
+    ContextOrigin.INJECTED: ("Injected", "injected"),
+    ContextOrigin.PROMPTS: ("Prompts", "prompts"),
 }
 _TOKENS = Figure("Tokens", figures.compact, "Estimated from recorded sizes")
 _READ = Figure("Read", figures.compact, "Tokens, times the calls that read them")
@@ -74,12 +74,12 @@ def _by(rows: list[Row], otherwise: str = "Read") -> str:
 
 def _named(item: Item, hrefs: Hrefs) -> tuple[str, str]:
     origin, run, event, _ = item
-    if origin is Origin.START:
+    if origin is ContextOrigin.START:
         return (
             "Starting prompt and tools",
             f"of “{run_title(run)}”" if run.parent_id or not hrefs.address.session else "",
         )
     if event.kind is Kind.COMPACTION:
         return "Summary", "and what else a compaction kept"
-    patterns = {Origin.INJECTED: "Injected: {}", Origin.MODEL_OUTPUT: "Output of {}"}
+    patterns = {ContextOrigin.INJECTED: "Injected: {}", ContextOrigin.MODEL_OUTPUT: "Output of {}"}
     return patterns.get(origin, "{}").format(event_name(event)), detail_of(event, run, hrefs)

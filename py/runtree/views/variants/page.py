@@ -4,7 +4,7 @@ from markupsafe import Markup
 
 from runtree.analysis.variants.answers import Answer, Question
 from runtree.analysis.variants.differences import Difference
-from runtree.analysis.variants.sketches import Standing
+from runtree.analysis.variants.sketches import StrokeKind
 from runtree.analysis.variants.splits import FIXED_SPLITS
 from runtree.views import figures
 from runtree.views.address import Address
@@ -40,7 +40,7 @@ def draw(found: Answer, address: Address) -> Markup:
         comparing=comparing,
         wording=wording,
         marked_money=figures.marked_money,
-        Standing=Standing,
+        StrokeKind=StrokeKind,
     )
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from runtree.analysis.variants.answers import Answer, Offer, VariantRow
 from runtree.analysis.variants.differences import Departure, Difference
 from runtree.analysis.variants.grouping import Middle
-from runtree.analysis.variants.sketches import Standing, Stroke
+from runtree.analysis.variants.sketches import Stroke, StrokeKind
 from runtree.analysis.variants.splits import DAY, Side
 from runtree.views import figures
 from runtree.views.compare.wording import listed
@@ -15,7 +15,7 @@ NO_CALLS = "No tool calls"
 MOST_SCORES = 3
 MOST_TOLD = 3  # of the other variants, in one sentence
 
-_SIGNS = {Standing.CHANGED: "*", Standing.SKIPPED: "−"}
+_SIGNS = {StrokeKind.CHANGED: "*", StrokeKind.SKIPPED: "−"}
 
 
 class _Verb(NamedTuple):
@@ -96,14 +96,14 @@ def gist(found: Answer) -> str:
 
 
 def stroke_name(stroke: Stroke) -> str:
-    if stroke.standing is Standing.ELIDED:
+    if stroke.kind is StrokeKind.ELIDED:
         return f"… {figures.counted(stroke.steps, 'step')}"
     return " + ".join(tool if calls == 1 else f"{calls} {tool}" for tool, calls in stroke.tools)
 
 
 def stroke_signs(stroke: Stroke) -> str:
     """That it failed, and how often it is repeated."""
-    is_repeated = stroke.steps > 1 and stroke.standing is not Standing.ELIDED
+    is_repeated = stroke.steps > 1 and stroke.kind is not StrokeKind.ELIDED
     return " ".join(["failed"] * stroke.has_failed + [f"×{figures.number(stroke.steps)}"] * is_repeated)
 
 
@@ -113,7 +113,7 @@ def stroke_text(stroke: Stroke) -> str:
 
 def path_text(sketch: Sequence[Stroke]) -> str:
     """For a terminal: a star marks a step that differs, and a minus one that is skipped."""
-    return " → ".join(_SIGNS.get(stroke.standing, "") + stroke_text(stroke) for stroke in sketch) or NO_CALLS
+    return " → ".join(_SIGNS.get(stroke.kind, "") + stroke_text(stroke) for stroke in sketch) or NO_CALLS
 
 
 def score(row: VariantRow) -> str:

@@ -8,7 +8,7 @@ from dataclasses import replace
 from runtree.formats.files import File
 from runtree.jobs.throttle import Throttle
 from runtree.model import Problem, Report
-from runtree.model.companion import RECEIVED, Key, Link, Listed, News, Role, Standing
+from runtree.model.companion import RECEIVED, CompanionState, Connection, Key, Listed, News, Role
 from runtree.store import bookmarks
 from runtree.store.database import Database, StoreError
 from runtree.store.importer import Importer
@@ -28,12 +28,12 @@ class Follower:
         key: Key,
         transport: Transport,
         database: Database,
-        tell: Callable[[Standing], None],
+        tell: Callable[[CompanionState], None],
         load_libraries: Callable[[], Awaitable[None]] | None = None,
     ) -> None:
         self._key, self._transport, self._database = key, transport, database
         self._tell, self._load_libraries = tell, load_libraries
-        self._standing = Standing()
+        self._state = CompanionState()
         self._throttle = Throttle(PROGRESS_SECONDS)
         self._start_afresh()
 
@@ -44,13 +44,13 @@ class Follower:
             try:
                 await self._follow()
             except GoneError:
-                standing = Standing(Link.GONE)
+                state = CompanionState(Connection.GONE)
             except RefusedError as error:
-                standing = Standing(Link.REFUSED, warnings=list(filter(None, error.args)))
+                state = CompanionState(Connection.REFUSED, warnings=list(filter(None, error.args)))
             except StoreError as error:
-                standing = replace(self._standing, warnings=[f"Importing has stopped. {error}"], progress=None)
+                state = replace(self._state, warnings=[f"Importing has stopped. {error}"], progress=None)
                 rest = RETRY_STORE_SECONDS
-            self._publish(replace(standing, is_asked=False, stored=self._standing.stored))
+            self._publish(replace(state, is_asked=False, stored=self._state.stored))
             self._start_afresh()
             await asyncio.sleep(rest)
 
@@ -91,7 +91,7 @@ class Follower:
             self._backlog.add(Due(each, _unread(each, bookmark)) for each, bookmark in zip(changed, known, strict=True))
 
     async def _import(self, batch: list[Listed]) -> None:
-        stored, work = self._standing.stored, self._backlog.work_of(batch)
+        stored, work = self._state.stored, self._backlog.work_of(batch)
 
         def on_progress(report: Report) -> None:
             if self._throttle.passes():
@@ -137,22 +137,22 @@ class Follower:
     def _report(self, stored: int | None = None, under_way: float = 0, files_under_way: int = 0) -> None:
         now, news = time.monotonic(), self._news
         problems = [problem for shown_from, each in self._problems.values() if shown_from <= now for problem in each]
-        standing = Standing(
-            Link.LIVE,
+        state = CompanionState(
+            Connection.LIVE,
             news.origins,
             news.warnings,
             problems[:SHOWN_PROBLEMS],
             len(problems),
             self._backlog.progress(under_way, files_under_way),
             is_asked=news.is_listing or self._backlog.is_asked,
-            stored=self._standing.stored if stored is None else stored,
+            stored=self._state.stored if stored is None else stored,
         )
-        self._publish(standing)
+        self._publish(state)
 
-    def _publish(self, standing: Standing) -> None:
-        if standing != self._standing:
-            self._standing = standing
-            self._tell(standing)
+    def _publish(self, state: CompanionState) -> None:
+        if state != self._state:
+            self._state = state
+            self._tell(state)
 
 
 def _unread(file: Listed, bookmark: bookmarks.Bookmark | None) -> int | None:

@@ -3,7 +3,7 @@
 from typing import Any
 
 from runtree.jobs.requests import ChooseOrigins, FollowCompanion, Pair
-from runtree.model.companion import Key, Standing
+from runtree.model.companion import CompanionState, Key
 from runtree.store.database import StoreError
 from runtree.worker.companion.client import Client, GoneError, RefusedError, Reply
 from runtree.worker.companion.follower import Follower
@@ -22,7 +22,7 @@ async def pair(request: Pair, job: Job[None]) -> str:
         raise StoreError("The code is wrong, or no longer good. Start “runtree serve” again for a new one.") from error
 
 
-async def follow(request: FollowCompanion, job: Job[Standing]) -> None:
+async def follow(request: FollowCompanion, job: Job[CompanionState]) -> None:
     await Follower(_key(request.key), _Browser(job.host.scope), job.database, job.deliver, job.load_libraries).run()
 
 

@@ -61,7 +61,8 @@ class Mirror:
                 return found
         except (InputError, OSError):
             self.start_again()
-            self.due, self._settled = [], stamp if is_settled else None
+            self.due = []
+            self._settled = stamp if is_settled else None
             raise
 
     def delete(self) -> None:

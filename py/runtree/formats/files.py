@@ -3,7 +3,6 @@
 import gzip
 import io
 import posixpath
-import sys
 import weakref
 import zipfile
 import zlib
@@ -16,13 +15,9 @@ from functools import partial
 from typing import IO, Any, cast
 
 from runtree.formats import limits
+from runtree.formats.compression import zstd
 from runtree.formats.limits import MIB, InputError, ReadError, too_large
 from runtree.formats.source import Checkpoint, Source
-
-if sys.version_info >= (3, 14):
-    from compression import zstd
-else:
-    from backports import zstd
 
 GZIP_MAGIC = b"\x1f\x8b"
 ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"

@@ -54,6 +54,14 @@ def _cause(error: ValueError) -> str:
     return f"{error.msg.removesuffix(' at')} at {line}column {error.colno}"
 
 
+def load_object(text: bytes) -> dict[str, Any]:
+    """Parse a JSON object, or raise ValueError with the cause."""
+    value = load_json(text)
+    if not isinstance(value, dict):
+        raise ValueError("not a JSON object")
+    return value
+
+
 def nests_too_deep(text: bytes) -> bool:
     """Whether JSON nests beyond the limit.
 

@@ -156,7 +156,8 @@ class Source:
         return (Line(number, 0, as_record(record), record) for number, record in numbered)
 
     def _lines(self, first: int, offset: int, containing: bytes) -> Iterator[Line]:
-        limit, broken, parsed = limits.LINE_BYTES, 0, {} if offset else self._parsed
+        limit, broken = limits.LINE_BYTES, 0
+        parsed = {} if offset else self._parsed
         for number, line in enumerate(self._raw_lines(offset) if containing else self._readable(offset), first):
             if len(line) > limit:
                 raise too_large(f"a line (line {number})", limit)

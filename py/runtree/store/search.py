@@ -140,10 +140,11 @@ class _Finding:
         """Runs, each with the texts of those events that may match. None where any may."""
         stored = self._stored
         words = [layout.fold(word) for word in values(terms, Field.TEXT)]
+        needles = [max(words, key=len)] if words else list(map(layout.fold, values(terms, Field.ATTRIBUTE)))
         if not words and values(terms, Field.TOOL, Field.FILE, Field.FAILED, Field.MODEL):
             async for page in stored.pages(self._wanted):
                 yield [(run, None) for run in page]
-        elif needles := [max(words, key=len)] if words else list(map(layout.fold, values(terms, Field.ATTRIBUTE))):
+        elif needles:
             async for found in texts_having(self._database, needles):
                 kept = {key: _having_all(texts, words) for key, texts in found.items()}
                 yield [(run, kept[run.key]) for run in await stored.get(key for key in kept if kept[key])]

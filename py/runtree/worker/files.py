@@ -140,7 +140,8 @@ class _BlobStream(SizedStream):
         self._block_at = block_at
 
     def read(self, size: int = -1) -> bytes:
-        begin, end = self._position, self._size if size < 0 else min(self._position + size, self._size)
+        begin = self._position
+        end = self._size if size < 0 else min(begin + size, self._size)
         if end <= begin:
             return b""
         starts = range(begin - begin % BLOCK_BYTES, end, BLOCK_BYTES)

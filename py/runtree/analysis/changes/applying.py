@@ -71,7 +71,8 @@ def _by_context(lines: list[str], sections: Sequence[Section]) -> str | None:
         if not (old := section.old):
             appended += section.new
             continue
-        if (start := _find(lines, old, max(at, len(lines) - len(old)) if section.is_at_end else at)) is None:
+        earliest = max(at, len(lines) - len(old)) if section.is_at_end else at
+        if (start := _find(lines, old, earliest)) is None:
             return None
         result += lines[copied:start] + section.new
         copied = at = start + len(old)

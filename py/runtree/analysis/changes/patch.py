@@ -69,7 +69,7 @@ def _diff(file: ChangedFile, project: str) -> tuple[str, Remark | None]:
 
 def _lines(file: ChangedFile, old: str, new: str, sections: Sequence[Section]) -> Iterator[str]:
     is_created, is_deleted = file.original is NoText.ABSENT, file.final is NoText.ABSENT
-    old, new = new if is_created else old, old if is_deleted else new
+    old, new = (new if is_created else old), (old if is_deleted else new)
     if is_created == is_deleted and not sections and (is_created or old == new):
         return
     a, b = _quoted(f"a/{old}"), _quoted(f"b/{new}")

@@ -101,7 +101,8 @@ class Row:
     @property
     def calls(self) -> list[CallPair]:
         """The two sides' calls, paired. Those that differ come first, in the order in which they were made."""
-        a, b = self.a.calls if self.a else [], self.b.calls if self.b else []
+        a = self.a.calls if self.a else []
+        b = self.b.calls if self.b else []
         pairs = (CallPair(*pair) for pair in in_any_order(a, b, _CALL_KEYS))
         order = {id(call): at for calls in (a, b) for at, call in enumerate(calls)}
 

@@ -45,7 +45,8 @@ def judged(name: str) -> Name | None:
     """
     words = words_in(name)
     for at in reversed(range(len(words))):
-        before, after = words[at - 1] if at else "", words[at + 1 :]
+        before = words[at - 1] if at else ""
+        after = words[at + 1 :]
         if found := _of_word(before, words[at], is_variable=name.isupper()):
             if _OTHER_SORT.fullmatch(before) or any(map(_ABOUT.fullmatch, after)):
                 return None

@@ -69,8 +69,8 @@ def _fill(call: ChainedCall, before: Filling | None) -> Filling:
     elif before is None or size < before.start.tokens:
         added, kept = _within(messages, size), 0
         start = Item(ContextOrigin.START, call.run, call.event, max(size - _total(added), 0))
-    elif (growth := size - (earlier := before.call.usage.context or 0)) >= 0:
-        start, added, kept = before.start, _share_out(growth, before.call, messages), 1
+    elif size >= (earlier := before.call.usage.context or 0):
+        start, added, kept = before.start, _share_out(size - earlier, before.call, messages), 1
     else:
         # Nothing says what was dropped.
         start, added, kept = before.start, [], (size - before.start.tokens) / (earlier - before.start.tokens)

@@ -1,6 +1,5 @@
 """The lines of a backup: a heading, each annotation and run behind a frame with size and checksum, and an ending."""
 
-import sys
 import zlib
 from collections.abc import Iterator, Mapping, Sequence
 from typing import IO, Any
@@ -8,17 +7,13 @@ from typing import IO, Any
 from runtree import __version__
 from runtree.formats import limits
 from runtree.formats.backup import entry
+from runtree.formats.compression import zstd
 from runtree.formats.format import Format
 from runtree.formats.limits import InputError, load_json, too_large
 from runtree.formats.source import LISTED_LINES, Source
 from runtree.formats.values import as_count, as_dict, as_record
 from runtree.model import Recording
 from runtree.model.annotation import StoredAnnotation
-
-if sys.version_info >= (3, 14):
-    from compression import zstd
-else:
-    from backports import zstd
 
 VERSION = 2
 SUFFIX = ".jsonl.zst"

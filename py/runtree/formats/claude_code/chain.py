@@ -57,7 +57,8 @@ class Chain:
     def note_detour(self, event: Event, parent: str) -> None:
         """Remember that a note hangs, perhaps by way of other notes, from a record outside this run."""
         owner = self.owners.get(parent)
-        if outside := self._detours.get(owner.id) if owner else parent:
+        outside = self._detours.get(owner.id) if owner else parent
+        if outside:
             self._detours[event.id] = outside
 
     def detour_from(self, uuid: str) -> str:

@@ -87,7 +87,9 @@ def _outcome(tool_id: str, records: list[Record]) -> tuple[Record, Record]:
 
 
 def _message(part: Part, said: object) -> list[Block]:
-    blocks = [Block(part, without_tags(text) if part is Part.PROMPT else text)] if (text := text_in(said)) else []
+    blocks = []
+    if text := text_in(said):
+        blocks.append(Block(part, without_tags(text) if part is Part.PROMPT else text))
     for block in blocks_in(said):
         kind, source = as_text(block.get("type")), as_dict(block.get("source"))
         if kind == "image" and (data := as_text(source.get("data"))):

@@ -112,7 +112,8 @@ class TranscriptRun:
         problems, calls = self.origin.source.problems, self.calls.values()
         for call in calls:
             self._texts[call.event.id] = call.finish(problems)
-        if advisors := {call.event.id: found for call in calls if (found := call.advisors(problems))}:
+        advisors = {call.event.id: found for call in calls if (found := call.advisors(problems))}
+        if advisors:
             self.events = [each for event in self.events for each in (event, *advisors.pop(event.id, ()))]
         run.status, run.status_word = self._status(followed)
         self.tools.finish(run.status)

@@ -161,7 +161,8 @@ def _leave_actions_to_spans(events: list[Event]) -> None:
     told = {(event.span_parent, event.action) for event in events if event.kind is Kind.SPAN and event.action}
     for event in events:
         if event.action is Action.CHANGE and (event.id, Action.CHANGE) in told:
-            event.action, event.paths = Action.RUN if event.command else None, ()
+            event.action = Action.RUN if event.command else None
+            event.paths = ()
         if event.action is Action.RUN and (event.id, Action.RUN) in told:
             event.action, event.command, event.exit_code = None, "", None
 

@@ -156,7 +156,8 @@ def _read_output(call: ToolExchange, payload: dict[str, Any]) -> None:
     printed = text
     if exit_code is None:
         header, marker, printed = text.partition("\nOutput:")
-        if found := _EXIT_LINE.search(header) if marker else _EXIT_LINE.match(text):
+        found = _EXIT_LINE.search(header) if marker else _EXIT_LINE.match(text)
+        if found:
             exit_code = found[1]
         elif text.startswith(_FAILURES):
             call.fail(f"{text.splitlines()[0]}: {printed}" if marker else text)

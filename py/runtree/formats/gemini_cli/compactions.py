@@ -49,7 +49,9 @@ def _revise_appended(entry: Entry, record: Record, state: dict[str, Any]) -> boo
     elif record.get("type") == "gemini" and "model" not in record and said(record) == AFTER_SUMMARY:
         # Without the tag, the summary has been taken for a prompt, and only this reply tells.
         entry.items[0] = Compaction(id=entry.id) if copies is None else builder.mark("reply")
-        state["copies"], state["compaction"] = [], entry.id if copies is None else state["compaction"]
+        state["copies"] = []
+        if copies is None:
+            state["compaction"] = entry.id
     elif copies is not None and "$patch" in record:
         entry.items.append(Compaction(id=state.pop("compaction"), kept_from=_match(copies, state)))
     elif copies is not None and entry.id and "model" not in record:

@@ -5,7 +5,7 @@ from typing import Any
 from zipfile import ZipFile
 
 from runtree.formats.files import open_zip, read_member
-from runtree.formats.limits import InputError, load_json
+from runtree.formats.limits import InputError, load_object
 from runtree.formats.source import Source
 from runtree.formats.values import as_dict, as_list
 
@@ -66,7 +66,7 @@ def _archived(archive: ZipFile, problems: list[str]) -> Iterator[tuple[Record, R
 def _entry(archive: ZipFile, name: str, problems: list[str]) -> Record:
     """Read one entry of an archive. A damaged one is reported, and comes back empty."""
     try:
-        return _object(read_member(archive, name))
+        return load_object(read_member(archive, name))
     except (InputError, ValueError) as error:
         problems.append(f"{name}: {error}")
         return {}
@@ -74,16 +74,10 @@ def _entry(archive: ZipFile, name: str, problems: list[str]) -> Record:
 
 def _beside(source: Source) -> Record:
     try:
-        return _object(source.sibling(f"../{_START}") or b"{}")
+        return load_object(source.sibling(f"../{_START}") or b"{}")
     except ValueError as error:
         source.problems.append(f"{_START}: {error}")
         return {}
-
-
-def _object(data: bytes) -> Record:
-    if not isinstance(value := load_json(data), dict):
-        raise ValueError("not a JSON object")
-    return value
 
 
 def _lasting(log: Record) -> Record:

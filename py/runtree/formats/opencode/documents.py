@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from runtree.formats.limits import load_json
+from runtree.formats.limits import load_object
 from runtree.formats.opencode.messages import Record
 from runtree.formats.opencode.sessions import Session, in_order
 from runtree.formats.source import Source
@@ -59,8 +59,7 @@ def _records_in(folder: str, source: Source) -> Iterator[tuple[str, Record]]:
         if name.startswith(".") or not name.endswith(".json") or (data := source.sibling(f"{folder}/{name}")) is None:
             continue
         try:
-            if not isinstance(record := load_json(data), dict):
-                raise ValueError("not a JSON object")
+            record = load_object(data)
         except ValueError as error:
             source.problems.append(f"{folder.removeprefix('../../')}/{name}: {error}")
         else:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from runtree.formats import databases
 from runtree.formats.databases import Database, TableRow, Tables
-from runtree.formats.limits import InputError, load_json
+from runtree.formats.limits import InputError, load_object
 from runtree.formats.opencode.messages import Record
 from runtree.formats.opencode.sessions import Session, in_order
 from runtree.formats.outline import digest
@@ -45,8 +45,7 @@ def session_of(rows: Iterable[TableRow], problems: list[str]) -> Session:
 def _record(fields: Record, problems: list[str]) -> Record:
     """A row as the record that an export would have. One whose data cannot be read is reported, and kept as it is."""
     try:
-        if not isinstance(data := load_json(as_text(fields.get("data")).encode(errors="replace")), dict):
-            raise ValueError("not a JSON object")
+        data = load_object(as_text(fields.get("data")).encode(errors="replace"))
     except ValueError as error:
         problems.append(f"row {fields.get('id')}: {error}")
         return {**fields, "time": {"created": fields.get("time_created")}}

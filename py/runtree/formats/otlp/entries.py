@@ -79,7 +79,8 @@ def _entries(
 ) -> Iterator[OtlpEntry]:
     apart = signal.scopes + signal.items + _ITEMS
     context = {key: value for key, value in (resource | scope).items() if key not in apart}
-    opening, closing = f'{{"{signal.item}":'.encode(), b"," + as_record(context)[1:] if context else b"}"
+    opening = f'{{"{signal.item}":'.encode()
+    closing = b"," + as_record(context)[1:] if context else b"}"
     for item in _lists(scope, signal.items):
         if not isinstance(item, dict):
             problems.append(f"a {signal.item} is not a JSON object, and was left out")

@@ -51,7 +51,8 @@ def restore(source: str, trace: str, entries: Iterable[OtlpEntry]) -> tuple[list
         if _MARKER in entry.raw and "log" not in entry.record:
             fields = entry.item
             piece = _Piece(entry, fields, attributes_of(fields))
-            if origin := as_text((fields if "event" in entry.record else piece.attributes).get(packing.ORIGIN)):
+            holder = fields if "event" in entry.record else piece.attributes
+            if origin := as_text(holder.get(packing.ORIGIN)):
                 origins[origin].append(piece)
                 continue
         others.append(entry)

@@ -146,7 +146,8 @@ class Rows:
         texts = [block for block in blocks if block.part is not Part.IMAGE]
         text = "\n".join(block.text for block in texts)
         event = Event(f"{span_id}{SEPARATOR}{name}", kind, name, started_at=time, ended_at=time)
-        event.preview, event.digest, event.size = _line_of(texts[-1]) if texts else "", digest(text), len(text)
+        event.preview = _line_of(texts[-1]) if texts else ""
+        event.digest, event.size = digest(text), len(text)
         event.span_parent = self._head.span.id if self._head and self._head.span.role is not Role.MODEL else None
         event.flags = Flag.TIME_INFERRED | Flag.SPAN_PARENT_INFERRED
         return event

@@ -106,7 +106,8 @@ class _Trace:
             return run
 
         span = head.span
-        run.status, run.status_word = status_of(span), "error" if span.failed else ""
+        run.status = status_of(span)
+        run.status_word = "error" if span.failed else ""
         run.agent = one_line(span.text(dialects.AGENT_NAME) or span.name) if span.role is Role.AGENT else ""
         run.title = run.agent or one_line(span.name)
         run.parent_id = self._parent_id(span)

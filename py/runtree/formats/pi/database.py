@@ -1,21 +1,16 @@
 """OpenClaw's database, whose rows hold the lines that it used to write to files."""
 
-import sys
 from collections.abc import Iterable, Iterator
 from itertools import starmap
 from typing import Any
 
 from runtree.formats import databases, limits, row_log
+from runtree.formats.compression import zstd
 from runtree.formats.databases import Database, TableRow, Tables
-from runtree.formats.limits import InputError, load_json, too_large
+from runtree.formats.limits import InputError, load_object, too_large
 from runtree.formats.pi.openclaw import is_subagent
 from runtree.formats.source import Line, Source, StaleCheckpointError
 from runtree.formats.values import as_count, as_dict, as_record, as_text
-
-if sys.version_info >= (3, 14):
-    from compression import zstd
-else:
-    from backports import zstd
 
 _EVENTS = "transcript_events"
 _WINDOWS = "session_windows"  # gives each session's key
@@ -58,8 +53,7 @@ def _lines(rows: Iterable[row_log.Logged], problems: list[str]) -> Iterator[Line
         try:
             if fault := row.fields.get("fault"):
                 raise ValueError(fault)
-            if not isinstance(record := load_json(raw), dict):
-                raise ValueError("not a JSON object")
+            record = load_object(raw)
         except ValueError as error:
             problems.append(f"row {row.fields.get('id')} of session {row.fields.get('session_id')}: {error}")
         else:

@@ -39,7 +39,8 @@ async def describe(
 ) -> Answer:
     """The answer for these variants. Only those that are shown are compared."""
     attempts = [attempt for variant in variants for attempt in variant.attempts]
-    split, key = question.split, asker.key if asker else ""
+    split = question.split
+    key = asker.key if asker else ""
     values = {each.first.key: splits.values_of(each, split, offset_ms) for each in attempts} if split else {}
     sides = splits.sides_of(variants, values, are_days=split == splits.DAY) if split else []
     # The asker's variant is shown wherever it ranks.

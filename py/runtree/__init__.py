@@ -34,7 +34,7 @@ __all__ = [
 
 
 def __getattr__(name: str) -> object:
-    """The readers are slow to import, so that waits until a script asks for the library."""
+    """Import the library when a script first asks for it, since the readers are slow to import."""
     if name not in __all__:
         raise AttributeError(f"module 'runtree' has no attribute {name!r}")
     import runtree.api

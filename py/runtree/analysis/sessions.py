@@ -69,7 +69,10 @@ def original_session_title(runs: Sequence[Run]) -> str:
 
 
 def _how_little_it_tells(run: Run, gave_a_task: bool) -> tuple[bool, ...]:
-    """A framework's wrapper, a warm-up agent, a copied turn or an unanswered command may come first."""
+    """The sort key for the run that titles a session.
+
+    A framework's wrapper, a warm-up agent, a copied turn or an unanswered command may come first, and tells least.
+    """
     is_wrapper = gave_a_task and not (run.task_event or run.totals.model_calls)
     is_idle_command = run.title.startswith("/") and not run.totals.output
     return is_wrapper, bool(run.agent), run.is_copy, is_idle_command

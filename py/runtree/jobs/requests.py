@@ -24,7 +24,10 @@ class ImportFiles(Request[Report, Report]):
 
 @dataclass(frozen=True)
 class ReadShare(Request[None, None]):
-    """Asked by the worker of a further one. The share is attached to the progress; see `store/shares.py`."""
+    """Read a share of a long import, as one worker asks of another.
+
+    The share is attached to the progress; see `store/shares.py`.
+    """
 
     positions: list[int]
 

@@ -72,7 +72,10 @@ def without_zeros(snapshot: bytes) -> bytes:
 
 
 def _as_difference(file: bytes, fresh_memory: bytes) -> bytes:
-    """Before the gap lies the runtime's static data, which the zip holds already. XOR turns that into zeros."""
+    """Replace the snapshot's start with its difference from a fresh runtime's memory.
+
+    Before the gap lies the runtime's static data, which the zip holds already. XOR turns that into zeros.
+    """
     # The fifth number is Pyodide's own, and tells where the memory begins in its snapshot.
     _, gap_start, _, _, memory_start = struct.unpack_from("<5I", file)
     start, size = 12 + memory_start, (gap_start - memory_start) // 4 * 4

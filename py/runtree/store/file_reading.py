@@ -54,7 +54,7 @@ class FileReading:
         self.side_files: set[str] = set()
 
     async def read_afresh(self, positions: Sequence[int]) -> None:
-        """Those of the given files, which were never read before."""
+        """Read the files at these positions, which were never read before."""
         for position in positions:
             await self._read_one(self._given[position], None)
 

@@ -83,7 +83,10 @@ async def link(database: Database) -> None:
 
 
 def _widened(notes: list[_Owed]) -> list[_Owed]:
-    """A session that many files have added to is settled whole, which is quicker than settling each file's runs."""
+    """Widen the notes of a session that many files have added to.
+
+    Settling it whole is quicker than settling each file's runs.
+    """
     written = Counter(owed.session for owed in notes for _ in owed.written)
     return [_Owed(owed.session) if written[owed.session] > MOST_NEIGHBOURS else owed for owed in notes]
 

@@ -15,7 +15,10 @@ from runtree.store.upkeep import prepare_for_writing
 async def rehearse(
     selection: Selection, positions: Sequence[int], load_libraries: Callable[[], Awaitable[None]] | None = None
 ) -> Share | None:
-    """None if the files need more of a store than to be added to it, as two copies of one run do."""
+    """The rows that importing these files into an empty store would write.
+
+    None if they need more of a store than to be added to it, as two copies of one run do.
+    """
     blank, report = _Blank(), Report()
     intake = Intake(cast("Database", blank), report, lambda _: None, is_following=False)
     reading = FileReading(intake, selection, load_libraries)

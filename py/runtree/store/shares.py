@@ -60,10 +60,13 @@ class _Errand(NamedTuple):
 
 
 class Sharing:
-    """The writer works from the first file on, and the readers from the last one back, until they meet."""
+    """Divides an import's files between the writer and the readers.
+
+    The writer works from the first file on, and the readers from the last one back, until they meet.
+    """
 
     def __init__(self, files: Sequence[File], fresh: Sequence[int], readers: Sequence[Reader]) -> None:
-        """`fresh` are the positions of the files that were never read before."""
+        """Plan the sharing. `fresh` are the positions of the files that were never read before."""
         self._files = files
         self._left = deque(at for at in fresh if files[at].size <= LARGEST_FILE_BYTES)
         self._readers = readers[: self._size_of(self._left) // LEAST_BYTES]

@@ -138,7 +138,7 @@ class _Group:
                     self._identities.add(entry.removesuffix(change.key) + END)
 
     def distinct_changes(self) -> list[Put | Delete]:
-        """Of the rows under one key, only the last counts."""
+        """The changes to write. Of the rows under one key, only the last is kept."""
         last = {change[:2]: change for change in self.changes if isinstance(change, Put)}
         return [change for change in self.changes if isinstance(change, Delete) or last[change[:2]] is change]
 

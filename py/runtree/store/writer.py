@@ -23,7 +23,10 @@ class Writer:
     """Plans the writes for one file, a batch of runs at a time. Each plan is to be written before the next is made."""
 
     def __init__(self, database: Database, path: str, *, may_defer: bool = True, is_one_of_many: bool = False) -> None:
-        """A file that `is_one_of_many` has its sessions linked whole, for which all those files share one note."""
+        """Prepare to plan for one file.
+
+        A file that `is_one_of_many` has its sessions linked whole, for which all those files share one note.
+        """
         self._is_one_of_many = is_one_of_many
         self._runs, self._bodies = Runs(database), Bodies(database)
         self._pools = PoolWriter(database, path)

@@ -21,7 +21,7 @@ MOST_READERS = 3
 
 @contextmanager
 def readers_for(job: Job[Any]) -> Iterator[list["_Reader"]]:
-    """One for each spare core. Each is started when it is first asked."""
+    """A reader for each spare core. Each is started when it is first asked."""
     spare_cores = (job.host.scope.navigator.hardwareConcurrency or 1) - 1
     readers = [_Reader(job) for _ in range(min(spare_cores, MOST_READERS))]
     try:
@@ -55,7 +55,7 @@ class _Reader:
         return answer
 
     def stop(self) -> None:
-        """Whatever it has not answered is left to the writer."""
+        """End the reader's worker. Whatever it has not answered is left to the writer."""
         if self._worker and not self._is_stopped:
             self._worker.terminate()
             # They hold on to this reader, and it to every file.
@@ -79,7 +79,10 @@ class _Reader:
 
 
 class ShareReading:
-    """The job. Such a worker serves one import, whose files come with the first request."""
+    """The job of a worker that reads shares.
+
+    Such a worker serves one import, whose files come with the first request.
+    """
 
     def __init__(self) -> None:
         self._selection = Selection(())

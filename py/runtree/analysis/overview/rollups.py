@@ -175,7 +175,10 @@ def _shares(
 
 
 def _remainder(whole: float | None, part: float | None, own: float | None) -> float | None:
-    """A figure that the remaining events do not have stays unknown, and does not become zero."""
+    """What is left of a figure once a part is taken.
+
+    One that the remaining events do not have stays unknown, and does not become zero.
+    """
     if whole is None or part is None:
         return whole
     return None if own is None and whole - part < ROUNDING else max(whole - part, 0)

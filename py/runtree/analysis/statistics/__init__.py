@@ -1,1 +1,1 @@
-"""Where the tokens and the time went. `summary` needs only run records; `measures` needs outlines."""
+"""Where the tokens and the time went. `spending` needs only run records; `measures` needs outlines."""

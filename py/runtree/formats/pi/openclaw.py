@@ -24,7 +24,7 @@ def wrote(path: str) -> bool:
 
 
 def task_in(prompt: str) -> str:
-    """Of a subagent, without the stock words around it."""
+    """A subagent's task, without the stock words around it."""
     found = _TASK.match(prompt)
     return found[1].partition(_CLOSING)[0] if found else ""
 

@@ -34,6 +34,7 @@ def test_no_view_has_a_violation(tab, axe_path, tmp_path):
     audit("compare")
     tab.open_run("a").fill("#search", "test")
     audit("search")
+    tab.open_run("a")
     for button in ("Import", "Export"):
         tab.press_button(button)
         audit(button)

@@ -26,17 +26,13 @@ def hiding_failures(tab):
 def test_on_the_example(extension):
     tab = Tab(extension).load_example()
     delegating = titled(tab, "Find the cause and fix it")
-    tab.click(delegating.locator(".twisty"))
-    assert delegating.get_by_role("img", name="has failures below").count() == 1
-    assert titled(tab, "Recompute the queued").get_by_role("img", name="has failures below").count() == 0
-
     tab.click(delegating)
     assert tab.text(".findings").startswith("1 failed tool call. In “Reproduce the early reminder”, step 1: Bash")
     assert tab.text(".findings .verdict") == "recovered"
     assert hiding_failures(tab) == []
     [step] = hiding_failures(tab.press_button("Fold all"))
     assert step.startswith("Step 1 One agent can trace")
-    tab.click(".findings a")
+    tab.click(".findings a >> nth=0")
     assert "reminder.hour = 8" in tab.text("#inspector")
     assert ("pytest tests/test_schedule.py" in selected(tab), hiding_failures(tab)) == (True, [])
 

@@ -1,5 +1,6 @@
 """Bounded queries over run records."""
 
+import asyncio
 import json
 from collections.abc import AsyncIterator, Collection, Iterable, Sequence
 from dataclasses import replace
@@ -15,6 +16,8 @@ from runtree.store.database import END, Database, Range, Table
 from runtree.store.keys import Index
 
 PAGE = 1000
+# So many are decoded, or looked up, without a pause. More would make the page stall.
+AT_ONCE = 400
 MOST_FACETS = 20_000
 
 
@@ -32,7 +35,13 @@ class Runs:
         """The runs with these keys. Any that is no longer stored is left out."""
         wanted = list(run_keys)
         stored = await self._database.get(Table.RUNS, wanted) if wanted else []
-        return [codec.decode_run(key, value) for key, value in zip(wanted, stored, strict=True) if value is not None]
+        found = []
+        for number, (key, value) in enumerate(zip(wanted, stored, strict=True), 1):
+            if value is not None:
+                found.append(codec.decode_run(key, value))
+            if number % AT_ONCE == 0:
+                await asyncio.sleep(0)
+        return found
 
     async def newest_keys(self, after: str, limit: int, last: str = "") -> list[str]:
         return await self._database.keys(Table.RUNS, Range(after, last + END, limit))
@@ -49,7 +58,10 @@ class Runs:
     async def lookup(self, index: Index, values: Sequence[str], limit: int) -> list[list[str]]:
         """For each value, the keys of the newest runs that have it."""
         ranges = [Range.under(keys.prefix(index, keys.token(value)), limit) for value in values]
-        return await self._database.find(ranges) if ranges else []
+        found = []
+        for start in range(0, len(ranges), AT_ONCE):
+            found += await self._database.find(ranges[start : start + AT_ONCE])
+        return found
 
     async def lookup_all(self, index: Index, values: Sequence[str]) -> list[list[str]]:
         found = await self.lookup(index, values, PAGE)

@@ -1,4 +1,4 @@
-// Files and folders for tab/imports.py and tab/following.py. A node is a handle in Chrome, and an entry in Firefox.
+// Files and folders for tab/importing.py and tab/following/rounds.py. A node is a handle in Chrome, and an entry in Firefox.
 const promised = (call) => new Promise(call);
 const isFolder = (node) => node.isDirectory ?? node.kind === "directory";
 

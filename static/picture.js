@@ -1,4 +1,4 @@
-// Shows the tree as tab/picture.py last saved it, while Python starts, and notes a click on it for Python to honour.
+// Shows the tree as tab/tree/picture.py last saved it, while Python starts, and notes a click on it for Python to honour.
 {
   const saved = JSON.parse(localStorage.getItem("tree-picture"));
   const tree = document.getElementById("tree");

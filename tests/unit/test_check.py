@@ -8,7 +8,7 @@ import pytest
 
 import runtree
 from runtree.cli.main import main
-from runtree.views import check
+from runtree.views.detail import check
 from tests.generate import otlp, refunds, webbrain
 
 

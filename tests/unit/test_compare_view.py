@@ -6,8 +6,8 @@ from runtree.analysis.compare import passages
 from runtree.analysis.compare.alignment import compare
 from runtree.analysis.compare.folding import Fold
 from runtree.model import Event, Kind
-from runtree.views import diff
 from runtree.views.address import Address, Hrefs
+from runtree.views.common import diff
 from runtree.views.compare import overview, page, wording
 from runtree.views.compare.board import CALLS_PER_PAGE, WINDOW, Board
 from tests.generate import webbrain

@@ -8,7 +8,7 @@ import pytest
 from runtree.store import deletion
 from runtree.store.database import Delete, Range, Table
 from runtree.store.deletion_preview import fates_of_children
-from runtree.views.deletion import fates
+from runtree.views.storage.deletion import fates
 from tests.generate import otlp, webbrain
 from tests.laws import as_file, assert_same, clean
 from tests.library import Library

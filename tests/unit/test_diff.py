@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from runtree.analysis import diff
 from runtree.model import Block, Part
-from runtree.views import blocks
+from runtree.views.common import blocks
 from runtree.views.history import passages
 
 LINES = st.lists(st.sampled_from("aabbcdefghijklmnop"), max_size=40)

@@ -2,8 +2,8 @@
 
 from runtree.model import Block, Part
 from runtree.views.address import Address, Hrefs
+from runtree.views.detail.subject import RunOrSession
 from runtree.views.inspector import Inspected, draw
-from runtree.views.subject import Subject
 from tests.unit.families import family, run, tool
 
 
@@ -11,7 +11,7 @@ def failed_call(error, output):
     event = tool("t", failed=True, error=error)
     runs = family(run("r", event))
     [group] = runs.forest.groups.values()
-    subject = Subject(runs.runs[0], group, runs, Hrefs(Address(run="r"), runs.forest))
+    subject = RunOrSession(runs.runs[0], group, runs, Hrefs(Address(run="r"), runs.forest))
     content = Block(Part.ARGUMENTS, "make all"), Block(Part.ERROR, output)
     return draw(subject, Inspected(runs.runs[0], event, None, None, content, ()), ())
 

@@ -11,7 +11,7 @@ from runtree.jobs.messages import Request
 from runtree.jobs.throttle import Throttle
 from runtree.model import Hit, Report
 from runtree.store.database import StoreError
-from runtree.tab.jobs import Jobs
+from runtree.tab.common.jobs import Jobs
 from runtree.worker import main
 from tests.library import Library
 

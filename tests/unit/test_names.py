@@ -6,7 +6,8 @@ from runtree.analysis import projects
 from runtree.analysis.filters import Filter
 from runtree.analysis.sessions import session_title
 from runtree.model import Lineage, Run
-from runtree.views import names, report
+from runtree.views.common import names
+from runtree.views.importing import report
 from tests.laws import clean
 from tests.unit.formats.claude_code.script import Script
 

@@ -1,7 +1,7 @@
 import pytest
 
 from runtree.model import Run
-from runtree.views.previews import telling
+from runtree.views.common.previews import telling
 from tests.unit.families import tool
 
 RUN = Run("test", "", project="/home/ann/shop")

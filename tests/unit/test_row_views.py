@@ -5,8 +5,8 @@ import re
 from runtree.analysis.spans import SpanTree
 from runtree.analysis.timescale import Scale
 from runtree.model import Kind, Lineage
-from runtree.views import names
 from runtree.views.address import Address, Hrefs
+from runtree.views.common import names
 from runtree.views.timeline import Waterfall
 from runtree.views.trajectory import Steps
 from tests.unit.families import family, model, run, tool

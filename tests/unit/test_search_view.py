@@ -7,10 +7,10 @@ from runtree.analysis.query import parse
 from runtree.model import Block, Hit, Part
 from runtree.views import inspector
 from runtree.views.address import Address, Hrefs
-from runtree.views.figures import DAY_MS
+from runtree.views.common.figures import DAY_MS
+from runtree.views.detail.subject import RunOrSession
 from runtree.views.search import results
 from runtree.views.search.marks import marked
-from runtree.views.subject import Subject
 from runtree.views.tree import Day, Tree
 from tests.generate import webbrain
 from tests.generate.webbrain import START
@@ -22,7 +22,7 @@ def inspected(address, *content):
     event = tool("t")
     runs = family(run("r", event))
     [group] = runs.forest.groups.values()
-    subject = Subject(runs.runs[0], group, runs, Hrefs(address, runs.forest))
+    subject = RunOrSession(runs.runs[0], group, runs, Hrefs(address, runs.forest))
     return inspector.draw(subject, inspector.Inspected(runs.runs[0], event, None, None, content, ()), ())
 
 

@@ -5,8 +5,8 @@ from runtree.analysis.statistics.spending import spending_of
 from runtree.model import Event, Flag, Kind, Totals
 from runtree.views import statistics
 from runtree.views.address import Address, Hrefs
-from runtree.views.subject import Subject
-from runtree.views.table import Order
+from runtree.views.common.table import Order
+from runtree.views.detail.subject import RunOrSession
 from tests.unit.families import family, model, run, tool
 
 
@@ -106,7 +106,7 @@ def test_trace_text_stays_text():
 def test_a_filter_that_is_counted_in_part_says_so_and_offers_more():
     whole = family(run("a"), run("b"))
     [group] = whole.forest.groups.values()
-    subject = Subject(None, group, whole, Hrefs(Address(session="s", scope="filter"), whole.forest))
+    subject = RunOrSession(None, group, whole, Hrefs(Address(session="s", scope="filter"), whole.forest))
     partial, complete = (statistics.switch(subject, spending_of(whole), is_whole=each) for each in (False, True))
     assert "They cover the newest 2 runs. Count more" in partial.striptags()
     assert "partial" not in complete

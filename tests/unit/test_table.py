@@ -1,7 +1,7 @@
 import re
 
-from runtree.views import figures
-from runtree.views.table import Column, Order, Table, figure
+from runtree.views.common import figures
+from runtree.views.common.table import Column, Order, Table, figure
 
 PEOPLE = [("b", 2), ("<i>", None), ("a", 30), ("c", 2)]
 NAME = Column("Name", lambda row: row[0], lambda row: row[0], "cut")

@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from runtree.model import Block, Part, Run, Totals
-from runtree.views import blocks, figures, names
 from runtree.views.address import Address
+from runtree.views.common import blocks, figures, names
 
 
 @given(st.text(st.characters()), st.text())

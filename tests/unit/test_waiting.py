@@ -13,8 +13,8 @@ from runtree.model import Status
 from runtree.store.catalog import Catalog
 from runtree.store.runs import Runs
 from runtree.views.address import Address, Hrefs
+from runtree.views.detail.header import worth_telling
 from runtree.views.export.document import Chapter
-from runtree.views.header import worth_telling
 from runtree.views.tree import Tree
 from tests.generate.otlp import START, agent, chat, run_id, span, tool, write
 from tests.library import Library

@@ -7,7 +7,7 @@ from runtree.analysis import checks
 from runtree.api.errors import RuntreeError
 from runtree.api.files import Skipped
 from runtree.api.runs import Run
-from runtree.views import figures
+from runtree.views.common import figures
 
 
 class Breach(NamedTuple):

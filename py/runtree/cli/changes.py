@@ -10,7 +10,7 @@ from runtree.analysis.changes.patch import patch_of
 from runtree.cli.inputs import CommandError, add_reading_options, named
 from runtree.cli.output import Page, add_page_options, print_json, print_lines, printable, warn
 from runtree.views.changes import wording
-from runtree.views.figures import counted
+from runtree.views.common.figures import counted
 
 
 def add_command(commands: "argparse._SubParsersAction[argparse.ArgumentParser]") -> None:

@@ -8,7 +8,7 @@ from contextlib import ExitStack
 from runtree.api.checking import Verdict
 from runtree.cli.inputs import add_reading_options, named
 from runtree.cli.output import Page, add_page_options, count, print_json, print_lines
-from runtree.views.figures import counted
+from runtree.views.common.figures import counted
 
 HOLDS, BROKEN, CANNOT_TELL = 0, 1, 2
 _RULES = ("max_cost", "max_tokens", "max_steps", "no_loops", "no_failures")

@@ -18,8 +18,8 @@ from runtree.analysis.compare.words import Piece, diff
 from runtree.cli.inputs import CommandError, add_reading_options, named, path_and_run
 from runtree.cli.output import Page, add_page_options, print_json, print_lines, printable, warn
 from runtree.model import Run
+from runtree.views.common.names import run_title
 from runtree.views.compare import wording
-from runtree.views.names import run_title
 
 COLUMN = 58  # the widest that each side gets
 NARROWEST_COLUMN = 20

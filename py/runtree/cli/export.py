@@ -11,9 +11,9 @@ from runtree.api import Library, exporting
 from runtree.cli.inputs import CommandError, add_reading_options, chosen, files_at, loaded, printable
 from runtree.cli.progress import progress_bar
 from runtree.model import FullRun
+from runtree.views.common.figures import counted
 from runtree.views.export.preparation import file_name, notices
 from runtree.views.export.targets import TARGETS, Options, Target
-from runtree.views.figures import counted
 
 _HELP = {
     "content": "prompts, answers, arguments, results and titles; the default is with them, but for OTLP without",

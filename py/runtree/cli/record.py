@@ -9,7 +9,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from runtree.cli.serve import default_data, tell
-from runtree.views.figures import counted
+from runtree.views.common.figures import counted
 
 NOT_FOUND, NOT_RUNNABLE, KILLED_BY = 127, 126, 128  # exit statuses, as a shell gives them
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from runtree.api.results import Hit
 from runtree.cli.inputs import add_reading_options, chosen
 from runtree.cli.output import Page, add_page_options, print_json, print_lines, warn
-from runtree.views.names import run_title
+from runtree.views.common.names import run_title
 
 
 def add_command(commands: "argparse._SubParsersAction[argparse.ArgumentParser]") -> None:

@@ -12,9 +12,9 @@ from runtree.cli.inputs import CommandError, add_reading_options, named
 from runtree.cli.output import Page, add_page_options, count, print_json, print_lines
 from runtree.cli.tables import print_table
 from runtree.model import Event, Kind, Part, Status
-from runtree.views import costs, figures
-from runtree.views.names import event_name, run_title
-from runtree.views.previews import telling
+from runtree.views.common import costs, figures
+from runtree.views.common.names import event_name, run_title
+from runtree.views.common.previews import telling
 
 MOST_FINDINGS = 30
 LONGEST_LINE = 200  # of a step's content; a longer one is folded, so that a page of lines is a bounded amount

@@ -14,8 +14,8 @@ from runtree.cli.inputs import add_reading_options, chosen
 from runtree.cli.output import Page, add_page_options, print_json, print_lines
 from runtree.cli.tables import print_table
 from runtree.model import Totals
-from runtree.views import costs
-from runtree.views.figures import cost
+from runtree.views.common import costs
+from runtree.views.common.figures import cost
 
 HEADINGS = ("Runs", "Model calls", "Tool calls", "Input", "Output", "Cache read", "Cache write", "No usage")
 SIGNS = {"~": f"includes estimates, at list prices of {PRICES_DATE}", "+": "leaves out calls whose cost is unknown"}

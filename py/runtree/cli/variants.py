@@ -7,7 +7,7 @@ from pathlib import Path
 from runtree.api import Variant
 from runtree.cli.inputs import add_reading_options, chosen
 from runtree.cli.output import Page, add_page_options, print_json, print_lines, warn
-from runtree.views import figures
+from runtree.views.common import figures
 from runtree.views.variants import wording
 
 MOST_NAMED = 3  # of a variant's runs

@@ -6,7 +6,7 @@ from typing import Any
 from runtree.formats.backup import SUFFIX
 from runtree.jobs.requests import BackUp
 from runtree.store.backup import Tally
-from runtree.tab.jobs import Started
+from runtree.tab.common.jobs import Started
 from runtree.tab.state import State
 from runtree.views.rendering import render
 

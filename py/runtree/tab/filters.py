@@ -8,8 +8,8 @@ from runtree.analysis.filters import FACETS, Facets
 from runtree.analysis.waiting import under_way
 from runtree.model import Status
 from runtree.tab.state import State
-from runtree.views import names
 from runtree.views.address import Address
+from runtree.views.common import names
 from runtree.views.rendering import render
 
 # For the facets whose values are not shown as they are.
@@ -46,7 +46,7 @@ class FilterBar:
             choices[name] = sorted(((value, label(value)) for value in values), key=lambda each: each[1].casefold())
         choices.pop("repository", None)
         choices["project"] = _projects(combinations, state.address.project)
-        controls = render("filters.html", choices=choices, address=state.address)
+        controls = render("filters/bar.html", choices=choices, address=state.address)
         state.page.paint_if_changed("filters", controls if state.catalog.total else "")
 
     def _set(self, field: Any, _: Any) -> None:

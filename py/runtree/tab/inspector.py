@@ -4,12 +4,13 @@ from typing import Any
 
 from runtree.model import Event, Run
 from runtree.store.bodies import content
-from runtree.tab.page import scroll_into_sight
+from runtree.tab.common.page import scroll_into_sight
 from runtree.tab.state import State
-from runtree.views import blocks, inspector
+from runtree.views import inspector
+from runtree.views.common import blocks
+from runtree.views.detail.subject import RunOrSession, find_event
 from runtree.views.inspector import Inspected, Located
 from runtree.views.rendering import render
-from runtree.views.subject import Subject, find_event
 
 
 class Inspector:
@@ -20,7 +21,7 @@ class Inspector:
         self._recalls: object = None  # when this changes, it scrolls to the top, or to the match
         self._page.handle({"copy-block": self._copy, "open-part": self._open_part, "zoom": self._zoom})
 
-    async def show(self, subject: Subject | None) -> None:
+    async def show(self, subject: RunOrSession | None) -> None:
         """None closes it."""
         located = await self._locate(subject) if subject else None
         self._page["inspector-splitter"].hidden = located is None
@@ -46,13 +47,13 @@ class Inspector:
             scroll_into_sight(pane, pane.querySelector("[data-found] mark"))
         self._recalls = recalls
 
-    async def _locate(self, subject: Subject) -> Located | None:
+    async def _locate(self, subject: RunOrSession) -> Located | None:
         place = subject.selection
         run = place and subject.family.by_key.get(place.run)
         event = place and run and find_event(await self._state.outlines.of(run), place.event)
         return Located(run, event) if run and event else None
 
-    async def _read(self, subject: Subject, run: Run, event: Event) -> Inspected:
+    async def _read(self, subject: RunOrSession, run: Run, event: Event) -> Inspected:
         outlines = self._state.outlines
         stored = await outlines.bodies.records(run, event.records)
         records = [stored[position] for position in event.records]
@@ -60,7 +61,7 @@ class Inspector:
         follows = await self._history_parent(subject, run, event)
         return Inspected(run, event, span_parent, follows, content(run, event, records), records)
 
-    async def _history_parent(self, subject: Subject, run: Run, event: Event) -> Located | None:
+    async def _history_parent(self, subject: RunOrSession, run: Run, event: Event) -> Located | None:
         if event.history_parent is None:
             return None
         session = map(self._state.catalog.runs.__getitem__, subject.group.keys)
@@ -83,4 +84,4 @@ class Inspector:
 
     def _zoom(self, button: Any, _: Any) -> None:
         image = button.firstElementChild
-        self._page.show_dialog(render("zoom.html", source=image.src, description=image.alt))
+        self._page.show_dialog(render("inspector/zoom.html", source=image.src, description=image.alt))

@@ -4,29 +4,29 @@ from typing import Any
 
 from runtree.store.database import StoreError
 from runtree.store.indexeddb import LET_GO, IndexedDatabase
-from runtree.tab.annotations import Annotating
+from runtree.tab.annotations.clips import Clips
+from runtree.tab.annotations.editing import Annotating
 from runtree.tab.backup import Backup
-from runtree.tab.clips import Clips
+from runtree.tab.common.locale import adopt_locale
+from runtree.tab.common.page import Page
+from runtree.tab.common.sorting import Sorting
+from runtree.tab.common.splitters import Splitters
 from runtree.tab.companion import Companion
-from runtree.tab.detail import Detail
-from runtree.tab.exports import Exports
+from runtree.tab.detail.pane import Detail
+from runtree.tab.detail.selection import Selection
+from runtree.tab.export import Exports
 from runtree.tab.filters import FilterBar
-from runtree.tab.finder import Finder
-from runtree.tab.following import Following
-from runtree.tab.housekeeping import Housekeeping
-from runtree.tab.imports import Imports
-from runtree.tab.locale import adopt_locale
+from runtree.tab.following.rounds import Following
+from runtree.tab.importing import Imports
+from runtree.tab.keys import Shortcuts
 from runtree.tab.overview import OverviewPane
-from runtree.tab.page import Page
-from runtree.tab.picture import TreePicture
-from runtree.tab.search import Search
-from runtree.tab.selection import Selection
-from runtree.tab.shortcuts import Shortcuts
-from runtree.tab.sorting import Sorting
-from runtree.tab.splitters import Splitters
+from runtree.tab.search.box import Search
+from runtree.tab.search.finder import Finder
 from runtree.tab.state import State
-from runtree.tab.tree import TreePane
-from runtree.tab.upkeep import Upkeep
+from runtree.tab.storage.deletion import Deletion
+from runtree.tab.storage.upkeep import Upkeep
+from runtree.tab.tree.pane import TreePane
+from runtree.tab.tree.picture import TreePicture
 from runtree.tab.variants import VariantsPane
 
 
@@ -46,7 +46,7 @@ async def start(window: Any) -> None:
     following = Following(state, Imports(state, upkeep))
     companion = Companion(state)
     picture, tree = TreePicture(state), TreePane(state, search)
-    Housekeeping(state, selection, picture)
+    Deletion(state, selection, picture)
     Exports(state, selection)
     Backup(state)
     Splitters(state)

@@ -8,7 +8,7 @@ from typing import Any
 from runtree.analysis.overview.answers import Answer, Question
 from runtree.jobs.requests import SumUp
 from runtree.store.database import StoreError
-from runtree.tab.jobs import Started
+from runtree.tab.common.jobs import Started
 from runtree.tab.state import State
 from runtree.views import overview
 from runtree.views.overview.question import question_of

@@ -8,11 +8,11 @@ from runtree.model.companion import CompanionState
 from runtree.store.annotations.reading import AnnotatedRuns
 from runtree.store.catalog import Catalog
 from runtree.store.database import Database
-from runtree.tab.jobs import Jobs
-from runtree.tab.outlines import Outlines
-from runtree.tab.page import Page
+from runtree.tab.common.jobs import Jobs
+from runtree.tab.common.outlines import Outlines
+from runtree.tab.common.page import Page
 from runtree.views.address import Address, Hrefs
-from runtree.views.table import Orders
+from runtree.views.common.table import Orders
 
 
 class State:

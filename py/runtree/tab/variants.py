@@ -6,7 +6,7 @@ from typing import Any
 from runtree.analysis.variants.answers import MEMBERS_PAGE, PAGE, Answer, Question
 from runtree.jobs.requests import FindVariants
 from runtree.store.database import StoreError
-from runtree.tab.jobs import Started
+from runtree.tab.common.jobs import Started
 from runtree.tab.state import State
 from runtree.views.variants import page as view
 

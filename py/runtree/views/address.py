@@ -11,7 +11,7 @@ from runtree.analysis.filters import FACETS, Filter, further_facets
 from runtree.analysis.lineage import Forest, Group
 from runtree.analysis.query import parse
 from runtree.model import Lineage, Run
-from runtree.views import figures
+from runtree.views.common import figures
 
 FIRST_HITS = 50
 

@@ -11,7 +11,7 @@ from runtree.analysis.spawns import launched_child
 from runtree.analysis.waiting import shown_status
 from runtree.model import Flag, Kind, Lineage, Part, Status
 from runtree.model.companion import Connection
-from runtree.views import costs, figures, names, previews
+from runtree.views.common import costs, figures, names, previews
 
 _OVERRIDE = "[\u202a-\u202e\u2066-\u2069]"
 _HAS_OVERRIDE = re.compile(_OVERRIDE)

@@ -2,7 +2,7 @@ import pytest
 
 from runtree.formats import FORMATS
 from runtree.formats.location import Home
-from runtree.views.sources import whereabouts
+from runtree.views.importing.sources import whereabouts
 
 EDITOR = Home("<config>/Code/tasks")
 CODEX = Home("~/.codex/sessions", {"CODEX_HOME": "~/.codex"})

@@ -21,7 +21,7 @@ class Fact(NamedTuple):
 
 
 class Figures(Protocol):
-    """The functions that format numbers in a finding's words. `views/figures.py` provides them."""
+    """The functions that format numbers in a finding's words. `views/common/figures.py` provides them."""
 
     def number(self, value: float | None) -> str: ...
     def compact(self, value: float | None) -> str: ...

@@ -9,11 +9,11 @@ from runtree.analysis.family import Place
 from runtree.analysis.sessions import original_session_title
 from runtree.model import Event, Run
 from runtree.model.annotation import About, Annotation, StoredAnnotation
-from runtree.views import names
 from runtree.views.address import Address
-from runtree.views.figures import counted
+from runtree.views.common import names
+from runtree.views.common.figures import counted
+from runtree.views.detail.subject import RunOrSession
 from runtree.views.rendering import render
-from runtree.views.subject import Subject
 
 
 class Note(NamedTuple):
@@ -22,16 +22,16 @@ class Note(NamedTuple):
     href: Address | None = None
 
 
-def of_subject(subject: Subject) -> Annotation:
+def of_subject(subject: RunOrSession) -> Annotation:
     return subject.run.annotations.own if subject.run else subject.family.runs[0].annotations.session
 
 
-def original_title(subject: Subject) -> str:
+def original_title(subject: RunOrSession) -> str:
     runs = subject.family.runs
     return (not subject.run and original_session_title(runs)) or names.original_title(runs[0])
 
 
-def notes_in(subject: Subject) -> list[Note]:
+def notes_in(subject: RunOrSession) -> list[Note]:
     """The subject's own, then those on the runs and events within it, and last a run's session's."""
     notes = [Note("", of_subject(subject).note)]
     for run in subject.family.runs:
@@ -67,7 +67,7 @@ def loss(entries: Sequence[StoredAnnotation]) -> str:
     return f"What you wrote goes too: {listed}. Only a backup brings that back."
 
 
-def _on_events(subject: Subject, run: Run, title: str) -> list[Note]:
+def _on_events(subject: RunOrSession, run: Run, title: str) -> list[Note]:
     """In the run's order. A note whose event is not in the outline is still listed, last."""
     texts, outline = run.annotations.events, subject.family.outlines.get(run.key)
     events: dict[str, Event | None] = {event.id: event for event in outline or () if event.id in texts}

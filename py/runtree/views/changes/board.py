@@ -17,8 +17,8 @@ from runtree.model import Run, Status
 from runtree.views.address import Address
 from runtree.views.changes import wording
 from runtree.views.changes.diffs import Piece, first_rows, pieces_of
+from runtree.views.detail.subject import RunOrSession
 from runtree.views.rendering import render
-from runtree.views.subject import Subject
 
 COMMANDS = "commands"  # as the address's scope
 ROWS_AT_ONCE = 400
@@ -44,7 +44,7 @@ class Unfolded:
 
 @dataclass
 class Board:
-    subject: Subject
+    subject: RunOrSession
     changes: Changes
     unfolded: Unfolded
     _pieces: dict[str, list[Piece]] = field(default_factory=dict)

@@ -12,7 +12,7 @@ _STYLES = {"+": "added", "-": "removed", " ": ""}
 _SIGNS = {"+": "+", "-": "−", " ": ""}
 
 
-class Row(NamedTuple):
+class DiffLine(NamedTuple):
     number: int | None  # in the old file if the line was removed, or else in the new
     sign: str
     style: str
@@ -25,7 +25,7 @@ class Piece(NamedTuple):
 
     heading: str
     edits: Sequence[Edit]
-    rows: list[Row]
+    rows: list[DiffLine]
 
 
 def pieces_of(file: ChangedFile) -> list[Piece]:
@@ -64,7 +64,7 @@ def _piece(section: Section, edits: Sequence[Edit]) -> Piece:
     return Piece(f"{place} {section.heading}".strip(), edits, list(_rows(section)))
 
 
-def _rows(section: Section) -> Iterator[Row]:
+def _rows(section: Section) -> Iterator[DiffLine]:
     old, new = section.old_start or 0, section.new_start or 0
     # Where line ends are mixed they may be all that differs, so they are named.
     is_mixed = len({line.endswith("\r\n") for line in section.lines if line.endswith("\n")}) > 1
@@ -75,4 +75,4 @@ def _rows(section: Section) -> Iterator[Row]:
         number = old if sign == "-" else new
         note = "CRLF" * (is_mixed and line.endswith("\r\n")) if line.endswith("\n") else "no line end"
         text = line[1:].removesuffix("\n").removesuffix("\r")
-        yield Row(None if section.old_start is None else number, _SIGNS[sign], _STYLES[sign], text, note)
+        yield DiffLine(None if section.old_start is None else number, _SIGNS[sign], _STYLES[sign], text, note)

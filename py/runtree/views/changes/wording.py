@@ -3,7 +3,7 @@
 from runtree.analysis.changes.edits import NoText
 from runtree.analysis.changes.replay import ChangedFile, Doubt
 from runtree.analysis.changes.sections import Lines
-from runtree.views.figures import number
+from runtree.views.common.figures import number
 
 DOUBTS = {
     Doubt.CHANGED_OUTSIDE: "also changed outside these edits",

@@ -5,8 +5,8 @@ import math
 from markupsafe import Markup
 
 from runtree.model.companion import RECEIVED, CompanionState, Connection, Headway, Key
-from runtree.views import figures
-from runtree.views.names import project_name
+from runtree.views.common import figures
+from runtree.views.common.names import project_name
 from runtree.views.rendering import render
 
 MOST_NAMES = 2  # that the top bar has room for

@@ -11,8 +11,8 @@ from runtree.analysis.compare.folding import Fold
 from runtree.analysis.compare.passages import Section, setup_section
 from runtree.analysis.variants.answers import Offer
 from runtree.model import Run
-from runtree.views import diff
 from runtree.views.address import Address, Hrefs
+from runtree.views.common import diff
 from runtree.views.compare import overview, wording
 from runtree.views.compare.board import CALLS_PER_PAGE, Board
 from runtree.views.rendering import render
@@ -75,7 +75,7 @@ def open_row(board: Board, hrefs: Hrefs, sections: Sequence[Section]) -> Markup:
 
 
 def unreadable_row(cause: str) -> Markup:
-    return render("blank.html", text=cause)
+    return render("common/blank.html", text=cause)
 
 
 def unavailable(address: Address, cause: str) -> Markup:

@@ -8,8 +8,8 @@ from runtree.analysis.compare.figures import Amount, Figure, Unit
 from runtree.analysis.compare.folding import Fold
 from runtree.analysis.compare.setups import Aspect, Likeness
 from runtree.analysis.compare.steps import Call, Outcome, Step
-from runtree.views import figures
-from runtree.views.names import run_title
+from runtree.views.common import figures
+from runtree.views.common.names import run_title
 
 SIGNS = {Change.SAME: "=", Change.ONLY_A: "−", Change.ONLY_B: "+"}
 CHANGES = {

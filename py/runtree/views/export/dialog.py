@@ -42,7 +42,7 @@ class ExportProgress:
 
 
 @dataclass
-class Course(ExportProgress):
+class ExportState(ExportProgress):
     """One export as the dialog shows it: the worker's progress, and how it ended."""
 
     options: Options = field(kw_only=True)
@@ -66,5 +66,5 @@ def draw_options(target: Target, options: Options) -> Markup:
     return render("export/dialog_options.html", target=target, options=options)
 
 
-def draw_course(course: Course) -> Markup:
-    return render("export/dialog_course.html", course=course, delivery=course.delivery)
+def draw_course(course: ExportState) -> Markup:
+    return render("export/dialog_progress.html", course=course, delivery=course.delivery)

@@ -12,7 +12,7 @@ from runtree.analysis.sessions import StatedCost, Summary, original_session_titl
 from runtree.analysis.trajectory import Step, events_by_step
 from runtree.model import Block, Event, FullRun, Kind, Lineage, Part, Run
 from runtree.model.annotation import Annotation
-from runtree.views import names
+from runtree.views.common import names
 
 
 @dataclass(frozen=True)

@@ -11,11 +11,12 @@ from itertools import takewhile
 from runtree.analysis.trajectory import Step
 from runtree.model import Block, Event, Flag, Part, Status, Totals
 from runtree.model.annotation import Annotation
-from runtree.views import blocks, costs, findings
+from runtree.views import findings
+from runtree.views.common import blocks, costs
+from runtree.views.common.figures import cost, counted, duration, moment, number
+from runtree.views.common.names import STATUS_SIGNS, event_in_step, event_name, original_title, run_title, source_name
 from runtree.views.export.document import Chapter, Document, Section
 from runtree.views.export.text import encoded, visible
-from runtree.views.figures import cost, counted, duration, moment, number
-from runtree.views.names import STATUS_SIGNS, event_in_step, event_name, original_title, run_title, source_name
 
 LONGEST_QUOTE = 4000
 PIECE_QUOTE = 1200

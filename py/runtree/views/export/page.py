@@ -11,7 +11,8 @@ from runtree.analysis.lineage import build_lineage
 from runtree.analysis.sessions import stated_cost, summarise
 from runtree.analysis.spans import SpanTree
 from runtree.model import Block, Event, Kind, Lineage, Part
-from runtree.views import blocks, findings
+from runtree.views import findings
+from runtree.views.common import blocks
 from runtree.views.export.document import Chapter, Document
 from runtree.views.export.text import encoded
 from runtree.views.rendering import render
@@ -96,7 +97,7 @@ def _anchors(chapter: Chapter) -> dict[str, str]:
     return {event.id: f"run-{chapter.number}-{at}" for at, event in enumerate(chapter.full.events)}
 
 
-def _findings(chapter: Chapter) -> list[tuple[Chapter, findings.Line, str]]:
+def _findings(chapter: Chapter) -> list[tuple[Chapter, findings.FindingLine, str]]:
     anchors = _anchors(chapter) if chapter.findings else {}
     return [
         (chapter, findings.worded(each, chapter.run), anchors[each.event.id] if each.event else f"run-{chapter.number}")

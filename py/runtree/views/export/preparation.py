@@ -9,9 +9,9 @@ from runtree.analysis.masking.runs import Sighting, masked, texts_of, without_co
 from runtree.analysis.masking.secrets import Secrets
 from runtree.formats.otlp.attributes import is_own_call, is_timed_call
 from runtree.model import FullRun
+from runtree.views.common.figures import counted
+from runtree.views.common.names import event_name, run_title
 from runtree.views.export.targets import Options, Target
-from runtree.views.figures import counted
-from runtree.views.names import event_name, run_title
 
 MOST_PLACES = 3
 

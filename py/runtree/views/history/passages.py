@@ -7,8 +7,8 @@ from typing import NamedTuple
 from markupsafe import Markup
 
 from runtree.model import Block, Part
-from runtree.views import blocks
-from runtree.views.diff import patch_side_by_side, side_by_side
+from runtree.views.common import blocks
+from runtree.views.common.diff import patch_side_by_side, side_by_side
 from runtree.views.search import marks
 
 # Beyond this, Markdown would hold up the page for a second or more.

@@ -12,11 +12,11 @@ from runtree.analysis.family import Place
 from runtree.analysis.handoff import HandOff, Share, launches
 from runtree.analysis.history import Fork, Row, Turn
 from runtree.model import Block, Event, Flag, Kind, Part, Run
-from runtree.views import blocks
+from runtree.views.common import blocks
+from runtree.views.detail.subject import RunOrSession
 from runtree.views.history import passages
 from runtree.views.rendering import render
 from runtree.views.search import marks
-from runtree.views.subject import Subject
 
 DEEPEST_INDENT = 6
 MOST_BRANCHES = 12
@@ -38,7 +38,7 @@ class Body(NamedTuple):
 
 @dataclass
 class Reading:
-    subject: Subject
+    subject: RunOrSession
     rows: Sequence[Row] = ()
     context: Context | None = None  # set while the rows are one event's context, not the conversation
     left_out: int = 0
@@ -109,7 +109,7 @@ class Reading:
         body = self.bodies.get(place) if place else None
         return body is not None and (self.is_open(at) is not False or bool(_edits(body.content)))
 
-    def changed_since(self, before: Subject, rows: Sequence[int]) -> Sequence[int]:
+    def changed_since(self, before: RunOrSession, rows: Sequence[int]) -> Sequence[int]:
         """A new selection changes two rows. Anything else in the address changes the links of them all."""
         old, new = (each.hrefs.address.but(event="", inside="") for each in (before, self.subject))
         selected = {before.selection, self.subject.selection} - {None}

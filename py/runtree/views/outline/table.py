@@ -9,9 +9,9 @@ from runtree.analysis.changes.calls import EditOrCommand
 from runtree.analysis.outline.commands import Verdict
 from runtree.analysis.outline.turns import SessionTurn, Work
 from runtree.views.address import Address, Hrefs
-from runtree.views.blocks import gist
 from runtree.views.changes.wording import signed
-from runtree.views.figures import counted
+from runtree.views.common.blocks import gist
+from runtree.views.common.figures import counted
 from runtree.views.rendering import render
 
 MOST_COMMITS = 2

@@ -4,11 +4,11 @@ from markupsafe import Markup
 
 from runtree.analysis.overview.answers import PAGE, Answer, Question
 from runtree.analysis.overview.rollups import JOINT
-from runtree.views import figures
 from runtree.views.address import Address
+from runtree.views.common import figures
+from runtree.views.common.table import Orders
 from runtree.views.overview import chart, leads, links, question, sessions
 from runtree.views.rendering import render
-from runtree.views.table import Orders
 
 
 def draw(found: Answer, asked: Question, address: Address, orders: Orders, now: float) -> Markup:

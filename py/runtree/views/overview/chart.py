@@ -9,8 +9,8 @@ from markupsafe import Markup
 from runtree.analysis.overview.answers import Answer
 from runtree.analysis.overview.series import WEEK
 from runtree.model import Totals
-from runtree.views import figures, names
 from runtree.views.address import Address
+from runtree.views.common import figures, names
 from runtree.views.overview.question import MEASURES, SPLITS, day_name, iso_date
 from runtree.views.rendering import render
 

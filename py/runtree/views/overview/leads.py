@@ -8,8 +8,8 @@ from runtree.analysis.overview.answers import Answer
 from runtree.analysis.overview.concerns import Reason
 from runtree.analysis.overview.disagreement import Disagreement
 from runtree.analysis.overview.sums import Lead
-from runtree.views import figures
 from runtree.views.address import Address
+from runtree.views.common import figures
 from runtree.views.overview import links, sessions
 from runtree.views.variants.wording import gist
 

@@ -5,10 +5,10 @@ from datetime import date, timedelta
 from runtree.analysis.overview.answers import Question
 from runtree.analysis.overview.rollups import DAY_MS, UNDATED
 from runtree.analysis.overview.sums import LAST_DAY, Scope
-from runtree.views import figures
 from runtree.views.address import Address
+from runtree.views.common import figures
+from runtree.views.common.table import Orders
 from runtree.views.overview import sessions
-from runtree.views.table import Orders
 
 PERIODS = {"7": "7 days", "30": "30 days", "all": "All"}
 SPLITS = ("project", "model", "source")

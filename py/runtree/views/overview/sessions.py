@@ -7,11 +7,11 @@ from markupsafe import Markup
 
 from runtree.analysis.overview.sums import SessionRow
 from runtree.model.annotation import BLANK, Annotation
-from runtree.views import figures, names
 from runtree.views.address import Address
+from runtree.views.common import figures, names
+from runtree.views.common.table import Column, Order, Table
 from runtree.views.overview import links
 from runtree.views.rendering import render
-from runtree.views.table import Column, Order, Table
 
 NAME = "Sessions"
 DEFAULT_ORDER = Order("Cost")

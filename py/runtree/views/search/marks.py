@@ -11,7 +11,7 @@ from markupsafe import Markup, escape
 
 from runtree.analysis.excerpt import spans
 from runtree.model import Block, Part
-from runtree.views import blocks
+from runtree.views.common import blocks
 
 # Of one text in one block. A letter that is sought in a long output would otherwise make thousands of elements.
 MOST_MARKS = 200

@@ -9,8 +9,8 @@ from runtree.analysis.matching import SESSION_LABELS
 from runtree.analysis.query import Query
 from runtree.analysis.sessions import session_title
 from runtree.model import Hit, Run
-from runtree.views import names
 from runtree.views.address import Address, Hrefs
+from runtree.views.common import names
 from runtree.views.rendering import render
 from runtree.views.search.marks import marked
 

@@ -7,12 +7,12 @@ from markupsafe import Markup
 from runtree.analysis.statistics.measures import Measures
 from runtree.analysis.statistics.spending import Spending
 from runtree.views.address import Hrefs
+from runtree.views.common.table import Orders
+from runtree.views.detail.subject import RunOrSession
 from runtree.views.rendering import render
 from runtree.views.statistics import burdens, rankings
 from runtree.views.statistics.bars import token_bar
 from runtree.views.statistics.context_chart import context_chart
-from runtree.views.subject import Subject
-from runtree.views.table import Orders
 
 
 class Scope(StrEnum):
@@ -21,7 +21,7 @@ class Scope(StrEnum):
     FILTER = "filter"
 
 
-def scope_of(subject: Subject) -> Scope:
+def scope_of(subject: RunOrSession) -> Scope:
     offered = _offered(subject)
     return next((scope for scope in offered if scope == subject.hrefs.address.scope), offered[0])
 
@@ -30,7 +30,7 @@ def frame() -> Markup:
     return render("statistics/frame.html")
 
 
-def switch(subject: Subject, spending: Spending, *, is_whole: bool) -> Markup:
+def switch(subject: RunOrSession, spending: Spending, *, is_whole: bool) -> Markup:
     """The choice of scope, and what the chosen one covers."""
     return render(
         "statistics/switch.html",
@@ -82,6 +82,6 @@ def charts(measures: Measures, spending: Spending, hrefs: Hrefs, orders: Orders)
     return render("statistics/charts.html", runs=len(spending.runs), rankings=filter(None, tables), orders=orders)
 
 
-def _offered(subject: Subject) -> list[Scope]:
+def _offered(subject: RunOrSession) -> list[Scope]:
     possible = {Scope.RUN: subject.run is not None, Scope.SESSION: subject.group.session is not None}
     return [scope for scope in Scope if possible.get(scope, True)]

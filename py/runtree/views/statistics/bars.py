@@ -10,9 +10,9 @@ from runtree.analysis.statistics.measures import MOST_ROWS
 from runtree.model import Usage
 from runtree.model.totals import sum_known
 from runtree.views.address import Address
-from runtree.views.figures import counted, marked_money
+from runtree.views.common.figures import counted, marked_money
+from runtree.views.common.table import Column, Order, Orders, Table
 from runtree.views.rendering import macro, render
-from runtree.views.table import Column, Order, Orders, Table
 
 
 class Segment(NamedTuple):
@@ -28,7 +28,7 @@ class Amount(NamedTuple):
     is_short: bool = False
 
 
-class Row(NamedTuple):
+class BarRow(NamedTuple):
     name: str
     detail: str
     href: Address | None
@@ -50,7 +50,7 @@ class Ranking:
     lead: str
     subject: str  # the heading of the names
     figures: Sequence[Figure]
-    rows: Sequence[Row]
+    rows: Sequence[BarRow]
     by: str  # the heading that it is sorted by at first
     note: str = ""
     rest: str = ""  # what a row is called, where those beyond the first few are to be summed in one
@@ -58,10 +58,10 @@ class Ranking:
     cost_hint: str = ""
 
     def draw(self, orders: Orders) -> Markup:
-        def bar(row: Row) -> Markup:
+        def bar(row: BarRow) -> Markup:
             return macro("statistics/parts.html", "track")(row, longest)
 
-        columns: list[Column[Row]] = [
+        columns: list[Column[BarRow]] = [
             Column(self.subject, lambda row: f"{row.name} {row.detail}".casefold(), _label, "cut"),
             Column("", lambda _: None, bar, "track"),
             *(_column(at, figure) for at, figure in enumerate(self.figures)),
@@ -82,19 +82,19 @@ def token_bar(usage: Usage) -> list[Segment]:
     return [Segment(colour, amount) for colour, amount in amounts.items() if amount]
 
 
-def _column(at: int, figure: Figure) -> Column[Row]:
+def _column(at: int, figure: Figure) -> Column[BarRow]:
     return Column(figure.heading, lambda row: row.values[at], lambda row: figure.show(row.values[at]), hint=figure.hint)
 
 
-def _label(row: Row) -> Markup:
+def _label(row: BarRow) -> Markup:
     return macro("statistics/parts.html", "label")(row)
 
 
-def _cost(row: Row) -> str:
+def _cost(row: BarRow) -> str:
     return marked_money(*row.cost) if row.cost else ""
 
 
-def _summed(rows: Sequence[Row], noun: str) -> Row:
+def _summed(rows: Sequence[BarRow], noun: str) -> BarRow:
     bar: dict[str, float] = {}
     for colour, amount in (segment for row in rows for segment in row.bar):
         bar[colour] = bar.get(colour, 0) + amount
@@ -105,4 +105,4 @@ def _summed(rows: Sequence[Row], noun: str) -> Row:
         any(each.is_short or each.dollars is None for each in costs),
     )
     values = [sum_known(column) for column in zip(*(row.values for row in rows), strict=True)]
-    return Row(counted(len(rows), f"other {noun}"), "", None, [Segment(*each) for each in bar.items()], values, cost)
+    return BarRow(counted(len(rows), f"other {noun}"), "", None, [Segment(*each) for each in bar.items()], values, cost)

@@ -5,10 +5,10 @@ from runtree.analysis.findings.breaks import cause_of, price_of
 from runtree.analysis.statistics.filling import ContextOrigin, Item
 from runtree.analysis.statistics.load import MOST_ITEMS, Load
 from runtree.model import Kind
-from runtree.views import figures
 from runtree.views.address import Hrefs
-from runtree.views.names import event_name, run_title
-from runtree.views.statistics.bars import Amount, Figure, Ranking, Row, Segment
+from runtree.views.common import figures
+from runtree.views.common.names import event_name, run_title
+from runtree.views.statistics.bars import Amount, BarRow, Figure, Ranking, Segment
 from runtree.views.statistics.rankings import detail_of
 
 # The name of each, and its colour in statistics.css.
@@ -29,7 +29,7 @@ def costliest(load: Load, hrefs: Hrefs) -> Ranking | None:
     for item, calls, read, dollars, is_short in load.costliest:
         href, bar = hrefs.place(Place(item.run.key, item.event.id)), [Segment(ORIGINS[item.origin][1], read)]
         cost = Amount(dollars, is_short=is_short)
-        rows.append(Row(*_named(item, hrefs), href, bar, (item.tokens, calls, read), cost))
+        rows.append(BarRow(*_named(item, hrefs), href, bar, (item.tokens, calls, read), cost))
     if not rows:
         return None
     shown, lead = (_TOKENS, Figure("Calls", figures.number), _READ), "size × later calls that read it"
@@ -40,7 +40,7 @@ def by_origin(load: Load) -> Ranking | None:
     rows = []
     for origin, (tokens, read, dollars, is_short) in load.by_origin.items():
         name, colour = ORIGINS[origin]
-        rows.append(Row(name, "", None, [Segment(colour, read)], (tokens, read), Amount(dollars, is_short=is_short)))
+        rows.append(BarRow(name, "", None, [Segment(colour, read)], (tokens, read), Amount(dollars, is_short=is_short)))
     if not rows:
         return None
     note = (
@@ -57,7 +57,7 @@ def cache_breaks(load: Load, hrefs: Hrefs) -> Ranking | None:
         detail = event_name(event) + (f" of “{run_title(run)}”" if run.key != hrefs.selected else "")
         cause, bar = cause_of(how, figures), [Segment("written", how.lost)]
         name = cause[0].upper() + cause[1:]
-        rows.append(Row(name, detail, hrefs.place(broken.place), bar, (how.missed, how.lost), Amount(how.extra)))
+        rows.append(BarRow(name, detail, hrefs.place(broken.place), bar, (how.missed, how.lost), Amount(how.extra)))
     if not rows:
         return None
     shown = (
@@ -68,7 +68,7 @@ def cache_breaks(load: Load, hrefs: Hrefs) -> Ranking | None:
     return Ranking("Cache breaks", lead, "Likely cause", shown, rows, _by(rows, "Lost"), rest="break", cost_hint=hint)
 
 
-def _by(rows: list[Row], otherwise: str = "Read") -> str:
+def _by(rows: list[BarRow], otherwise: str = "Read") -> str:
     return "Cost" if all(row.cost and row.cost.dollars is not None for row in rows) else otherwise
 
 

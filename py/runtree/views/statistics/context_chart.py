@@ -12,9 +12,9 @@ from runtree.analysis.statistics.measures import Measures
 from runtree.analysis.statistics.spending import Spending
 from runtree.analysis.succession import Broken
 from runtree.model import Event, Run, Usage
-from runtree.views import figures
 from runtree.views.address import Address, Hrefs
-from runtree.views.names import event_name, run_title
+from runtree.views.common import figures
+from runtree.views.common.names import event_name, run_title
 from runtree.views.statistics.bars import Segment
 from runtree.views.statistics.burdens import ORIGINS
 

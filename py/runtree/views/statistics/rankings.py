@@ -10,10 +10,10 @@ from runtree.analysis.statistics.time_use import Activity
 from runtree.model import Event, Kind, Run, Status, Totals, Usage
 from runtree.model.totals import sum_known
 from runtree.views.address import Address, Hrefs
-from runtree.views.figures import compact, counted, duration, number, percent
-from runtree.views.names import event_name, run_title
-from runtree.views.previews import telling
-from runtree.views.statistics.bars import Amount, Figure, Ranking, Row, Segment, token_bar
+from runtree.views.common.figures import compact, counted, duration, number, percent
+from runtree.views.common.names import event_name, run_title
+from runtree.views.common.previews import telling
+from runtree.views.statistics.bars import Amount, BarRow, Figure, Ranking, Segment, token_bar
 
 _ACTIVITIES = {
     Activity.MODELS: ("In models", "model"),
@@ -76,7 +76,7 @@ def by_tool(measures: Measures, hrefs: Hrefs) -> Ranking | None:
         detail = f"{number(share.failed)} failed" if share.failed else ""
         href, values = hrefs.place(share.largest.place), (share.calls, share.duration, size)
         bar = [Segment("tool", size or 0)]
-        row = Row(share.tool or "Unnamed tool", detail, href, bar, values, cost if burdens else None)
+        row = BarRow(share.tool or "Unnamed tool", detail, href, bar, values, cost if burdens else None)
         rows.append(row._replace(detail_href=hrefs.place(share.first_failed.place)) if share.first_failed else row)
 
     lead, last = "estimated tokens of its results", _TOKENS
@@ -100,7 +100,7 @@ def time(measures: Measures, hrefs: Hrefs) -> Ranking | None:
         href = hrefs.place(spent.call.place) if spent.call else None
         values = spent.total, spent.total / use.total, spent.longest
         if spent.total:
-            rows.append(Row(name, "", href, [Segment(colour, spent.total)], values))
+            rows.append(BarRow(name, "", href, [Segment(colour, spent.total)], values))
     notes = {
         "Calls that overlap count once. Each row leads to its longest stretch.": True,
         f"{duration(use.between_runs)} between runs is left out.": use.between_runs,
@@ -146,18 +146,18 @@ def detail_of(event: Event, run: Run, hrefs: Hrefs) -> str:
     return f"of “{run_title(run)}”" if is_elsewhere else telling(event, run)
 
 
-def _call(call: Call, hrefs: Hrefs, bar: list[Segment], *values: float | None) -> Row:
+def _call(call: Call, hrefs: Hrefs, bar: list[Segment], *values: float | None) -> BarRow:
     details = "failed" if call.event.status is Status.FAILED else "", detail_of(call.event, call.run, hrefs)
-    return Row(event_name(call.event), " · ".join(filter(None, details)), hrefs.place(call.place), bar, values)
+    return BarRow(event_name(call.event), " · ".join(filter(None, details)), hrefs.place(call.place), bar, values)
 
 
 def _statistics_of(run: Run, hrefs: Hrefs) -> Address:
     return hrefs.run(run, view="statistics")
 
 
-def _spending(name: str, detail: str, href: Address, totals: Totals, spent: float | None) -> Row:
+def _spending(name: str, detail: str, href: Address, totals: Totals, spent: float | None) -> BarRow:
     cost = Amount(totals.dollars, totals.estimate is not None, totals.is_cost_short)
-    return Row(name, detail, href, token_bar(totals.usage), (totals.model_calls, spent, totals.tokens), cost)
+    return BarRow(name, detail, href, token_bar(totals.usage), (totals.model_calls, spent, totals.tokens), cost)
 
 
 def _due(notes: Mapping[str, float]) -> str:

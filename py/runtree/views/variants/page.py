@@ -6,8 +6,8 @@ from runtree.analysis.variants.answers import Answer, Question
 from runtree.analysis.variants.differences import Difference
 from runtree.analysis.variants.sketches import StrokeKind
 from runtree.analysis.variants.splits import FIXED_SPLITS
-from runtree.views import figures
 from runtree.views.address import Address
+from runtree.views.common import figures
 from runtree.views.rendering import render
 from runtree.views.variants import wording
 

@@ -8,7 +8,7 @@ from runtree.analysis.variants.differences import Departure, Difference
 from runtree.analysis.variants.grouping import Middle
 from runtree.analysis.variants.sketches import Stroke, StrokeKind
 from runtree.analysis.variants.splits import DAY, Side
-from runtree.views import figures
+from runtree.views.common import figures
 from runtree.views.compare.wording import listed
 
 NO_CALLS = "No tool calls"

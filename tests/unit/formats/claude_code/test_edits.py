@@ -3,7 +3,7 @@
 import pytest
 
 from runtree.model import Part
-from runtree.views.blocks import plain
+from runtree.views.common.blocks import plain
 from tests.unit.formats.claude_code.script import Script, content
 
 HUNK = {"oldStart": 361, "oldLines": 2, "newStart": 361, "newLines": 2, "lines": [" x", "-a", "+b"]}

@@ -1,0 +1,1 @@
+"""Stars, names, tags and notes, and copying them as Markdown."""

@@ -1,0 +1,1 @@
+"""What several features share: the page, the worker, long lists and outlines."""

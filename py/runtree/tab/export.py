@@ -1,0 +1,190 @@
+"""The Export dialog: choosing, asking the worker, and saving what it made."""
+
+import asyncio
+from collections.abc import Awaitable
+from contextlib import suppress
+from typing import Any
+
+from runtree.jobs.requests import Export, Send
+from runtree.model import Run
+from runtree.sending.consent import kinds_of_data
+from runtree.sending.endpoint import Endpoint, EndpointError
+from runtree.store import keys
+from runtree.store.database import StoreError
+from runtree.tab.common.jobs import Started
+from runtree.tab.detail.selection import Selection
+from runtree.tab.state import State
+from runtree.views.common.figures import counted
+from runtree.views.export import dialog
+from runtree.views.export.dialog import DESTINATIONS, SEND, ExportProgress, ExportState, Scope
+from runtree.views.export.targets import Options
+
+
+class Exports:
+    """A header's value is held by its field and by the running job, and nowhere else."""
+
+    _run: Run  # the one that the dialog is about; of a session, its first
+
+    def __init__(self, state: State, selection: Selection) -> None:
+        self._state, self._page, self._selection = state, state.page, selection
+        self._scope, self._target = Scope.RUN, next(iter(DESTINATIONS.values()))
+        self._chosen: dict[str, bool] = {}  # only what the user has set, so that each target keeps its own defaults
+        self._url = ""
+        self._course: ExportState | None = None
+        self._job: Started[ExportProgress] | None = None
+        self._question: asyncio.Future[bool] | None = None
+        self._page.handle(
+            {
+                "offer-exports": self._offer,
+                "export-changed": self._changed,
+                "export-key": lambda _, event: self._go() if getattr(event, "key", "") == "Enter" else None,
+                # The second half of a double click would cancel what the first began.
+                "start-or-cancel-export": lambda _, event: self._go() if event.detail < 2 else None,
+            }
+        )
+        self._page.on(self._page["dialog"], "close", "dialog-closed", self._closed)
+
+    @property
+    def _options(self) -> Options:
+        return self._target.options(**self._chosen)
+
+    @property
+    def _is_working(self) -> bool:
+        return self._course is not None and not self._course.is_over
+
+    async def _offer(self, *_: Any) -> None:
+        if not (subject := self._selection.subject):
+            return
+        self._state.jobs.wake()
+        run = self._run = subject.family.runs[0]
+        scopes = {Scope.RUN: "1 run"} if subject.run or run.session is None else {}
+        if subject.run and (size := len(subject.family.runs)) > 1:
+            scopes[Scope.FAMILY] = counted(size, "run") + ("" if subject.is_whole else " or more")
+        self._scope = next(reversed(scopes), Scope.SESSION)
+        if run.session is not None:
+            scopes[Scope.SESSION] = counted(await self._state.stored.count_session(keys.token(run.session)), "run")
+        self._chosen, self._course = {}, None
+        self._page.show_dialog(dialog.draw(scopes, self._scope, self._target, self._url))
+        self._draw_choices()
+
+    def _changed(self, field: Any, _: Any) -> None:
+        if field.name == "scope":
+            self._scope = Scope(field.value)
+        elif field.name == "target":
+            self._target = DESTINATIONS[field.value]
+        else:
+            self._chosen[field.name] = field.checked
+        self._course = None
+        self._draw_choices()
+
+    def _go(self) -> Awaitable[None] | None:
+        if self._is_working:
+            self._cancel()
+            return None
+        course = self._course = ExportState(options=self._options)
+        key, scope, options = self._run.key, self._scope, course.options
+        if self._target is not SEND:
+            return self._save(course, Export(key, scope, options, self._target.name))
+        try:
+            endpoint = Endpoint.parse(self._page["export-url"].value, self._page["export-headers"].value.splitlines())
+            endpoint.check_for_browser()
+        except EndpointError as error:
+            self._end(course, error=f"Not sent: {error}.")
+            return None
+        self._url = self._page["export-url"].value
+        # Browsers allow this question only while the click lasts, so it is asked before anything is awaited.
+        permission = self._ask_permission(endpoint, options)
+        request = Send(key, scope, options, endpoint.url, dict(endpoint.headers), self._page["export-encoding"].value)
+        return self._send(course, request, permission)
+
+    def _ask_permission(self, endpoint: Endpoint, options: Options) -> Awaitable[bool]:
+        window = self._page.window
+        wanted = window.Object.new()
+        wanted.origins = window.Array.of(endpoint.host_pattern)
+        # Only Firefox asks about kinds of data, and Chrome refuses a question that names them.
+        if hasattr(window.chrome.runtime.getManifest(), "browser_specific_settings"):
+            kinds = kinds_of_data(content=options.content, is_masked=options.mask, has_headers=bool(endpoint.headers))
+            wanted.data_collection = window.Array.of(*kinds)
+        answer: Awaitable[bool] = window.chrome.permissions.request(wanted)
+        return answer
+
+    async def _save(self, course: ExportState, request: Export) -> None:
+        file = await self._work(request, course)
+        if not course.is_over:
+            self._page.save(course.file_name, file)
+            self._end(course, size=file.size)
+
+    async def _send(self, course: ExportState, request: Send, permission: Awaitable[bool]) -> None:
+        course.stage = "Waiting for your permission"
+        self._draw_course()
+        # The browser's prompt cannot be taken back, but cancelling ends our wait for its answer.
+        self._question = asyncio.shield(permission)
+        with suppress(asyncio.CancelledError):
+            if not await self._question:
+                self._end(course, error="Not sent: the browser was not allowed to reach this host with this data.")
+        await self._work(request, course)
+        self._end(course)
+
+    async def _work(self, request: Export | Send, course: ExportState) -> Any:
+        """Returns what the job attached, if anything. A course that is over hears no more."""
+        attached = None
+
+        def hear(progress: ExportProgress, attachment: Any = None) -> None:
+            nonlocal attached
+            attached = attachment or attached
+            if not course.is_over:
+                course.hear(progress)
+                self._draw_course()
+
+        if course.is_over:
+            return None
+        hear(ExportProgress())
+        self._job = self._state.jobs.start(request, on_progress=hear)
+        try:
+            if result := await self._job.result:
+                hear(result)
+        except StoreError as error:
+            self._end(course, error=str(error))
+        except RuntimeError as error:
+            self._end(course, error=f"Something went wrong. {str(error).strip().splitlines()[-1]}")
+            raise
+        return attached
+
+    def _cancel(self) -> None:
+        """Shown at once, though the worker may be deep in one large run."""
+        if self._course:
+            self._end(self._course, is_cancelled=True)
+        if self._question:
+            self._question.cancel()
+        if self._job:
+            self._job.cancel()
+
+    def _end(self, course: ExportState, **outcome: object) -> None:
+        if not course.is_over:
+            vars(course).update(outcome, is_over=True)
+            self._draw_course()
+
+    def _closed(self, element: Any, _: Any) -> None:
+        """Escape closes a dialog and leaves its fields in the page."""
+        if self._is_working:
+            self._cancel()
+            self._page.tell("The export was cancelled")
+        if not element.open and self._page["export-form"]:
+            self._page.close_dialog()
+
+    def _draw_choices(self) -> None:
+        self._page["export-endpoint"].hidden = self._target is not SEND
+        self._page.paint("export-options", dialog.draw_options(self._target, self._options))
+        self._draw_course()
+
+    def _draw_course(self) -> None:
+        page = self._page
+        if not page["export-form"]:
+            return
+        if self._is_working and page["export-form"].contains(page.document.activeElement):
+            page["export-go"].focus()
+        page["export-form"].disabled = self._is_working
+        page["export-go"].textContent = "Cancel" if self._is_working else "Send" if self._target is SEND else "Download"
+        page.replace("export-course", dialog.draw_course(self._course) if self._course else "")
+        if self._course:
+            page["dialog"].scrollTop = page["dialog"].scrollHeight

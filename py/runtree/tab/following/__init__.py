@@ -1,0 +1,1 @@
+"""Following folders without the companion."""

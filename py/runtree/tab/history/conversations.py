@@ -1,0 +1,96 @@
+"""What History reads from the store: outlines as they are needed, and the bodies of the rows that are drawn."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+
+from runtree.analysis.context import Context, branch_behind, context_of
+from runtree.analysis.family import Family, Place
+from runtree.analysis.handoff import Share, share_of
+from runtree.analysis.history import Conversation, Fork, branch_through, forks_between
+from runtree.model import Event, Kind, Lineage, Run
+from runtree.tab.detail.selection import session_family
+from runtree.tab.state import State
+from runtree.views.detail.subject import RunOrSession, find_event
+from runtree.views.history.reading import Body, Reading
+
+MOST_BODIES = 400
+MOST_SHARES = 3
+
+
+class Conversations:
+    def __init__(self, state: State) -> None:
+        self._state, self._outlines = state, state.outlines
+        self._session: tuple[object, Family] | None = None
+
+    async def forks(self, subject: RunOrSession) -> dict[str, Fork]:
+        """A run's alternatives are its siblings, which its own family does not hold."""
+        run = subject.run
+        family = await self._session_of(run) if run and run.branch_point is not None else subject.family
+        return forks_between(family.runs)
+
+    async def conversation(self, reading: Reading) -> Conversation:
+        subject, family = reading.subject, reading.subject.family
+        if subject.run:
+            tops = [subject.run]
+        else:
+            roots = [run for run in family.runs if family.forest.nodes[run.key].state is not Lineage.ATTACHED]
+            tops = branch_through(roots, reading.branch)
+            opened = [family.by_key[key] for key, event in reading.toggled if event is None and key in family.by_key]
+            openers = filter(None, (reading.forks[run.key].opener for run in tops if run.key in reading.forks))
+            reading.outlines |= (await self._outlines.family([*openers, *tops, *opened], family.forest)).outlines
+        return Conversation(
+            family,
+            tops,
+            reading.outlines,
+            reading.forks,
+            reading.toggled,
+            subject.selection,
+            with_headings=subject.run is None,
+            with_background=reading.with_background,
+        )
+
+    async def read_outlines(self, reading: Reading, runs: Iterable[Run]) -> None:
+        """For runs that lie beyond the bound on what is read at once."""
+        for run in runs:
+            reading.outlines[run.key] = await self._outlines.of(run)
+
+    async def context(self, run: Run, event: Event) -> Context:
+        session = await self._session_of(run) if run.follows or run.branch_point is not None else None
+        branch = branch_behind(run, session.runs if session else ())
+        behind = await self._outlines.family(branch, self._state.catalog.forest)
+        return context_of(event, branch, behind.outlines)
+
+    async def context_at(self, family: Family, place: Place) -> Context | None:
+        run = family.by_key.get(place.run)
+        event = run and find_event(await self._outlines.of(run), place.event)
+        return await self.context(run, event) if run and event else None
+
+    async def read_bodies(self, reading: Reading, rows: Iterable[int]) -> None:
+        wanted: dict[str, list[tuple[Run, Event, bool]]] = defaultdict(list)
+        for at in rows:
+            turn, event = reading.rows[at]
+            if isinstance(event, Event):
+                wanted[turn.run.key].append((turn.run, event, bool(reading.is_open(at))))
+        for key, group in wanted.items():
+            contents = await self._outlines.bodies.contents(group[0][0], [event for _, event, _ in group])
+            for (run, event, is_open), content in zip(group, contents, strict=True):
+                shares = await self._shares(reading.children(run, event)) if is_open else None
+                context = await self.context(run, event) if event.kind is Kind.COMPACTION else None
+                reading.bodies[Place(key, event.id)] = Body(event, content, shares, context)
+
+    def forget_bodies(self, reading: Reading, drawn: Iterable[int]) -> None:
+        if len(reading.bodies) > MOST_BODIES:
+            needed = set(map(reading.place, drawn))
+            reading.bodies = {place: body for place, body in reading.bodies.items() if place in needed}
+
+    async def _shares(self, children: Sequence[Run]) -> list[Share]:
+        return [
+            share_of(child, *await self._outlines.task_and_answer(child, await self._outlines.of(child)))
+            for child in children[:MOST_SHARES]
+        ]
+
+    async def _session_of(self, run: Run) -> Family:
+        basis = run.session or run.key, self._state.generation
+        if self._session is None or self._session[0] != basis:
+            self._session = basis, await session_family(self._state, run)
+        return self._session[1]

@@ -1,0 +1,177 @@
+"""Choosing or dropping files, and watching the worker import them."""
+
+import asyncio
+import sys
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import replace
+from typing import Any
+
+from runtree.jobs.messages import Request
+from runtree.jobs.requests import ImportExample, ImportFiles
+from runtree.model import Report
+from runtree.store.database import StoreError
+from runtree.tab.common.jobs import Started
+from runtree.tab.following.folder import Folder
+from runtree.tab.state import State
+from runtree.tab.storage.upkeep import Upkeep
+from runtree.views.importing import report as report_view
+from runtree.views.importing.sources import whereabouts
+from runtree.views.rendering import render
+
+# Redrawing takes a core from the import, so after the first rows it is done rarely.
+FIRST_ROWS_SECONDS = 0.1
+REFRESH_SECONDS = 3
+CANCEL_SECONDS = 1
+
+
+class Imports:
+    def __init__(self, state: State, upkeep: Upkeep) -> None:
+        self._state, self._page, self._upkeep = state, state.page, upkeep
+        self.report = Report()
+        self.dropped: list[Folder] = []  # the folders of the last drop
+        self.follow: Callable[[list[Folder]], Awaitable[None]] | None = None
+        self._running: list[Started[Report]] = []
+        self._cancelled: list[Started[Report]] = []
+        self._is_cancelled = False  # since folders began to be listed
+        self._page.handle(
+            {
+                "offer-import": self._offer,
+                "choose-files": lambda *_: self._choose("import-files"),
+                "choose-folder": lambda *_: self._choose("import-folder"),
+                "import-chosen": self._chosen,
+                "import-example": lambda *_: self._example(),
+                "drag-over": self._drag_over,
+                "drag-leave": self._drag_leave,
+                "drop": self._drop,
+                "cancel-import": self._cancel,
+                "dismiss-report": lambda *_: self._page.paint("report", ""),
+                "save-report": lambda *_: self._page.save("import-report.txt", report_view.as_text(self.report)),
+            }
+        )
+
+    async def run(self, request: Request[Report, Report], files: Any = None, followable: Sequence[str] = ()) -> Report:
+        self._page.window.navigator.storage.persist()
+        self._show(Report(), finished=False)
+        job = self._state.jobs.start(request, files, lambda report, _: self._show(report, finished=False))
+        self._running.append(job)
+        try:
+            report = await self._outcome(job)
+        finally:
+            self._running.remove(job)
+            self._page.paint("report", "")
+            await self._state.wrote()
+        self._show(report, finished=True, followable=followable)
+        _log_bugs(report)
+        if report.cancelled or report.stopped_by:
+            await self._upkeep.start_if_owed()
+        return report
+
+    async def run_folders(self, folders: list[Folder], files: Any = None, followable: Sequence[str] = ()) -> Report:
+        """`files` are loose ones that came with them."""
+        listed = files or self._page.window.Array.new()
+        self._is_cancelled = False
+        self._show(Report(), finished=False)
+        for folder in folders:
+            await folder.look_everywhere()
+            listed = listed.concat(folder.files())
+        if self._is_cancelled:
+            self._show(Report(cancelled=True), finished=True)
+            return self.report
+        return await self.run(ImportFiles(), listed, followable)
+
+    async def run_quietly(self, files: Any, changed: list[str]) -> Report:
+        """Reads those of the files that have changed, and shows nothing but the runs."""
+        report = await self._state.jobs.start(ImportFiles(changed), files).result or Report(cancelled=True)
+        _log_bugs(report)
+        if report.added or report.updated:
+            await self._state.wrote()
+        return report
+
+    async def _outcome(self, job: Started[Report]) -> Report:
+        drawn = 0
+        while not job.result.done():
+            await asyncio.wait([job.result], timeout=REFRESH_SECONDS if drawn else FIRST_ROWS_SECONDS)
+            if not job.result.done() and drawn != (stored := self.report.added + self.report.updated):
+                drawn = stored
+                await self._state.wrote()
+        try:
+            return job.result.result() or Report(cancelled=True)
+        except StoreError as error:
+            # The worker is gone, so the counts are the last that it told.
+            was_asked = job in self._cancelled
+            return replace(self.report, cancelled=was_asked, stopped_by="" if was_asked else str(error))
+
+    def _show(self, report: Report, *, finished: bool, followable: Sequence[str] = ()) -> None:
+        self.report = report
+        self._page.paint("report", report_view.draw(report, finished=finished, followable=followable))
+
+    def _offer(self, *_: Any) -> None:
+        self._state.jobs.wake()
+        self._page.show_dialog(render("importing/dialog.html", whereabouts=whereabouts(self._page.system)))
+
+    def _choose(self, input_id: str) -> None:
+        self._state.jobs.wake()
+        self._page.close_dialog()
+        self._page[input_id].click()
+
+    async def _chosen(self, field: Any, _: Any) -> None:
+        files = self._page.bridge.folders.chosen(field)
+        # Or choosing the same files again would go unnoticed.
+        field.value = ""
+        if files.length:
+            await self.run(ImportFiles(), files)
+
+    async def _example(self) -> None:
+        await self.run(ImportExample())
+        catalog = self._state.catalog
+        if catalog.runs:
+            # Selecting the deepest run first unfolds the tree down to it.
+            deepest = max(catalog.forest.nodes.values(), key=lambda node: node.depth)
+            self._state.go(self._state.hrefs.run(deepest.key))
+            await self._state.update()
+            *_, top = deepest, *catalog.forest.ancestors(deepest.key)
+            self._state.go(self._state.hrefs.run(top.key), replace=True)
+
+    def _drag_over(self, body: Any, event: Any) -> None:
+        if event.dataTransfer.types.includes("Files"):
+            event.preventDefault()
+            self._state.jobs.wake()
+            body.classList.add("dragging")
+
+    def _drag_leave(self, body: Any, event: Any) -> None:
+        if not event.relatedTarget:
+            body.classList.remove("dragging")
+
+    def _drop(self, body: Any, event: Any) -> Awaitable[None] | None:
+        body.classList.remove("dragging")
+        if not event.dataTransfer.types.includes("Files"):
+            return None
+        event.preventDefault()
+        is_to_follow = bool(self._page["follow-target"])
+        self._page.close_dialog()
+        # What was dropped can be asked for only while the event lasts.
+        return self._import_dropped(self._page.bridge.folders.dropped(event.dataTransfer), is_to_follow)
+
+    async def _import_dropped(self, dropping: Awaitable[Any], is_to_follow: bool) -> None:
+        dropped = await dropping
+        self.dropped = [Folder(self._page, root) for root in dropped.roots]
+        if is_to_follow and self.dropped and self.follow:
+            await self.follow(self.dropped)
+        else:
+            await self.run_folders(self.dropped, dropped.files, [folder.name for folder in self.dropped])
+
+    async def _cancel(self, *_: Any) -> None:
+        self._is_cancelled, self._cancelled = True, list(self._running)
+        for job in self._cancelled:
+            job.cancel()
+        results = [job.result for job in self._cancelled]
+        # Inside one huge run or document the worker hears nothing. Stopping it is safe, for every write is atomic.
+        if results and (await asyncio.wait(results, timeout=CANCEL_SECONDS))[1]:
+            self._state.jobs.stop_worker("an import was cancelled")
+
+
+def _log_bugs(report: Report) -> None:
+    """The report shows them. As errors of the page, they also fail any test that meets one."""
+    for problem in report.problems:
+        if problem.is_bug:
+            print(f"{problem.path}: {problem.cause}", file=sys.stderr)

@@ -1,0 +1,1 @@
+"""Searching the store, and finding within a run."""

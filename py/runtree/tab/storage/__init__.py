@@ -1,0 +1,1 @@
+"""The store's size, deleting from it, and its upkeep."""

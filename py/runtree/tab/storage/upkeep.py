@@ -1,0 +1,41 @@
+"""Having the worker do what the store owes, such as rebuilding older runs, while the tab stays usable."""
+
+import asyncio
+
+from runtree.jobs.requests import KeepUp
+from runtree.model import Progress
+from runtree.store import upkeep
+from runtree.tab.state import State
+from runtree.views.rendering import render
+
+# The page is busy with the work for so long. If it takes longer, it goes on quietly.
+BRIEF_SECONDS = 3
+REFRESH_SECONDS = 3
+
+
+class Upkeep:
+    def __init__(self, state: State) -> None:
+        self._state, self._page = state, state.page
+        self._work: asyncio.Future[None] | None = None
+
+    async def start_if_owed(self) -> None:
+        if (self._work is None or self._work.done()) and await upkeep.is_owed(self._state.database):
+            self._work = asyncio.ensure_future(self._page.guarded(self._watch()))
+            self._page.attempt(self._wait_briefly(self._work))
+
+    async def _wait_briefly(self, work: "asyncio.Future[None]") -> None:
+        await asyncio.wait([work], timeout=BRIEF_SECONDS)
+
+    async def _watch(self) -> None:
+        job = self._state.jobs.start(KeepUp(), on_progress=lambda progress, _: self._draw(progress))
+        self._draw(Progress(0, 0))
+        try:
+            while (await asyncio.wait([job.result], timeout=REFRESH_SECONDS))[1]:
+                await self._state.wrote()
+            await self._state.wrote()
+            await job.result
+        finally:
+            self._page.paint("upkeep", "")
+
+    def _draw(self, progress: Progress) -> None:
+        self._page.paint("upkeep", render("storage/upkeep.html", progress=progress))

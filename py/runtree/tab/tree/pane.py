@@ -1,0 +1,202 @@
+"""The session tree: what is expanded, what is focused, and the keys."""
+
+import asyncio
+import time
+from bisect import bisect_right
+from collections.abc import Awaitable, Collection
+from typing import Any
+
+from runtree.analysis.attention import still_running
+from runtree.analysis.filters import mentions
+from runtree.analysis.lineage import Group
+from runtree.analysis.tree import with_ancestors
+from runtree.analysis.waiting import under_way
+from runtree.model import Node
+from runtree.tab.common.virtual_rows import VirtualRows
+from runtree.tab.search.box import Search
+from runtree.tab.state import State
+from runtree.views.rendering import render
+from runtree.views.tree import Day, More, Tree, TreeRow, row_id
+
+
+class TreePane:
+    def __init__(self, state: State, search: Search) -> None:
+        self._state, self._page, self._search = state, state.page, search
+        self._rows = VirtualRows(state.page, "tree", "tree", self._draw_rows)
+        self._tree = Tree(state.catalog.forest, {}, state.catalog.stored_size)
+        self._ids: list[str] = []
+        self._expanded: set[str] = set()
+        self._collapsed: set[str] = set()  # under a filter everything is open, but for these
+        self._matches: Collection[str] | None = None
+        self._kept: Collection[str] | None = None
+        self._basis: object = None
+        self._revealed = ""
+        self._lapse: asyncio.TimerHandle | None = None
+        self._page.handle(
+            {
+                "tree-scroll": lambda *_: self._rows.scrolled(),
+                "tree-key": self._key,
+                "choose-row": lambda row, _: self._choose(int(row.dataset.at)),
+                "toggle-row": lambda twisty, _: self._toggle(int(twisty.dataset.at)),
+                "load-more": lambda *_: state.load(lambda catalog: catalog.load_more()),
+            }
+        )
+
+    async def update(self) -> None:
+        state, catalog = self._state, self._state.catalog
+        is_newly_selected = state.selected != self._revealed
+        self._revealed = state.selected
+        if is_newly_selected and state.selected in catalog.forest.nodes:
+            above = {node.key for node in catalog.forest.ancestors(state.selected)}
+            above.add(catalog.forest.nodes[state.selected].group)
+            if not all(map(self._is_open, above)):
+                self._basis = None
+            self._expanded |= above
+            self._collapsed -= above
+
+        if catalog.forest is not self._tree.forest:
+            self._basis = None
+            self._refresh_at_lapse()
+        basis = state.address.q, catalog.wanted, self._search.matching_runs
+        if basis != self._basis:
+            self._basis = basis
+            self._filter()
+            self._arrange()
+        if is_newly_selected and state.selected in self._ids:
+            self._rows.focused = self._ids.index(state.selected)
+            self._rows.reveal(self._rows.focused)
+        self._rows.redraw()
+        self._draw_notes()
+
+    def choose_row(self, row: str) -> None:
+        """As by a click on the row with this id, if it is there."""
+        if row and row in self._ids and (loading := self._choose(self._ids.index(row))):
+            self._page.attempt(loading)
+
+    def _refresh_at_lapse(self) -> None:
+        """A trace that has gone quiet must stop reading "running", though nothing in the store changes."""
+        if self._lapse:
+            self._lapse.cancel()
+        now = time.time() * 1000
+        runs = list(self._state.catalog.runs.values())
+        if lapses := under_way(runs, now) | still_running(runs, now):
+            seconds = (min(lapses.values()) - now) / 1000 + 1
+            self._lapse = asyncio.get_event_loop().call_later(
+                seconds, lambda: self._page.attempt(self._state.refresh())
+            )
+
+    def _draw_notes(self) -> None:
+        catalog = self._state.catalog
+        self._page.paint_if_changed(
+            "tree-note", "" if self._ids else "No run matches." if catalog.total else "No runs yet."
+        )
+        counts = {"loaded": len(catalog.runs), "total": catalog.total, "has_older": catalog.has_older}
+        self._page.paint_if_changed(
+            "incomplete", "" if catalog.is_complete else render("tree/incomplete.html", **counts)
+        )
+
+    def _filter(self) -> None:
+        catalog, text = self._state.catalog, self._search.text.casefold()
+        if not (text or catalog.wanted):
+            self._matches = self._kept = None
+            self._collapsed.clear()
+            return
+        runs = filter(catalog.wanted.admits, catalog.runs.values()) if catalog.wanted else catalog.runs.values()
+        found = self._search.matching_runs
+        self._matches = {run.key for run in runs if not text or run.key in found or mentions(run, text)}
+        self._kept = with_ancestors(catalog.forest, self._matches & catalog.forest.nodes.keys())
+
+    def _is_open(self, row: str) -> bool:
+        return row in self._expanded if self._matches is None else row not in self._collapsed
+
+    def _arrange(self) -> None:
+        """The focused row keeps the focus, and the first row in sight stays where it is."""
+        catalog, rows, old_ids, old_offsets = self._state.catalog, self._rows, self._ids, self._tree.offsets
+        top = rows.top
+        anchor = next((at for at in range(bisect_right(old_offsets, top) - 1, len(old_ids)) if old_ids[at]), None)
+        if catalog.forest is not self._tree.forest:
+            self._tree = Tree(catalog.forest, catalog.runs, catalog.stored_size)
+        is_dated = catalog.wanted.since is not None or catalog.wanted.before is not None
+        self._tree.date_by(catalog.runs.keys() & self._matches if is_dated and self._matches else ())
+        self._tree.arrange(self._is_open, self._kept, time.time() * 1000)
+        self._ids = list(map(row_id, self._tree.rows))
+
+        focused = old_ids[rows.focused] if old_ids else ""
+        rows.focused = self._ids.index(focused) if focused and focused in self._ids else 1
+        self._page["tree"].hidden = not self._ids
+        rows.set_offsets(self._tree.offsets)
+        if top and anchor is not None and old_ids[anchor] in self._ids:
+            rows.scroll_to(self._tree.offsets[self._ids.index(old_ids[anchor])] + top - old_offsets[anchor])
+
+    def _draw_rows(self, wanted: list[int]) -> str:
+        state = self._state
+        return self._tree.draw(wanted, state.hrefs, self._is_open, self._matches, state.selected, self._rows.focused)
+
+    def _choose(self, at: int) -> Awaitable[None] | None:
+        """Selecting a row opens it too, and choosing it again closes it."""
+        state, row = self._state, self._tree.rows[at]
+        self._rows.focused = at
+        if isinstance(row, More):
+            return state.load(lambda catalog: catalog.load_more_of(row.group.session or ""))
+        if isinstance(row, Node) and state.picking:
+            address, state.picking = state.picking(row.key), None
+            self._page.paint("message", "")
+            state.go(address)
+            return None
+        sole_run = self._tree.sole_run(row) if isinstance(row, Group) and not state.picking else None
+        was_selected = (sole_run or row_id(row)) == state.selected
+        if sole_run or isinstance(row, Node):
+            state.go(state.hrefs.run(sole_run or row_id(row)))
+        elif isinstance(row, Group) and not state.picking:
+            state.go(state.hrefs.session(row))
+        is_plain_toggle = was_selected or (isinstance(row, Group) and state.picking)
+        return self._toggle(at) if _can_open(row) and (is_plain_toggle or not self._is_open(row_id(row))) else None
+
+    def _toggle(self, at: int) -> Awaitable[None] | None:
+        row = self._tree.rows[at]
+        self._rows.focused = at
+        (self._expanded if self._matches is None else self._collapsed).symmetric_difference_update({row_id(row)})
+        self._arrange()
+        self._rows.redraw(take_focus=True)
+        if isinstance(row, Group) and self._is_open(row.id):
+            return self._state.load(lambda catalog: catalog.open_session(row.session))
+        return None
+
+    def _key(self, _: Any, event: Any) -> Awaitable[None] | None:
+        if event.altKey or event.ctrlKey or event.metaKey:
+            return None
+        if at := event.target.getAttribute("data-at"):
+            self._rows.focused = int(at)
+        at, key = self._rows.focused, event.key
+        row = self._tree.rows[at]
+        if key in ("Enter", " "):
+            event.preventDefault()
+            return self._choose(at)
+        if _can_open(row) and key == ("ArrowLeft" if self._is_open(row_id(row)) else "ArrowRight"):
+            event.preventDefault()
+            return self._toggle(at)
+        if (target := self._after_key(at, key)) is not None:
+            event.preventDefault()
+            self._rows.focus(target)
+        return None
+
+    def _after_key(self, at: int, key: str) -> int | None:
+        row = self._tree.rows[at]
+        if key == "ArrowLeft":
+            above = (each for each in reversed(range(at)) if 0 <= _level(self._tree.rows[each]) < _level(row))
+            return next(above, None)
+        if key == "ArrowRight":
+            has_next = at + 1 < len(self._ids)
+            return at + 1 if has_next and _level(self._tree.rows[at + 1]) > _level(row) else None
+        target = self._rows.after_key(key)
+        if target is not None and isinstance(self._tree.rows[target], Day):
+            return target - 1 if target and target < at else target + 1
+        return target
+
+
+def _can_open(row: TreeRow) -> bool:
+    return isinstance(row, Group) or (isinstance(row, Node) and bool(row.children))
+
+
+def _level(row: TreeRow) -> int:
+    return row.depth + 1 if isinstance(row, Node) else {Day: -1, Group: 0, More: 1}[type(row)]

@@ -1,0 +1,1 @@
+"""What several features share: figures, names, content blocks, diffs and tables."""

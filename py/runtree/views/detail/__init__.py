@@ -1,0 +1,1 @@
+"""The frame around the views of a run or a session."""

@@ -1,0 +1,1 @@
+"""The empty tab, the import dialog and the import's report."""

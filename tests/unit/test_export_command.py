@@ -218,5 +218,5 @@ def test_a_page_has_the_colours_of_the_tab(export):
     def colours(css):
         return set(re.findall(r"--[\w-]+: light-dark.*;", css))
 
-    tab = colours((Path(__file__).parents[2] / "static" / "css" / "base.css").read_text())
+    tab = colours((Path(__file__).parents[2] / "static" / "css" / "common" / "base.css").read_text())
     assert set() < colours(export("html", leaky_runs()).decode()) <= tab

@@ -23,7 +23,7 @@ def build(checkout: Path) -> None:
     write_price_table(checkout)
     write_token_table(checkout)
     files = (
-        read_folder(checkout / "static")
+        _with_one_stylesheet(read_folder(checkout / "static"))
         | under("vendor", without_remote_code(_runtime()))
         | under("licences", licences() | {"Runtree.txt": (checkout / "LICENSE").read_bytes()})
         | _python(checkout)
@@ -72,6 +72,14 @@ def _outdated(target: Path, inputs: Iterable[Path]) -> bool:
 def _manifest(checkout: Path, browser: Browser) -> bytes:
     manifest = json.loads((checkout / f"manifest.{browser}.json").read_bytes())
     return json.dumps(manifest | {"version": __version__}, indent=2).encode()
+
+
+def _with_one_stylesheet(static: Files) -> Files:
+    """Joins the files of css/ into tab.css, the common ones first. A new feature's styles so need no registering."""
+    sheets = [name for name in static if name.startswith("css/")]
+    sheets.sort(key=lambda name: (not name.startswith("css/common/"), name))
+    rest = {name: data for name, data in static.items() if name not in sheets}
+    return rest | {"tab.css": b"\n".join(static[name] for name in sheets)}
 
 
 def _runtime() -> Files:

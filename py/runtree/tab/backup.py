@@ -7,29 +7,30 @@ from runtree.formats.backup import SUFFIX
 from runtree.jobs.requests import BackUp
 from runtree.store.backup import Tally
 from runtree.tab.common.jobs import Started
+from runtree.tab.feature import Feature
 from runtree.tab.state import State
 from runtree.views.rendering import render
 
 
-class Backup:
+class Backup(Feature):
     def __init__(self, state: State) -> None:
-        self._state, self._page = state, state.page
+        super().__init__(state)
         self._job: Started[Tally] | None = None
-        self._page.handle(
+        self.page.handle(
             {
                 "offer-backup": self._offer,
-                "offer-restore": lambda *_: self._page.show_dialog(render("backup/restore.html")),
+                "offer-restore": lambda *_: self.page.show_dialog(render("backup/restore.html")),
                 "back-up": self._back_up,
                 "cancel-backup": self._cancel,
             }
         )
 
     async def _offer(self, *_: Any) -> None:
-        runs = await self._state.stored.count()
-        self._page.show_dialog(render("backup/offer.html", runs=runs, is_running=self._job is not None))
+        runs = await self.state.stored.count()
+        self.page.show_dialog(render("backup/offer.html", runs=runs, is_running=self._job is not None))
 
     async def _back_up(self, *_: Any) -> None:
-        page = self._page
+        page = self.page
         pieces = page.window.Array.new()
 
         def heard(tally: Tally, piece: Any) -> None:
@@ -40,7 +41,7 @@ class Backup:
         page.close_dialog()
         heard(Tally(), None)
         page["cancel-backup"].focus()
-        self._job = self._state.jobs.start(BackUp(), on_progress=heard)
+        self._job = self.state.jobs.start(BackUp(), on_progress=heard)
         try:
             tally = await self._job.result
         finally:

@@ -16,6 +16,7 @@ from runtree.views.rendering import render
 
 class Changes(Panel):
     name = "changes"
+    tab_number = 6
     shows_sessions = True
 
     _board: Board

@@ -10,6 +10,7 @@ from urllib.parse import parse_qsl
 from runtree.jobs.requests import ChooseOrigins, FollowCompanion, Pair
 from runtree.model.companion import CompanionState, Connection, Key
 from runtree.store.database import StoreError
+from runtree.tab.feature import Feature
 from runtree.tab.state import State
 from runtree.views import companion as view
 from runtree.views.rendering import render
@@ -21,10 +22,11 @@ REST_PER_REDRAW = 4
 LONGEST_REST_SECONDS = 3
 
 
-class Companion:
+class Companion(Feature):
     def __init__(self, state: State) -> None:
-        self._state, self._page = state, state.page
-        self._settings = self._page.window.localStorage
+        super().__init__(state)
+        self.standing: CompanionState | None = None  # None while the tab is not paired
+        self._settings = self.page.window.localStorage
         self._following: asyncio.Future[None] | None = None
         self._redrawing: asyncio.Future[None] | None = None
         self._is_stale = False
@@ -32,7 +34,7 @@ class Companion:
         self._unasked.set()
         self._caught_up = asyncio.Event()  # set while there is no long import
         self._fault = ""  # of the last code that was pasted
-        self._page.handle(
+        self.page.handle(
             {
                 "show-companion": self._show,
                 "pair-pasted": self._pair_pasted,
@@ -44,24 +46,24 @@ class Companion:
             }
         )
         # `runtree open` hands its code over by this event.
-        self._page.on(self._page.document, "pair", "pair-given", lambda _, event: self._pair(event.detail))
-        self._page.on(self._page.window, "hashchange", "pair-addressed", lambda *_: self._pair_from_address())
-        self._page.on(self._page.window, "storage", "paired-elsewhere", self._setting_changed)
+        self.page.on(self.page.document, "pair", "pair-given", lambda _, event: self._pair(event.detail))
+        self.page.on(self.page.window, "hashchange", "pair-addressed", lambda *_: self._pair_from_address())
+        self.page.on(self.page.window, "storage", "paired-elsewhere", self._setting_changed)
 
-    def start(self) -> None:
+    async def start(self) -> None:
         self._follow()
         if pairing := self._pair_from_address():
-            self._page.attempt(pairing)
+            self.page.attempt(pairing)
 
     @property
     def _key(self) -> Key | None:
         return Key.parse(self._settings.getItem(SETTING) or "")
 
     def _pair_from_address(self) -> Awaitable[None] | None:
-        code = dict(parse_qsl(self._page.window.location.hash.removeprefix("#"))).get("pair")
+        code = dict(parse_qsl(self.page.window.location.hash.removeprefix("#"))).get("pair")
         if code is None:
             return None
-        self._page.window.history.replaceState(None, "", f"traces.html{self._state.address}")
+        self.page.window.history.replaceState(None, "", f"traces.html{self.state.address}")
         return self._pair(code)
 
     async def _pair(self, code: str) -> None:
@@ -75,7 +77,7 @@ class Companion:
         if not self._key:
             self._heard(CompanionState())
         try:
-            return str(await self._state.jobs.start(Pair(code)).result)
+            return str(await self.state.jobs.start(Pair(code)).result)
         except StoreError:
             if not self._key:
                 self._heard(None)
@@ -84,7 +86,7 @@ class Companion:
     async def _pair_pasted(self, *_: Any) -> None:
         self._fault = ""
         try:
-            await self._pair(self._page["pairing-code"].value)
+            await self._pair(self.page["pairing-code"].value)
         except StoreError as error:
             self._fault = str(error)
             self._draw()
@@ -98,20 +100,20 @@ class Companion:
             self._follow()
 
     def _add_all(self, *_: Any) -> Awaitable[None]:
-        origins = self._state.companion.origins if self._state.companion else []
+        origins = self.standing.origins if self.standing else []
         return self._choose([origin.id for origin in origins if not origin.is_added], are_wanted=True)
 
     async def _choose(self, origins: list[str], *, are_wanted: bool) -> None:
-        self._page.window.navigator.storage.persist()
-        await self._state.jobs.start(ChooseOrigins(str(self._key), origins, are_wanted)).result
+        self.page.window.navigator.storage.persist()
+        await self.state.jobs.start(ChooseOrigins(str(self._key), origins, are_wanted)).result
 
     def _follow(self) -> None:
         if self._following:
             self._following.cancel()
         key = self._key
         # Not `attempt`: the page is not busy while it follows.
-        self._following = asyncio.ensure_future(self._page.guarded(self._keep_following(key))) if key else None
-        if key or self._state.companion:
+        self._following = asyncio.ensure_future(self.page.guarded(self._keep_following(key))) if key else None
+        if key or self.standing:
             self._heard(CompanionState() if key else None)
 
     async def _keep_following(self, key: Key) -> None:
@@ -122,7 +124,7 @@ class Companion:
                 self._heard(standing)
 
         while True:
-            job = self._state.jobs.start(FollowCompanion(str(key)), on_progress=heard)
+            job = self.state.jobs.start(FollowCompanion(str(key)), on_progress=heard)
             try:
                 await job.result
             except StoreError:
@@ -136,7 +138,7 @@ class Companion:
                 job.cancel()
 
     def _heard(self, standing: CompanionState | None) -> None:
-        before, self._state.companion = self._state.companion, standing
+        before, self.standing = self.standing, standing
         self._draw()
         if standing and standing.progress:
             self._caught_up.clear()
@@ -144,13 +146,13 @@ class Companion:
             self._caught_up.set()
         if standing and standing.stored and standing.stored != (before and before.stored):
             self._is_stale = True
-        if (self._is_stale or not self._state.catalog.total) and not self._redrawing:
-            self._redrawing = asyncio.ensure_future(self._page.guarded(self._redraw()))
+        if (self._is_stale or not self.state.catalog.total) and not self._redrawing:
+            self._redrawing = asyncio.ensure_future(self.page.guarded(self._redraw()))
         if not (standing and standing.is_asked):
             self._unasked.set()
         elif self._unasked.is_set():
             self._unasked.clear()
-            self._page.attempt(self._settled())
+            self.page.attempt(self._settled())
 
     async def _settled(self) -> None:
         """What the user asked for is an import like any other: the page is busy until it is drawn."""
@@ -160,10 +162,10 @@ class Companion:
 
     async def _redraw(self) -> None:
         """The tree, if runs have come; otherwise the empty tab, which lists what the companion has found."""
-        state, drawn = self._state, object()
+        state, drawn = self.state, object()
         try:
-            while self._is_stale or (not state.catalog.total and drawn is not state.companion):
-                began, drawn, is_stale, self._is_stale = time.monotonic(), state.companion, self._is_stale, False
+            while self._is_stale or (not state.catalog.total and drawn is not self.standing):
+                began, drawn, is_stale, self._is_stale = time.monotonic(), self.standing, self._is_stale, False
                 await (state.wrote() if is_stale else state.update())
                 with suppress(TimeoutError):
                     async with asyncio.timeout(min((time.monotonic() - began) * REST_PER_REDRAW, LONGEST_REST_SECONDS)):
@@ -173,12 +175,12 @@ class Companion:
 
     def _show(self, *_: Any) -> None:
         self._fault = ""
-        self._page.show_dialog(render("companion/dialog.html", content=self._dialog_content()))
+        self.page.show_dialog(render("companion/dialog.html", content=self._dialog_content()))
 
     def _dialog_content(self) -> str:
-        return view.dialog(self._state.companion, self._key, self._fault)
+        return view.dialog(self.standing, self._key, self._fault)
 
     def _draw(self) -> None:
-        self._page.paint_if_changed("live", view.sign(self._state.companion))
-        if self._page["companion"]:
-            self._page.paint("companion", self._dialog_content())
+        self.page.paint_if_changed("live", view.sign(self.standing))
+        if self.page["companion"]:
+            self.page.paint("companion", self._dialog_content())

@@ -13,6 +13,7 @@ from runtree.store import keys
 from runtree.store.database import StoreError
 from runtree.tab.common.jobs import Started
 from runtree.tab.detail.selection import Selection
+from runtree.tab.feature import Feature
 from runtree.tab.state import State
 from runtree.views.common.figures import counted
 from runtree.views.export import dialog
@@ -20,20 +21,21 @@ from runtree.views.export.dialog import DESTINATIONS, SEND, ExportProgress, Expo
 from runtree.views.export.targets import Options
 
 
-class Exports:
+class Exports(Feature):
     """A header's value is held by its field and by the running job, and nowhere else."""
 
     _run: Run  # the one that the dialog is about; of a session, its first
 
-    def __init__(self, state: State, selection: Selection) -> None:
-        self._state, self._page, self._selection = state, state.page, selection
+    def __init__(self, state: State) -> None:
+        super().__init__(state)
+        self._selection = state.use(Selection)
         self._scope, self._target = Scope.RUN, next(iter(DESTINATIONS.values()))
         self._chosen: dict[str, bool] = {}  # only what the user has set, so that each target keeps its own defaults
         self._url = ""
         self._course: ExportState | None = None
         self._job: Started[ExportProgress] | None = None
         self._question: asyncio.Future[bool] | None = None
-        self._page.handle(
+        self.page.handle(
             {
                 "offer-exports": self._offer,
                 "export-changed": self._changed,
@@ -42,7 +44,7 @@ class Exports:
                 "start-or-cancel-export": lambda _, event: self._go() if event.detail < 2 else None,
             }
         )
-        self._page.on(self._page["dialog"], "close", "dialog-closed", self._closed)
+        self.page.on(self.page["dialog"], "close", "dialog-closed", self._closed)
 
     @property
     def _options(self) -> Options:
@@ -55,16 +57,16 @@ class Exports:
     async def _offer(self, *_: Any) -> None:
         if not (subject := self._selection.subject):
             return
-        self._state.jobs.wake()
+        self.state.jobs.wake()
         run = self._run = subject.family.runs[0]
         scopes = {Scope.RUN: "1 run"} if subject.run or run.session is None else {}
         if subject.run and (size := len(subject.family.runs)) > 1:
             scopes[Scope.FAMILY] = counted(size, "run") + ("" if subject.is_whole else " or more")
         self._scope = next(reversed(scopes), Scope.SESSION)
         if run.session is not None:
-            scopes[Scope.SESSION] = counted(await self._state.stored.count_session(keys.token(run.session)), "run")
+            scopes[Scope.SESSION] = counted(await self.state.stored.count_session(keys.token(run.session)), "run")
         self._chosen, self._course = {}, None
-        self._page.show_dialog(dialog.draw(scopes, self._scope, self._target, self._url))
+        self.page.show_dialog(dialog.draw(scopes, self._scope, self._target, self._url))
         self._draw_choices()
 
     def _changed(self, field: Any, _: Any) -> None:
@@ -86,19 +88,19 @@ class Exports:
         if self._target is not SEND:
             return self._save(course, Export(key, scope, options, self._target.name))
         try:
-            endpoint = Endpoint.parse(self._page["export-url"].value, self._page["export-headers"].value.splitlines())
+            endpoint = Endpoint.parse(self.page["export-url"].value, self.page["export-headers"].value.splitlines())
             endpoint.check_for_browser()
         except EndpointError as error:
             self._end(course, error=f"Not sent: {error}.")
             return None
-        self._url = self._page["export-url"].value
+        self._url = self.page["export-url"].value
         # Browsers allow this question only while the click lasts, so it is asked before anything is awaited.
         permission = self._ask_permission(endpoint, options)
-        request = Send(key, scope, options, endpoint.url, dict(endpoint.headers), self._page["export-encoding"].value)
+        request = Send(key, scope, options, endpoint.url, dict(endpoint.headers), self.page["export-encoding"].value)
         return self._send(course, request, permission)
 
     def _ask_permission(self, endpoint: Endpoint, options: Options) -> Awaitable[bool]:
-        window = self._page.window
+        window = self.page.window
         wanted = window.Object.new()
         wanted.origins = window.Array.of(endpoint.host_pattern)
         # Only Firefox asks about kinds of data, and Chrome refuses a question that names them.
@@ -111,7 +113,7 @@ class Exports:
     async def _save(self, course: ExportState, request: Export) -> None:
         file = await self._work(request, course)
         if not course.is_over:
-            self._page.save(course.file_name, file)
+            self.page.save(course.file_name, file)
             self._end(course, size=file.size)
 
     async def _send(self, course: ExportState, request: Send, permission: Awaitable[bool]) -> None:
@@ -139,7 +141,7 @@ class Exports:
         if course.is_over:
             return None
         hear(ExportProgress())
-        self._job = self._state.jobs.start(request, on_progress=hear)
+        self._job = self.state.jobs.start(request, on_progress=hear)
         try:
             if result := await self._job.result:
                 hear(result)
@@ -168,17 +170,17 @@ class Exports:
         """Escape closes a dialog and leaves its fields in the page."""
         if self._is_working:
             self._cancel()
-            self._page.tell("The export was cancelled")
-        if not element.open and self._page["export-form"]:
-            self._page.close_dialog()
+            self.page.tell("The export was cancelled")
+        if not element.open and self.page["export-form"]:
+            self.page.close_dialog()
 
     def _draw_choices(self) -> None:
-        self._page["export-endpoint"].hidden = self._target is not SEND
-        self._page.paint("export-options", dialog.draw_options(self._target, self._options))
+        self.page["export-endpoint"].hidden = self._target is not SEND
+        self.page.paint("export-options", dialog.draw_options(self._target, self._options))
         self._draw_course()
 
     def _draw_course(self) -> None:
-        page = self._page
+        page = self.page
         if not page["export-form"]:
             return
         if self._is_working and page["export-form"].contains(page.document.activeElement):

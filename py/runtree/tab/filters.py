@@ -7,6 +7,7 @@ from runtree.analysis import projects
 from runtree.analysis.filters import FACETS, Facets
 from runtree.analysis.waiting import under_way
 from runtree.model import Status
+from runtree.tab.feature import Feature
 from runtree.tab.state import State
 from runtree.views.address import Address
 from runtree.views.common import names
@@ -22,16 +23,16 @@ def _projects(combinations: list[dict[str, str]], chosen: str) -> list[tuple[str
     return sorted(projects.labels({chosen, *repositories} - {""}).items(), key=lambda each: each[1].casefold())
 
 
-class FilterBar:
+class FilterBar(Feature):
     def __init__(self, state: State) -> None:
-        self._state = state
+        super().__init__(state)
         self._facets: list[Facets] = []
         self._generation = 0
         self._dated: tuple[str, Address] | None = None  # the date that was last changed, and where that led
-        state.page.handle({"set-filter": self._set, "toggle-failures": self._toggle_failures})
+        self.page.handle({"set-filter": self._set, "toggle-failures": self._toggle_failures})
 
     async def update(self) -> None:
-        state = self._state
+        state = self.state
         if self._generation != state.generation:
             self._facets, self._generation = await state.stored.facets(), state.generation
         choices = {}
@@ -51,7 +52,7 @@ class FilterBar:
 
     def _set(self, field: Any, _: Any) -> None:
         """A date field changes with each digit that is typed, and passes through the years 2, 20 and 202."""
-        state, is_date = self._state, field.type == "date"
+        state, is_date = self.state, field.type == "date"
         if is_date and field.value.startswith("0"):
             return
         is_typing_on = self._dated == (field.name, state.address)
@@ -59,5 +60,5 @@ class FilterBar:
         self._dated = (field.name, state.address) if is_date else None
 
     def _toggle_failures(self, *_: Any) -> None:
-        address = self._state.address
-        self._state.go(address.but(failures="" if address.failures else "1"))
+        address = self.state.address
+        self.state.go(address.but(failures="" if address.failures else "1"))

@@ -1,4 +1,4 @@
-"""The page's entry: it puts the parts of the tab together."""
+"""The page's entry, and the list of its features."""
 
 from typing import Any
 
@@ -7,27 +7,68 @@ from runtree.store.indexeddb import LET_GO, IndexedDatabase
 from runtree.tab.annotations.clips import Clips
 from runtree.tab.annotations.editing import Annotating
 from runtree.tab.backup import Backup
+from runtree.tab.changes import Changes
 from runtree.tab.common.locale import adopt_locale
 from runtree.tab.common.page import Page
 from runtree.tab.common.sorting import Sorting
 from runtree.tab.common.splitters import Splitters
 from runtree.tab.companion import Companion
+from runtree.tab.compare.menu import CompareMenu
+from runtree.tab.compare.panel import Compare
 from runtree.tab.detail.pane import Detail
-from runtree.tab.detail.selection import Selection
 from runtree.tab.export import Exports
+from runtree.tab.feature import Feature
 from runtree.tab.filters import FilterBar
 from runtree.tab.following.rounds import Following
-from runtree.tab.importing import Imports
-from runtree.tab.keys import Shortcuts
+from runtree.tab.history.panel import History
+from runtree.tab.importing.dropping import Dropping
+from runtree.tab.importing.imports import Imports
+from runtree.tab.keys import Keys
+from runtree.tab.outline import Outline
 from runtree.tab.overview import OverviewPane
 from runtree.tab.search.box import Search
 from runtree.tab.search.finder import Finder
 from runtree.tab.state import State
+from runtree.tab.statistics import Statistics
 from runtree.tab.storage.deletion import Deletion
 from runtree.tab.storage.upkeep import Upkeep
+from runtree.tab.storage.usage import StorageUsage
+from runtree.tab.timeline import Timeline
+from runtree.tab.trajectory import Trajectory
 from runtree.tab.tree.pane import TreePane
-from runtree.tab.tree.picture import TreePicture
 from runtree.tab.variants import VariantsPane
+
+FEATURES: list[type[Feature]] = [
+    Annotating,
+    Backup,
+    Changes,
+    Clips,
+    Companion,
+    Compare,
+    CompareMenu,
+    Deletion,
+    Detail,
+    Dropping,
+    Exports,
+    FilterBar,
+    Finder,
+    Following,
+    History,
+    Imports,
+    Keys,
+    Outline,
+    OverviewPane,
+    Search,
+    Sorting,
+    Splitters,
+    Statistics,
+    StorageUsage,
+    Timeline,
+    Trajectory,
+    TreePane,
+    Upkeep,
+    VariantsPane,
+]
 
 
 async def start(window: Any) -> None:
@@ -40,28 +81,13 @@ async def start(window: Any) -> None:
         return
 
     state = State(page, database)
-    upkeep = Upkeep(state)
-    selection, search = Selection(state), Search(state)
-    detail, finder = Detail(state, selection), Finder(state, selection)
-    following = Following(state, Imports(state, upkeep))
-    companion = Companion(state)
-    picture, tree = TreePicture(state), TreePane(state, search)
-    Deletion(state, selection, picture)
-    Exports(state, selection)
-    Backup(state)
-    Splitters(state)
-    Sorting(state)
-    Shortcuts(state, detail, finder, Annotating(state, selection), Clips(state, selection, detail))
-    parts = selection, search, tree, picture, FilterBar(state), finder, detail, OverviewPane(state)
-    state.painters = [part.update for part in (*parts, VariantsPane(state))]
-
+    for kind in FEATURES:
+        state.use(kind)
     await page.guarded(state.update())
     # Only now: until the first update, the tree's rows were a picture.
     page.listen()
-    tree.choose_row(picture.take_choice())
-    await page.guarded(upkeep.start_if_owed())
-    companion.start()
+    for feature in state.features:
+        await page.guarded(feature.start())
     page.started()
     # Now that the tree is drawn, the worker can have a core: the first search or import then need not wait for it.
     state.jobs.wake()
-    await page.guarded(following.restore())

@@ -20,6 +20,7 @@ TURNS_AT_ONCE = 100
 
 class Outline(Panel):
     name = "outline"
+    tab_number = 1
     shows_runs = False
     shows_sessions = True
     has_inspector = False

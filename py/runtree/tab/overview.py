@@ -9,6 +9,7 @@ from runtree.analysis.overview.answers import Answer, Question
 from runtree.jobs.requests import SumUp
 from runtree.store.database import StoreError
 from runtree.tab.common.jobs import Started
+from runtree.tab.feature import Feature
 from runtree.tab.state import State
 from runtree.views import overview
 from runtree.views.overview.question import question_of
@@ -19,30 +20,30 @@ BUSY_SECONDS = 15
 MORE_REPEATS = 20
 
 
-class OverviewPane:
+class OverviewPane(Feature):
     def __init__(self, state: State) -> None:
-        self._state, self._page = state, state.page
+        super().__init__(state)
         self._addressed = Question()  # as the address and the table's order have it
         self._question = Question()  # that, with the pages that were turned since
         self._asked: tuple[Question, int] | None = None
         self._job: Started[Answer] | None = None
         self._answered: tuple[Question, Answer] | None = None
         self._drawn: tuple[object, ...] = ()
-        self._page.handle({"turn-overview": self._turn, "more-repeats": self._more_repeats})
+        self.page.handle({"turn-overview": self._turn, "more-repeats": self._more_repeats})
 
     @property
     def is_shown(self) -> bool:
-        address = self._state.address
-        return bool(self._state.catalog.total) and not (
+        address = self.state.address
+        return bool(self.state.catalog.total) and not (
             address.is_selecting or address.shows_results or address.variants
         )
 
     async def update(self) -> None:
-        state = self._state
+        state = self.state
         entry = render(
             "overview/entry.html", href=state.address.unselected().but(q="", hits=""), is_shown=self.is_shown
         )
-        self._page.paint_if_changed("overview-entry", entry if state.catalog.total else "")
+        self.page.paint_if_changed("overview-entry", entry if state.catalog.total else "")
         if not self.is_shown:
             self._stop()
             self._paint("")
@@ -53,16 +54,16 @@ class OverviewPane:
             self._ask(self._question)
         if self._answered and self._answered[0] == self._question:
             self._draw(*self._answered)
-        elif self._page["overview"].hidden:
+        elif self.page["overview"].hidden:
             self._paint(overview.waiting())
 
     def _ask(self, question: Question) -> None:
         self._stop()
-        self._asked = question, self._state.generation
-        job = self._state.jobs.start(SumUp(question), on_progress=lambda found, _: self._take(job, question, found))
+        self._asked = question, self.state.generation
+        job = self.state.jobs.start(SumUp(question), on_progress=lambda found, _: self._take(job, question, found))
         self._job = job
-        waiting = asyncio.ensure_future(self._page.guarded(self._await(job, question)))
-        self._page.attempt(self._wait_briefly(waiting))
+        waiting = asyncio.ensure_future(self.page.guarded(self._await(job, question)))
+        self.page.attempt(self._wait_briefly(waiting))
 
     def _stop(self) -> None:
         if self._job:
@@ -92,24 +93,24 @@ class OverviewPane:
             self._draw(question, found)
 
     def _draw(self, question: Question, found: Answer) -> None:
-        state = self._state
+        state = self.state
         if (basis := (found, question, state.address)) == self._drawn:
             return
-        had_focus = self._page["overview"].contains(self._page.document.activeElement)
+        had_focus = self.page["overview"].contains(self.page.document.activeElement)
         html = overview.draw(found, question, state.address, state.orders, time.time() * 1000)
         self._paint(html, basis)
         # A link that was followed may be gone, and the keyboard would have to start from the top of the page.
-        if had_focus and not self._page["overview"].contains(self._page.document.activeElement):
-            self._page["overview"].focus()
+        if had_focus and not self.page["overview"].contains(self.page.document.activeElement):
+            self.page["overview"].focus()
 
     def _paint(self, html: str, basis: tuple[object, ...] = ()) -> None:
-        self._page.paint_if_changed("overview", html)
+        self.page.paint_if_changed("overview", html)
         self._drawn = basis
 
     async def _turn(self, button: Any, _: Any) -> None:
         self._question = replace(self._question, page=int(button.dataset.page))
-        await self._state.update()
+        await self.state.update()
 
     async def _more_repeats(self, *_: Any) -> None:
         self._question = replace(self._question, most_repeats=self._question.most_repeats + MORE_REPEATS)
-        await self._state.update()
+        await self.state.update()

@@ -2,17 +2,19 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable
-from typing import Any
+from typing import Any, TypeVar, cast
 
-from runtree.model.companion import CompanionState
 from runtree.store.annotations.reading import AnnotatedRuns
 from runtree.store.catalog import Catalog
 from runtree.store.database import Database
 from runtree.tab.common.jobs import Jobs
 from runtree.tab.common.outlines import Outlines
 from runtree.tab.common.page import Page
+from runtree.tab.feature import Feature
 from runtree.views.address import Address, Hrefs
 from runtree.views.common.table import Orders
+
+FeatureT = TypeVar("FeatureT", bound=Feature)
 
 
 class State:
@@ -23,15 +25,11 @@ class State:
         self.jobs = Jobs(page)
         self.catalog = Catalog(self.stored)
         self.address = self._read_address()
-        self.companion: CompanionState | None = None  # None while the tab is not paired
         self.generation = 0  # counts the times that the store was read afresh
         self.selected = ""  # the key of the selected run, or the id of the selected group
         self.recalls = 0  # counts the times that the current address was asked for again, to bring its event into sight
         self.orders: Orders = {}  # of the tables that the user has sorted
-        # While set, choosing a run in the tree leads to the address that this makes of its key.
-        self.picking: Callable[[str], Address] | None = None
-        # Run in order on every update, each drawing its own region from the state.
-        self.painters: list[Callable[[], Awaitable[None]]] = []
+        self._features: dict[type[Feature], Feature] = {}
         self._is_stale = True
         self._asked = self._answered = 0
         self._turn = asyncio.Lock()
@@ -40,6 +38,17 @@ class State:
         page.on(page.window, "popstate", "address-changed", self._address_changed)
         page.on(page.window, "resize", "resized", lambda *_: self.update())
         page.handle({"follow-link": self.follow_link, "refresh": lambda *_: self.refresh()})
+
+    def use(self, kind: type[FeatureT]) -> FeatureT:
+        """The tab's one feature of this kind, which is made when it is first asked for."""
+        if kind not in self._features:
+            self._features[kind] = kind(self)
+        return cast(FeatureT, self._features[kind])
+
+    @property
+    def features(self) -> list[Feature]:
+        """Each comes after those that it uses."""
+        return list(self._features.values())
 
     @property
     def hrefs(self) -> Hrefs:
@@ -87,8 +96,8 @@ class State:
                 await self.stored.reload()
                 self.catalog = await self.catalog.reloaded(self.address.filter)
                 self.generation += 1
-            for paint in self.painters:
-                await paint()
+            for feature in self.features:
+                await feature.update()
 
     async def drawn(self) -> None:
         """Waits for the update that is under way."""

@@ -31,6 +31,7 @@ class Counted:
 
 class Statistics(Panel):
     name = "statistics"
+    tab_number = 4
     shows_sessions = True
     has_inspector = False
 

@@ -23,6 +23,7 @@ SETTLE_SECONDS = 0.12
 
 class Timeline(Panel):
     name = "timeline"
+    tab_number = 2
     shows_sessions = True
     keys = (("+ - 0", "Timeline: zoom in, out, and to fit"), ("z", "Timeline: zoom to the rows in sight, or stop"))
 

@@ -16,6 +16,7 @@ _SIDEWAYS = {"ArrowLeft": -1, "ArrowRight": 1}
 
 class Trajectory(Panel):
     name = "trajectory"
+    tab_number = 3
     keys = (("← →", "Trajectory: go through a step’s calls"),)
 
     _subject: RunOrSession

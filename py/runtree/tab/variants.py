@@ -7,27 +7,30 @@ from runtree.analysis.variants.answers import MEMBERS_PAGE, PAGE, Answer, Questi
 from runtree.jobs.requests import FindVariants
 from runtree.store.database import StoreError
 from runtree.tab.common.jobs import Started
+from runtree.tab.detail.pane import Detail
+from runtree.tab.feature import Feature
 from runtree.tab.state import State
 from runtree.views.variants import page as view
 
 
-class VariantsPane:
+class VariantsPane(Feature):
     def __init__(self, state: State) -> None:
-        self._state, self._page = state, state.page
+        super().__init__(state)
+        state.use(Detail)  # which must give up the window's title and the focus first
         self._addressed = self._question = Question()  # the second is with the pages that were added since
         self._asked: tuple[Question, int] | None = None
         self._job: Started[Answer] | None = None
         self._answer: Answer | None = None  # to the question, or to an earlier one about the same runs
-        self._page.handle(
+        self.page.handle(
             {"split-variants": self._split, "more-variants": self._more, "more-members": self._more_members}
         )
 
     async def update(self) -> None:
-        state = self._state
+        state = self.state
         if not (state.address.shows_variants and state.catalog.total):
             self._stop()
             self._asked = self._answer = None
-            self._page.paint_if_changed("variants", "")
+            self.page.paint_if_changed("variants", "")
             return
         if (addressed := view.question_of(state.address)) != self._addressed:
             is_same_task = addressed.task_of == self._addressed.task_of
@@ -40,7 +43,7 @@ class VariantsPane:
             self._stop()
             self._asked = self._question, state.generation
             self._job = job = state.jobs.start(FindVariants(self._question), on_progress=self._tell_progress)
-            self._page.attempt(self._await(job))
+            self.page.attempt(self._await(job))
             self._tell_progress((0, 0), None)
         elif self._answer and not self._job:
             self._draw(self._answer)
@@ -52,7 +55,7 @@ class VariantsPane:
 
     def _tell_progress(self, progress: tuple[int, int], _: Any) -> None:
         if self._job and self._answer is None:
-            self._paint(view.waiting(self._state.address, progress))
+            self._paint(view.waiting(self.state.address, progress))
 
     async def _await(self, job: Started[Answer]) -> None:
         try:
@@ -62,34 +65,34 @@ class VariantsPane:
         except Exception as error:
             if job is self._job:
                 self._answer = None
-                self._paint(view.waiting(self._state.address, fault=str(error).strip().rpartition("\n")[2]))
+                self._paint(view.waiting(self.state.address, fault=str(error).strip().rpartition("\n")[2]))
             if not isinstance(error, StoreError):
                 raise
         finally:
             if job is self._job:
                 self._job = None
-        if self._asked and self._asked[1] != self._state.generation:
-            await self._state.update()
+        if self._asked and self._asked[1] != self.state.generation:
+            await self.state.update()
 
     def _draw(self, found: Answer) -> None:
         self._answer = found
-        self._paint(view.draw(found, self._state.address))
-        self._page.document.title = f"Variants of {found.title} – Traces" if found.title else "Variants – Traces"
+        self._paint(view.draw(found, self.state.address))
+        self.page.document.title = f"Variants of {found.title} – Traces" if found.title else "Variants – Traces"
 
     def _paint(self, html: str) -> None:
-        self._page.paint_if_changed("variants", html)
+        self.page.paint_if_changed("variants", html)
         # What led here is gone or hidden, and the keyboard would have to start from the top of the page.
-        focused = self._page.document.activeElement
-        if focused == self._page.document.body or not focused.checkVisibility():
-            self._page["variants"].focus(preventScroll=True)
+        focused = self.page.document.activeElement
+        if focused == self.page.document.body or not focused.checkVisibility():
+            self.page["variants"].focus(preventScroll=True)
 
     def _split(self, choice: Any, _: Any) -> None:
-        self._state.go(self._state.address.but(split=choice.value))
+        self.state.go(self.state.address.but(split=choice.value))
 
     async def _more(self, *_: Any) -> None:
         self._question = replace(self._question, most=self._question.most + PAGE)
-        await self._state.update()
+        await self.state.update()
 
     async def _more_members(self, *_: Any) -> None:
         self._question = replace(self._question, most_members=self._question.most_members * 2 + MEMBERS_PAGE)
-        await self._state.update()
+        await self.state.update()

@@ -1,5 +1,6 @@
 """Starring, naming, tagging and writing notes."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -7,6 +8,7 @@ from runtree.analysis.annotations import tags_in
 from runtree.model.annotation import About, Anchor, Annotation
 from runtree.store.annotations.writing import anchor_at, revise
 from runtree.tab.detail.selection import Selection
+from runtree.tab.feature import Feature, Shortcut
 from runtree.tab.state import State
 from runtree.views import annotations
 from runtree.views.common import names, previews
@@ -15,11 +17,12 @@ from runtree.views.detail.subject import RunOrSession, find_event
 NOTHING_SELECTED = "Select a session or a run first."
 
 
-class Annotating:
-    def __init__(self, state: State, selection: Selection) -> None:
-        self._state, self._page, self._selection = state, state.page, selection
+class Annotating(Feature):
+    def __init__(self, state: State) -> None:
+        super().__init__(state)
+        self._selection = state.use(Selection)
         self._edited: tuple[Anchor, Annotation] | None = None  # as it was when the editor opened
-        self._page.handle(
+        self.page.handle(
             {
                 "star": lambda *_: self.star(),
                 "annotate": lambda button, _: self.edit(button.dataset.field),
@@ -30,12 +33,19 @@ class Annotating:
             }
         )
 
+    def shortcuts(self) -> Mapping[str, Shortcut]:
+        return {
+            "s": Shortcut("Star this run or session", self.star),
+            "r": Shortcut("Rename or tag it", lambda: self.edit("name")),
+            "a": Shortcut("Add a note to the selected event, run or session", self.write_note),
+        }
+
     async def star(self) -> None:
         if subject := self._subject():
             before = annotations.of_subject(subject)
             after = replace(before, is_starred=not before.is_starred)
-            await revise(self._state.database, await self._anchor(subject), before, after)
-            await self._state.wrote()
+            await revise(self.state.database, await self._anchor(subject), before, after)
+            await self.state.wrote()
 
     async def edit(self, field: str) -> None:
         """Opens the editor of the selected run or session, at its "name", "tags" or "note"."""
@@ -48,31 +58,31 @@ class Annotating:
         subject = self._selection.subject
         place = subject and subject.selection
         run = subject.family.by_key.get(place.run) if subject and place else None
-        event = place and run and find_event(await self._state.outlines.of(run), place.event)
+        event = place and run and find_event(await self.state.outlines.of(run), place.event)
         if not (run and event):
             await self.edit("note")
             return
         title = " · ".join(filter(None, (names.event_in_step(event), previews.telling(event, run))))
-        anchor = await anchor_at(self._state.database, About.EVENT, run, event.id)
+        anchor = await anchor_at(self.state.database, About.EVENT, run, event.id)
         self._open(anchor, Annotation(note=run.annotations.events.get(event.id, "")), title, "note")
 
     def _subject(self) -> RunOrSession | None:
         if self._selection.subject is None:
-            self._page.tell(NOTHING_SELECTED)
+            self.page.tell(NOTHING_SELECTED)
         return self._selection.subject
 
     async def _anchor(self, subject: RunOrSession) -> Anchor:
-        return await anchor_at(self._state.database, About(subject.noun), subject.run or subject.family.runs[0])
+        return await anchor_at(self.state.database, About(subject.noun), subject.run or subject.family.runs[0])
 
     def _open(self, anchor: Anchor, annotation: Annotation, title: str, field: str) -> None:
         self._edited = anchor, annotation
-        self._page.show_dialog(annotations.editor(anchor.about, title, annotation, self._state.stored.notebook.tags))
-        element = self._page[f"annotation-{field}"]
+        self.page.show_dialog(annotations.editor(anchor.about, title, annotation, self.state.stored.notebook.tags))
+        element = self.page[f"annotation-{field}"]
         element.focus()
         element.setSelectionRange(-1, -1)  # the end
 
     def _add_tag(self, button: Any, _: Any) -> None:
-        field = self._page["annotation-tags"]
+        field = self.page["annotation-tags"]
         field.value = f"{field.value.strip()} {button.dataset.tag} ".lstrip()
         field.focus()
         button.remove()
@@ -81,11 +91,11 @@ class Annotating:
         is_enter = event.key == "Enter" and not event.isComposing
         if is_enter and (event.ctrlKey or event.metaKey or event.target.tagName == "INPUT"):
             event.preventDefault()
-            self._page.attempt(self._save())
+            self.page.attempt(self._save())
 
     async def _save(self) -> None:
         """The editor stays open until its text is stored."""
-        page = self._page
+        page = self.page
         if self._edited is None:
             return
         anchor, before = self._edited
@@ -93,9 +103,9 @@ class Annotating:
         if anchor.about is not About.EVENT:
             name, tags = page["annotation-name"].value, page["annotation-tags"].value
             after = replace(after, name=" ".join(name.split()), tags=tags_in(tags))
-        stored = await revise(self._state.database, anchor, before, after)
+        stored = await revise(self.state.database, anchor, before, after)
         self._edited = None
         page.close_dialog()
         if (stored.name, stored.note) != (after.name, after.note):
             page.tell("Another tab changed this meanwhile. What both wrote is kept.", stays=True)
-        await self._state.wrote()
+        await self.state.wrote()

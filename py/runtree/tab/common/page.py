@@ -73,6 +73,10 @@ class Page:
         """Quicker than `paint`, and keeps nothing."""
         self[element_id].innerHTML = str(html)
 
+    def focus_field(self, element_id: str) -> None:
+        self[element_id].focus()
+        self[element_id].select()
+
     def show_dialog(self, html: Markup) -> None:
         self.close_dialog()
         self.replace("dialog", html)

@@ -2,16 +2,17 @@
 
 from typing import Any
 
+from runtree.tab.feature import Feature
 from runtree.tab.state import State
 from runtree.views.common.table import Order
 
 
-class Sorting:
+class Sorting(Feature):
     def __init__(self, state: State) -> None:
-        self._state = state
-        state.page.handle({"sort-table": self._sort})
+        super().__init__(state)
+        self.page.handle({"sort-table": self._sort})
 
     async def _sort(self, button: Any, _: Any) -> None:
         chosen = button.dataset
-        self._state.orders = {**self._state.orders, chosen.table: Order(chosen.heading, chosen.descending == "true")}
-        await self._state.update()
+        self.state.orders = {**self.state.orders, chosen.table: Order(chosen.heading, chosen.descending == "true")}
+        await self.state.update()

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from runtree.tab.feature import Feature
 from runtree.tab.state import State
 
 # For each splitter: the pane that it sizes, the CSS variable, and which way along the screen the pane grows.
@@ -9,12 +10,12 @@ PANES = {"tree-splitter": ("sessions", "--tree-width", 1), "inspector-splitter":
 NARROWEST, WIDEST, KEY_STEP = 200, 900, 24
 
 
-class Splitters:
+class Splitters(Feature):
     def __init__(self, state: State) -> None:
-        self._state, self._page = state, state.page
-        self._page.handle({"grab-splitter": self._grab, "drag-splitter": self._drag, "splitter-key": self._key})
+        super().__init__(state)
+        self.page.handle({"grab-splitter": self._grab, "drag-splitter": self._drag, "splitter-key": self._key})
         for name in PANES:
-            if width := self._page.window.localStorage.getItem(name):
+            if width := self.page.window.localStorage.getItem(name):
                 self._set_width(name, int(width))
 
     def _grab(self, splitter: Any, event: Any) -> None:
@@ -32,11 +33,11 @@ class Splitters:
 
     def _move(self, name: str, pixels: float) -> None:
         pane, _, direction = PANES[name]
-        width = round(min(max(self._page[pane].offsetWidth + pixels * direction, NARROWEST), WIDEST))
+        width = round(min(max(self.page[pane].offsetWidth + pixels * direction, NARROWEST), WIDEST))
         self._set_width(name, width)
-        self._page.window.localStorage.setItem(name, width)
-        self._page.attempt(self._state.update())
+        self.page.window.localStorage.setItem(name, width)
+        self.page.attempt(self.state.update())
 
     def _set_width(self, name: str, width: int) -> None:
-        self._page["panes"].style.setProperty(PANES[name][1], f"{width}px")
-        self._page[name].setAttribute("aria-valuenow", width)
+        self.page["panes"].style.setProperty(PANES[name][1], f"{width}px")
+        self.page[name].setAttribute("aria-valuenow", width)

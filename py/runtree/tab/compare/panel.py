@@ -11,7 +11,6 @@ from runtree.analysis.family import Family, Place
 from runtree.model import Setup
 from runtree.store.database import StoreError
 from runtree.store.setups import setup_of
-from runtree.tab.compare.menu import CompareMenu
 from runtree.tab.detail.panel import Panel
 from runtree.tab.detail.selection import find_run, run_family, session_family
 from runtree.tab.state import State
@@ -28,6 +27,7 @@ EDGE = 200
 
 class Compare(Panel):
     name = "compare"
+    tab_number = None
     has_inspector = False
     keys = (("n p", "Next and previous difference, in a comparison"),)
 
@@ -35,7 +35,6 @@ class Compare(Panel):
 
     def __init__(self, state: State) -> None:
         super().__init__(state)
-        CompareMenu(state)
         self._board: Board | None = None
         self._request: object = None
         self._selection: Place | None = None

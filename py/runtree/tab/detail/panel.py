@@ -4,21 +4,19 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import ClassVar
 
-from runtree.tab.state import State
+from runtree.tab.feature import Feature
 from runtree.views.detail.subject import RunOrSession
 
 
-class Panel(ABC):
-    """One instance lives as long as the tab. It names its actions, with `page.handle`, when it is made."""
+class Panel(Feature, ABC):
+    """A view of a run or a session. The detail pane gives it a tab, and calls `show` while it is the chosen one."""
 
     name: ClassVar[str]  # in the address
+    tab_number: ClassVar[int | None]  # from the left; None for a view that has no tab
     shows_runs: ClassVar[bool] = True
     shows_sessions: ClassVar[bool] = False
     has_inspector: ClassVar[bool] = True
     keys: ClassVar[Sequence[tuple[str, str]]] = ()  # for the list of keys
-
-    def __init__(self, state: State) -> None:
-        self.state, self.page = state, state.page
 
     @abstractmethod
     async def show(self, subject: RunOrSession, *, is_new: bool) -> None:

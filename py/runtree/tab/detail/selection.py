@@ -10,6 +10,7 @@ from runtree.analysis.lineage import Forest, group_of
 from runtree.model import Event, Lineage, Part, Run
 from runtree.store.database import StoreError
 from runtree.store.reading import lineage_of
+from runtree.tab.feature import Feature
 from runtree.tab.state import State
 from runtree.views.address import Hrefs
 from runtree.views.detail.subject import Brief, RunOrSession
@@ -75,16 +76,16 @@ async def read_session(state: State, run: Run) -> tuple[Family, bool]:
     return await state.outlines.family(session.runs, session.forest), True
 
 
-class Selection:
+class Selection(Feature):
     """Keeps the subject of the detail pane in step with the address and the store."""
 
     def __init__(self, state: State) -> None:
+        super().__init__(state)
         self.subject: RunOrSession | None = None
-        self._state = state
         self._resolved: object = None
 
     async def update(self) -> None:
-        state, address = self._state, self._state.address
+        state, address = self.state, self.state.address
         request = address.run, address.key, address.session, state.generation
         if request != self._resolved:
             self.subject = await self._resolve()
@@ -101,12 +102,12 @@ class Selection:
             self.subject = replace(subject, group=forest.groups[subject.group.id], hrefs=hrefs)
 
     async def _read_rest(self) -> None:
-        await self._state.drawn()
+        await self.state.drawn()
         await asyncio.sleep(FRAME_SECONDS)
-        await self._state.update()
+        await self.state.update()
 
     async def _resolve(self) -> RunOrSession | None:
-        state, address = self._state, self._state.address
+        state, address = self.state, self.state.address
         if address.run or address.key:
             run = await find_run(state, address.run, address.key)
         elif address.session:
@@ -133,7 +134,7 @@ class Selection:
 
     async def _opening(self, run: Run) -> RunOrSession | None:
         """Only where the Timeline is about to show this run anew, from its top."""
-        state, address, shown = self._state, self._state.address, self.subject and self.subject.run
+        state, address, shown = self.state, self.state.address, self.subject and self.subject.run
         is_from_top = address.view in ("", "timeline") and not (address.event or address.inside)
         if not is_from_top or address.compare or address.compare_key or (shown and shown.key == run.key):
             return None
@@ -148,7 +149,7 @@ class Selection:
 
     async def _brief(self, run: Run, family: Family) -> Brief:
         try:
-            task, answer = await self._state.outlines.task_and_answer(run, family.outlines.get(run.key, ()))
+            task, answer = await self.state.outlines.task_and_answer(run, family.outlines.get(run.key, ()))
         except StoreError as error:
             return Brief(fault=str(error))
         return Brief(

@@ -7,8 +7,9 @@ from typing import Any
 
 from runtree.model import Report
 from runtree.store.database import StoreError
+from runtree.tab.feature import Feature
 from runtree.tab.following.folder import Folder
-from runtree.tab.importing import Imports
+from runtree.tab.importing.imports import Imports
 from runtree.tab.state import State
 from runtree.views import following as following_view
 from runtree.views.following import Followed, Phase
@@ -20,16 +21,16 @@ REST_PER_LOOK = 4
 LONGEST_REST_SECONDS = 3
 
 
-class Following:
-    def __init__(self, state: State, imports: Imports) -> None:
-        self._state, self._page, self._imports = state, state.page, imports
-        self._has_picker = hasattr(self._page.window, "showDirectoryPicker")
+class Following(Feature):
+    def __init__(self, state: State) -> None:
+        super().__init__(state)
+        self._imports = state.use(Imports)
+        self._has_picker = hasattr(self.page.window, "showDirectoryPicker")
         # Each by the folder's name.
         self._folders: dict[str, Folder] = {}
         self._shown: dict[str, Followed] = {}
         self._watches: dict[str, asyncio.Future[None]] = {}
-        imports.follow = self._follow
-        self._page.handle(
+        self.page.handle(
             {
                 "offer-following": self._offer,
                 "follow-dropped": self._follow_dropped,
@@ -38,65 +39,68 @@ class Following:
             }
         )
 
-    async def restore(self) -> None:
+    async def start(self) -> None:
+        self._restoring = asyncio.ensure_future(self.page.guarded(self._restore()))
+
+    async def _restore(self) -> None:
         """Take up the folders that were followed last time."""
-        for root in await self._page.bridge.folders.remembered("getAll") if self._has_picker else ():
-            folder = self._add(Folder(self._page, root), Phase.PAUSED)
+        for root in await self.page.bridge.folders.remembered("getAll") if self._has_picker else ():
+            folder = self._add(Folder(self.page, root), Phase.PAUSED)
             if await root.queryPermission() == "granted":
-                self._start(folder)
+                self._begin_rounds(folder)
 
     def _offer(self, *_: Any) -> Awaitable[None] | None:
-        self._state.jobs.wake()
+        self.state.jobs.wake()
         if self._has_picker:
             return self._pick()
-        self._page.show_dialog(render("following/dialog.html"))
+        self.page.show_dialog(render("following/dialog.html"))
         return None
 
     async def _pick(self) -> None:
-        self._page.close_dialog()
+        self.page.close_dialog()
         try:
-            root = await self._page.window.showDirectoryPicker(id="followed")
+            root = await self.page.window.showDirectoryPicker(id="followed")
         except Exception as error:  # the class of a JavaScript error can be imported only in the browser
             if getattr(error, "name", "") == "AbortError":
                 return
             raise
-        await self._follow([Folder(self._page, root)])
+        await self.follow([Folder(self.page, root)])
 
-    async def _follow(self, folders: list[Folder]) -> None:
+    async def follow(self, folders: list[Folder]) -> None:
         """The first reading may be long, so it is an import like any other, with progress and a report."""
         report = await self._imports.run_folders(folders)
         if not (report.cancelled or report.stopped_by):
             await self._adopt(folders, report)
 
     async def _follow_dropped(self, *_: Any) -> None:
-        self._page.paint("report", "")
+        self.page.paint("report", "")
         await self._adopt(self._imports.dropped, self._imports.report)
-        self._page["following"].querySelector("summary").focus()
+        self.page["following"].querySelector("summary").focus()
 
     async def _adopt(self, folders: list[Folder], report: Report) -> None:
         for folder in folders:
             folder.survey.changed.clear()
             self._add(folder, Phase.LIVE)
             self._shown[folder.name].note(report, folder.survey.files)
-            self._start(folder)
+            self._begin_rounds(folder)
             if folder.is_handle:
-                await self._page.bridge.folders.remembered("put", folder.root, folder.name)
+                await self.page.bridge.folders.remembered("put", folder.root, folder.name)
 
     async def _resume(self, name: str) -> None:
         folder = self._folders[name]
         if folder.is_handle and await folder.root.requestPermission() != "granted":
-            self._page.tell(f"The browser was not allowed to read {name}, so it is not followed.")
+            self.page.tell(f"The browser was not allowed to read {name}, so it is not followed.")
         else:
-            self._start(folder)
+            self._begin_rounds(folder)
 
     async def _stop_chosen(self, button: Any, _: Any) -> None:
         folder = self._folders.pop(button.dataset.folder)
         self._halt(folder.name)
         del self._shown[folder.name]
         self._draw()
-        self._page["following"].nextElementSibling.focus()
+        self.page["following"].nextElementSibling.focus()
         if folder.is_handle:
-            await self._page.bridge.folders.remembered("delete", folder.name)
+            await self.page.bridge.folders.remembered("delete", folder.name)
 
     def _add(self, folder: Folder, phase: Phase) -> Folder:
         self._halt(folder.name)
@@ -105,10 +109,10 @@ class Following:
         self._draw()
         return folder
 
-    def _start(self, folder: Folder) -> None:
+    def _begin_rounds(self, folder: Folder) -> None:
         self._halt(folder.name)
         # Not `attempt`: the page is not busy while it follows.
-        self._watches[folder.name] = asyncio.ensure_future(self._page.guarded(self._watch(folder)))
+        self._watches[folder.name] = asyncio.ensure_future(self.page.guarded(self._watch(folder)))
 
     def _halt(self, name: str) -> None:
         if watch := self._watches.pop(name, None):
@@ -155,4 +159,4 @@ class Following:
         shown.note(report, changed)
 
     def _draw(self) -> None:
-        self._page.paint_if_changed("following", following_view.draw(list(self._shown.values())))
+        self.page.paint_if_changed("following", following_view.draw(list(self._shown.values())))

@@ -21,6 +21,7 @@ ABOVE_TARGET_PIXELS = 120
 
 class History(Panel):
     name = "history"
+    tab_number = 5
     shows_sessions = True
     keys = (("c", "History: the context of a model call or a compaction, and back"),)
 

@@ -1,12 +1,15 @@
 """The search box: it filters the tree at once, and lists what the worker finds while nothing is selected."""
 
 import asyncio
+from collections.abc import Mapping
 from typing import Any
 
 from runtree.analysis.query import parse
 from runtree.jobs import requests
 from runtree.model import Hit
 from runtree.tab.common.jobs import Started
+from runtree.tab.detail.selection import Selection
+from runtree.tab.feature import Feature, Shortcut
 from runtree.tab.state import State
 from runtree.views.address import Address
 from runtree.views.rendering import render
@@ -17,10 +20,11 @@ DRAW_SECONDS = 0.05
 NOTE_PLACE_SECONDS = 0.15
 
 
-class Search:
+class Search(Feature):
     def __init__(self, state: State) -> None:
+        super().__init__(state)
+        state.use(Selection)  # for `state.hrefs`
         self.matching_runs: frozenset[str] = frozenset()
-        self._state, self._page = state, state.page
         self._hits: list[Hit] = []
         self._asked: object = None
         self._question: object = None
@@ -29,7 +33,7 @@ class Search:
         self._is_placed = False  # the list is scrolled to where the address says
         self._top = ""  # where the user left it
         self._noting: asyncio.TimerHandle | None = None
-        self._page.handle(
+        self.page.handle(
             {
                 "search": lambda box, _: self._show_results(box.value),
                 "search-key": self._box_key,
@@ -40,12 +44,15 @@ class Search:
             }
         )
 
+    def shortcuts(self) -> Mapping[str, Shortcut]:
+        return {"/": Shortcut("Search everything", lambda: self.page.focus_field("search"))}
+
     @property
     def text(self) -> str:
-        return self._state.address.q.strip()
+        return self.state.address.q.strip()
 
     async def update(self) -> None:
-        state, box = self._state, self._page["search"]
+        state, box = self.state, self.page["search"]
         if box.value != state.address.q:
             box.value = state.address.q
         question = self.text, state.catalog.wanted
@@ -66,9 +73,9 @@ class Search:
             self._job = None
         if self.text:
             found: list[Hit] = []
-            request = requests.Search(self.text, self._state.catalog.wanted, self._state.address.hit_limit)
-            self._job = self._state.jobs.start(request, on_progress=lambda hits, _: found.extend(hits))
-            self._page.attempt(self._watch(self._job, found))
+            request = requests.Search(self.text, self.state.catalog.wanted, self.state.address.hit_limit)
+            self._job = self.state.jobs.start(request, on_progress=lambda hits, _: found.extend(hits))
+            self.page.attempt(self._watch(self._job, found))
 
     async def _watch(self, job: Started[None], found: list[Hit]) -> None:
         """When the same question is asked again, the old hits stay until there are more new ones, or all."""
@@ -76,11 +83,11 @@ class Search:
             await asyncio.wait([job.result], timeout=DRAW_SECONDS)
             if self._job is job and (job.result.done() or len(found) > len(self._hits)):
                 self._hits, self._job = list(found), None if job.result.done() else job
-                await self._state.update()
+                await self.state.update()
         await job.result
 
     def _draw(self) -> None:
-        state, page, address = self._state, self._page, self._state.address
+        state, page, address = self.state, self.page, self.state.address
         is_behind = bool(self.text) and not address.shows_results
         back = render("search/back.html", href=address.unselected().but(top=self._top)) if is_behind else ""
         page.paint_if_changed("back-to-hits", back)
@@ -102,16 +109,14 @@ class Search:
 
     def _show_results(self, text: str) -> None:
         """A search makes one entry in the history, however many keys it takes."""
-        address = self._state.address
+        address = self.state.address
         if address.is_selecting and not text.strip():
-            self._state.go(address.but(q=text, hits=""), replace=True)
+            self.state.go(address.but(q=text, hits=""), replace=True)
             return
         if not address.shows_results:
             self._left = address if address.is_selecting else None
         hits = address.hits if text == address.q else ""
-        self._state.go(
-            address.unselected().but(q=text, hits=hits), replace=bool(address.q) and not address.is_selecting
-        )
+        self.state.go(address.unselected().but(q=text, hits=hits), replace=bool(address.q) and not address.is_selecting)
 
     def _scrolled(self, *_: Any) -> None:
         if self._noting is None:
@@ -119,31 +124,31 @@ class Search:
 
     def _note_place(self) -> None:
         self._noting = None
-        if self._is_placed and self._state.address.shows_results:
-            self._top = str(round(self._page["hits"].scrollTop) or "")
-            self._state.note(self._state.address.but(top=self._top))
+        if self._is_placed and self.state.address.shows_results:
+            self._top = str(round(self.page["hits"].scrollTop) or "")
+            self.state.note(self.state.address.but(top=self._top))
 
     def _open(self, link: Any, event: Any) -> None:
         self._note_place()
-        self._state.follow_link(link, event)
+        self.state.follow_link(link, event)
 
     def _more(self, *_: Any) -> None:
-        address = self._state.address
-        self._state.go(address.but(hits=str(address.hit_limit * 2)), replace=True)
+        address = self.state.address
+        self.state.go(address.but(hits=str(address.hit_limit * 2)), replace=True)
         self._note_place()
         # The button goes while more are sought, and the keys carry on from the last hit.
         self._links()[-1].focus(preventScroll=True)
 
     def _links(self) -> list[Any]:
-        return list(self._page["hits"].querySelectorAll(".hit"))
+        return list(self.page["hits"].querySelectorAll(".hit"))
 
     def _box_key(self, box: Any, event: Any) -> None:
-        state = self._state
+        state = self.state
         state.jobs.wake()
         if event.key == "Enter" and self.text and not state.address.shows_results:
             self._show_results(box.value)
         elif event.key in ("ArrowDown", "Enter") and not event.isComposing:
-            target = self._page["hits"].querySelector(".hit") or self._page["tree"].querySelector('[tabindex="0"]')
+            target = self.page["hits"].querySelector(".hit") or self.page["tree"].querySelector('[tabindex="0"]')
             if target:
                 event.preventDefault()
                 target.focus()
@@ -155,7 +160,7 @@ class Search:
             state.go(before.but(q="", hits="", top=""), replace=True)
 
     def _hits_key(self, _: Any, event: Any) -> None:
-        stops = [self._page["search"], *self._links(), *filter(None, [self._page["more-hits"]])]
+        stops = [self.page["search"], *self._links(), *filter(None, [self.page["more-hits"]])]
         if event.key in ("ArrowDown", "ArrowUp") and event.target in stops:
             event.preventDefault()
             stops[min(stops.index(event.target) + (1 if event.key == "ArrowDown" else -1), len(stops) - 1)].focus()

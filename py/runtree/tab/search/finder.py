@@ -1,6 +1,6 @@
 """Stepping through the selected session, or run and descendants: by text, or by error. Each step selects an event."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from runtree.analysis.family import Family, Place
@@ -8,28 +8,37 @@ from runtree.analysis.findings import failures
 from runtree.model import Run
 from runtree.store.search import find_events
 from runtree.tab.detail.selection import Selection
+from runtree.tab.feature import Feature, Shortcut
 from runtree.tab.state import State
 from runtree.views.common import figures
 from runtree.views.detail.subject import RunOrSession
 
 
-class Finder:
-    def __init__(self, state: State, selection: Selection) -> None:
-        self._state, self._page, self._selection = state, state.page, selection
+class Finder(Feature):
+    def __init__(self, state: State) -> None:
+        super().__init__(state)
+        self._selection = state.use(Selection)
         self._found_in = ""
         self._addressed = ""  # the text that the address last had
-        self._page.handle({"find": lambda *_: self._find(0), "find-key": self._key})
+        self.page.handle({"find": lambda *_: self._find(0), "find-key": self._key})
+
+    def shortcuts(self) -> Mapping[str, Shortcut]:
+        return {
+            "f": Shortcut("Find in this run or session; Enter goes on", lambda: self.page.focus_field("find")),
+            "e": Shortcut("Next error", lambda: self.step_to_error(1)),
+            "E": Shortcut("Previous error", lambda: self.step_to_error(-1)),
+        }
 
     async def update(self) -> None:
         if subject := self._selection.subject:
-            field = self._page["find"]
+            field = self.page["find"]
             field.placeholder = field.ariaLabel = f"Find in {subject.noun}"
-        if (text := self._state.address.find) != self._addressed:
+        if (text := self.state.address.find) != self._addressed:
             self._addressed = text
             if text:
-                self._page["find"].value = text
-        if self._found_in != self._state.selected:
-            self._page["find-count"].textContent = ""
+                self.page["find"].value = text
+        if self._found_in != self.state.selected:
+            self.page["find-count"].textContent = ""
 
     async def step_to_error(self, direction: int) -> None:
         if (subject := self._selection.subject) is None:
@@ -40,11 +49,11 @@ class Finder:
         if not self._is_shown(subject):
             return
         if not failures(family):
-            self._page.tell(f"Nothing failed in this {subject.noun}.")
+            self.page.tell(f"Nothing failed in this {subject.noun}.")
             return
         self._step(failures(family, also=current), direction)
         if unread := sum(run.has_failures and run.key not in family.outlines for run in family.runs):
-            self._page.tell(f"Not read: {figures.counted(unread, 'run')} with failures. Open them from the tree.")
+            self.page.tell(f"Not read: {figures.counted(unread, 'run')} with failures. Open them from the tree.")
 
     def _key(self, _: Any, event: Any) -> Any:
         if event.key == "Enter":
@@ -53,13 +62,13 @@ class Finder:
         return None
 
     async def _find(self, direction: int) -> None:
-        subject, field = self._selection.subject, self._page["find"]
+        subject, field = self._selection.subject, self.page["find"]
         if subject is None:
             return
         text = field.value
         positions: dict[str, list[int]] = {}
         for run in subject.family.runs if text else ():
-            async for found in find_events(self._state.database, text, run.key):
+            async for found in find_events(self.state.database, text, run.key):
                 if field.value != text:
                     return
                 if run.key in found:
@@ -76,14 +85,14 @@ class Finder:
             self._addressed = text
             number = self._step(places, direction, find=text)
             if not number:
-                self._state.go(self._state.address.but(find=text), replace=True)
+                self.state.go(self.state.address.but(find=text), replace=True)
             total = figures.number(len(places)) + ("+" if positions.keys() - family.outlines.keys() else "")
-            self._page["find-count"].textContent = f"{number} of {total}" if number else "No match" if text else ""
-            self._found_in = self._state.selected
+            self.page["find-count"].textContent = f"{number} of {total}" if number else "No match" if text else ""
+            self._found_in = self.state.selected
 
     async def _with_outlines(self, subject: RunOrSession, runs: Sequence[Run]) -> Family:
         """A run's family comes with its outlines. A session's may be vast, so only those of `runs` are read."""
-        return subject.family if subject.run else await self._state.outlines.family(runs, subject.family.forest)
+        return subject.family if subject.run else await self.state.outlines.family(runs, subject.family.forest)
 
     def _is_shown(self, subject: RunOrSession) -> bool:
         now = self._selection.subject
@@ -96,5 +105,5 @@ class Finder:
             return 0
         current = subject.target
         at = (places.index(current) + direction) % len(places) if current in places else min(direction, 0) % len(places)
-        self._state.go(subject.hrefs.step(places[at]).but(**more), replace=current is not None)
+        self.state.go(subject.hrefs.step(places[at]).but(**more), replace=current is not None)
         return at + 1

@@ -1,4 +1,4 @@
-"""How much is stored, and deleting some or all of it after saying what goes."""
+"""Deleting a run, a session or everything, after saying what goes."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -10,6 +10,7 @@ from runtree.store.annotations.reading import notebook
 from runtree.store.annotations.writing import going_with
 from runtree.store.deletion_preview import fates_of_children
 from runtree.tab.detail.selection import Selection, session_family
+from runtree.tab.feature import Feature
 from runtree.tab.state import State
 from runtree.tab.tree.picture import TreePicture
 from runtree.views import annotations
@@ -19,15 +20,14 @@ from runtree.views.rendering import render
 from runtree.views.storage import deletion
 
 
-class Deletion:
-    def __init__(self, state: State, selection: Selection, picture: TreePicture) -> None:
-        self._state, self._page, self._selection = state, state.page, selection
-        self._picture = picture
+class Deletion(Feature):
+    def __init__(self, state: State) -> None:
+        super().__init__(state)
+        self._selection = state.use(Selection)
+        self._picture = state.use(TreePicture)
         self._asked: Delete | None = None
-        self._page.handle(
+        self.page.handle(
             {
-                "show-storage": self._show_storage,
-                "ask-to-persist": self._ask_to_persist,
                 "ask-delete-run": self._ask_run,
                 "ask-delete-session": self._ask_session,
                 "ask-clear-all": self._ask_all,
@@ -35,46 +35,36 @@ class Deletion:
             }
         )
 
-    async def _show_storage(self, *_: Any) -> None:
-        storage = self._page.window.navigator.storage
-        used, persistent = (await storage.estimate()).usage, await storage.persisted()
-        runs = await self._state.stored.count()
-        self._page.show_dialog(render("storage/usage.html", runs=runs, used=used, persistent=persistent))
-
-    async def _ask_to_persist(self, *_: Any) -> None:
-        await self._page.window.navigator.storage.persist()
-        await self._show_storage()
-
     async def _ask_run(self, *_: Any) -> None:
         if (subject := self._selection.subject) and (run := subject.run):
             await self._ask(Delete(run_key=run.key), f"Delete the run “{names.run_title(run)}”?", [run])
 
     async def _ask_session(self, *_: Any) -> None:
         if subject := self._selection.subject:
-            runs = (await session_family(self._state, subject.family.runs[0])).runs
+            runs = (await session_family(self.state, subject.family.runs[0])).runs
             session = runs[0].session
             request = Delete(run_key=runs[0].key) if session is None else Delete(session=session)
             await self._ask(request, f"Delete the session “{session_title(runs) or session}”?", runs)
 
     async def _ask(self, request: Delete, question: str, runs: Sequence[Run]) -> None:
         extent = deletion.extent(runs) + ("" if request.session is None else f" {deletion.LATER_TURNS}")
-        fates = deletion.fates(await fates_of_children(self._state.database, runs))
-        loss = annotations.loss(await going_with(self._state.database, runs))
+        fates = deletion.fates(await fates_of_children(self.state.database, runs))
+        loss = annotations.loss(await going_with(self.state.database, runs))
         self._confirm(request, question, extent, *fates, loss=loss)
 
     async def _ask_all(self, *_: Any) -> None:
-        stored = counted(await self._state.stored.count(), "stored run")
-        loss = annotations.loss((await notebook(self._state.database)).entries)
+        stored = counted(await self.state.stored.count(), "stored run")
+        loss = annotations.loss((await notebook(self.state.database)).entries)
         extent = f"This removes everything: {stored}, with their events and images."
         self._confirm(Delete(), "Clear all?", extent, loss=loss)
 
     def _confirm(self, request: Delete, question: str, *consequences: str, loss: str) -> None:
         self._asked = request
-        self._page.show_dialog(render("storage/confirm.html", question=question, consequences=consequences, loss=loss))
+        self.page.show_dialog(render("storage/confirm.html", question=question, consequences=consequences, loss=loss))
 
     async def _delete(self, *_: Any) -> None:
-        state, request = self._state, self._asked
-        self._page.close_dialog()
+        state, request = self.state, self._asked
+        self.page.close_dialog()
         if request is None:
             return
         self._picture.forget()
@@ -84,8 +74,8 @@ class Deletion:
         try:
             await state.jobs.start(request, on_progress=self._show_progress).result
         finally:
-            self._page.paint("report", "")
+            self.page.paint("report", "")
             await state.wrote()
 
     def _show_progress(self, progress: Progress, _: Any = None) -> None:
-        self._page.paint("report", render("storage/deleting.html", progress=progress))
+        self.page.paint("report", render("storage/deleting.html", progress=progress))

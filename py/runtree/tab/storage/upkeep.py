@@ -5,6 +5,7 @@ import asyncio
 from runtree.jobs.requests import KeepUp
 from runtree.model import Progress
 from runtree.store import upkeep
+from runtree.tab.feature import Feature
 from runtree.tab.state import State
 from runtree.views.rendering import render
 
@@ -13,29 +14,30 @@ BRIEF_SECONDS = 3
 REFRESH_SECONDS = 3
 
 
-class Upkeep:
+class Upkeep(Feature):
     def __init__(self, state: State) -> None:
-        self._state, self._page = state, state.page
+        super().__init__(state)
         self._work: asyncio.Future[None] | None = None
 
-    async def start_if_owed(self) -> None:
-        if (self._work is None or self._work.done()) and await upkeep.is_owed(self._state.database):
-            self._work = asyncio.ensure_future(self._page.guarded(self._watch()))
-            self._page.attempt(self._wait_briefly(self._work))
+    async def start(self) -> None:
+        """Begins the work, if any is owed and it is not under way."""
+        if (self._work is None or self._work.done()) and await upkeep.is_owed(self.state.database):
+            self._work = asyncio.ensure_future(self.page.guarded(self._watch()))
+            self.page.attempt(self._wait_briefly(self._work))
 
     async def _wait_briefly(self, work: "asyncio.Future[None]") -> None:
         await asyncio.wait([work], timeout=BRIEF_SECONDS)
 
     async def _watch(self) -> None:
-        job = self._state.jobs.start(KeepUp(), on_progress=lambda progress, _: self._draw(progress))
+        job = self.state.jobs.start(KeepUp(), on_progress=lambda progress, _: self._draw(progress))
         self._draw(Progress(0, 0))
         try:
             while (await asyncio.wait([job.result], timeout=REFRESH_SECONDS))[1]:
-                await self._state.wrote()
-            await self._state.wrote()
+                await self.state.wrote()
+            await self.state.wrote()
             await job.result
         finally:
-            self._page.paint("upkeep", "")
+            self.page.paint("upkeep", "")
 
     def _draw(self, progress: Progress) -> None:
-        self._page.paint("upkeep", render("storage/upkeep.html", progress=progress))
+        self.page.paint("upkeep", render("storage/upkeep.html", progress=progress))

@@ -3,7 +3,7 @@
 import asyncio
 import time
 from bisect import bisect_right
-from collections.abc import Awaitable, Collection
+from collections.abc import Awaitable, Callable, Collection
 from typing import Any
 
 from runtree.analysis.attention import still_running
@@ -13,15 +13,24 @@ from runtree.analysis.tree import with_ancestors
 from runtree.analysis.waiting import under_way
 from runtree.model import Node
 from runtree.tab.common.virtual_rows import VirtualRows
+from runtree.tab.detail.selection import Selection
+from runtree.tab.feature import Feature
 from runtree.tab.search.box import Search
 from runtree.tab.state import State
+from runtree.tab.tree.picture import TreePicture
+from runtree.views.address import Address
 from runtree.views.rendering import render
 from runtree.views.tree import Day, More, Tree, TreeRow, row_id
 
 
-class TreePane:
-    def __init__(self, state: State, search: Search) -> None:
-        self._state, self._page, self._search = state, state.page, search
+class TreePane(Feature):
+    def __init__(self, state: State) -> None:
+        super().__init__(state)
+        self._search = state.use(Search)
+        state.use(Selection)  # for `state.selected`
+        self._picture = state.use(TreePicture)
+        # While set, choosing a run leads to the address that this makes of its key.
+        self._picking: Callable[[str], Address] | None = None
         self._rows = VirtualRows(state.page, "tree", "tree", self._draw_rows)
         self._tree = Tree(state.catalog.forest, {}, state.catalog.stored_size)
         self._ids: list[str] = []
@@ -32,9 +41,10 @@ class TreePane:
         self._basis: object = None
         self._revealed = ""
         self._lapse: asyncio.TimerHandle | None = None
-        self._page.handle(
+        self.page.handle(
             {
                 "tree-scroll": lambda *_: self._rows.scrolled(),
+                "stop-picking": self.stop_picking,
                 "tree-key": self._key,
                 "choose-row": lambda row, _: self._choose(int(row.dataset.at)),
                 "toggle-row": lambda twisty, _: self._toggle(int(twisty.dataset.at)),
@@ -43,7 +53,7 @@ class TreePane:
         )
 
     async def update(self) -> None:
-        state, catalog = self._state, self._state.catalog
+        state, catalog = self.state, self.state.catalog
         is_newly_selected = state.selected != self._revealed
         self._revealed = state.selected
         if is_newly_selected and state.selected in catalog.forest.nodes:
@@ -68,35 +78,49 @@ class TreePane:
         self._rows.redraw()
         self._draw_notes()
 
-    def choose_row(self, row: str) -> None:
-        """As by a click on the row with this id, if it is there."""
-        if row and row in self._ids and (loading := self._choose(self._ids.index(row))):
-            self._page.attempt(loading)
+    async def start(self) -> None:
+        """Honours a click on the picture of the last tree."""
+        chosen = self._picture.take_choice()
+        if chosen and chosen in self._ids and (loading := self._choose(self._ids.index(chosen))):
+            self.page.attempt(loading)
+
+    def pick(self, address_of: Callable[[str], Address], prompt: str) -> None:
+        """Lets the user choose a run, and goes to the address that is made of its key."""
+        self._picking = address_of
+        self.page.paint("message", prompt)
+        if row := self.page["tree"].querySelector('[tabindex="0"]'):
+            row.focus()
+
+    @property
+    def is_picking(self) -> bool:
+        return self._picking is not None
+
+    def stop_picking(self, *_: Any) -> None:
+        self._picking = None
+        self.page.paint("message", "")
 
     def _refresh_at_lapse(self) -> None:
         """A trace that has gone quiet must stop reading "running", though nothing in the store changes."""
         if self._lapse:
             self._lapse.cancel()
         now = time.time() * 1000
-        runs = list(self._state.catalog.runs.values())
+        runs = list(self.state.catalog.runs.values())
         if lapses := under_way(runs, now) | still_running(runs, now):
             seconds = (min(lapses.values()) - now) / 1000 + 1
-            self._lapse = asyncio.get_event_loop().call_later(
-                seconds, lambda: self._page.attempt(self._state.refresh())
-            )
+            self._lapse = asyncio.get_event_loop().call_later(seconds, lambda: self.page.attempt(self.state.refresh()))
 
     def _draw_notes(self) -> None:
-        catalog = self._state.catalog
-        self._page.paint_if_changed(
+        catalog = self.state.catalog
+        self.page.paint_if_changed(
             "tree-note", "" if self._ids else "No run matches." if catalog.total else "No runs yet."
         )
         counts = {"loaded": len(catalog.runs), "total": catalog.total, "has_older": catalog.has_older}
-        self._page.paint_if_changed(
+        self.page.paint_if_changed(
             "incomplete", "" if catalog.is_complete else render("tree/incomplete.html", **counts)
         )
 
     def _filter(self) -> None:
-        catalog, text = self._state.catalog, self._search.text.casefold()
+        catalog, text = self.state.catalog, self._search.text.casefold()
         if not (text or catalog.wanted):
             self._matches = self._kept = None
             self._collapsed.clear()
@@ -111,7 +135,7 @@ class TreePane:
 
     def _arrange(self) -> None:
         """The focused row keeps the focus, and the first row in sight stays where it is."""
-        catalog, rows, old_ids, old_offsets = self._state.catalog, self._rows, self._ids, self._tree.offsets
+        catalog, rows, old_ids, old_offsets = self.state.catalog, self._rows, self._ids, self._tree.offsets
         top = rows.top
         anchor = next((at for at in range(bisect_right(old_offsets, top) - 1, len(old_ids)) if old_ids[at]), None)
         if catalog.forest is not self._tree.forest:
@@ -123,33 +147,33 @@ class TreePane:
 
         focused = old_ids[rows.focused] if old_ids else ""
         rows.focused = self._ids.index(focused) if focused and focused in self._ids else 1
-        self._page["tree"].hidden = not self._ids
+        self.page["tree"].hidden = not self._ids
         rows.set_offsets(self._tree.offsets)
         if top and anchor is not None and old_ids[anchor] in self._ids:
             rows.scroll_to(self._tree.offsets[self._ids.index(old_ids[anchor])] + top - old_offsets[anchor])
 
     def _draw_rows(self, wanted: list[int]) -> str:
-        state = self._state
+        state = self.state
         return self._tree.draw(wanted, state.hrefs, self._is_open, self._matches, state.selected, self._rows.focused)
 
     def _choose(self, at: int) -> Awaitable[None] | None:
         """Selecting a row opens it too, and choosing it again closes it."""
-        state, row = self._state, self._tree.rows[at]
+        state, row = self.state, self._tree.rows[at]
         self._rows.focused = at
         if isinstance(row, More):
             return state.load(lambda catalog: catalog.load_more_of(row.group.session or ""))
-        if isinstance(row, Node) and state.picking:
-            address, state.picking = state.picking(row.key), None
-            self._page.paint("message", "")
+        if isinstance(row, Node) and self._picking:
+            address = self._picking(row.key)
+            self.stop_picking()
             state.go(address)
             return None
-        sole_run = self._tree.sole_run(row) if isinstance(row, Group) and not state.picking else None
+        sole_run = self._tree.sole_run(row) if isinstance(row, Group) and not self._picking else None
         was_selected = (sole_run or row_id(row)) == state.selected
         if sole_run or isinstance(row, Node):
             state.go(state.hrefs.run(sole_run or row_id(row)))
-        elif isinstance(row, Group) and not state.picking:
+        elif isinstance(row, Group) and not self._picking:
             state.go(state.hrefs.session(row))
-        is_plain_toggle = was_selected or (isinstance(row, Group) and state.picking)
+        is_plain_toggle = was_selected or (isinstance(row, Group) and self._picking)
         return self._toggle(at) if _can_open(row) and (is_plain_toggle or not self._is_open(row_id(row))) else None
 
     def _toggle(self, at: int) -> Awaitable[None] | None:
@@ -159,7 +183,7 @@ class TreePane:
         self._arrange()
         self._rows.redraw(take_focus=True)
         if isinstance(row, Group) and self._is_open(row.id):
-            return self._state.load(lambda catalog: catalog.open_session(row.session))
+            return self.state.load(lambda catalog: catalog.open_session(row.session))
         return None
 
     def _key(self, _: Any, event: Any) -> Awaitable[None] | None:

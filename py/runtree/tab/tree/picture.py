@@ -5,6 +5,7 @@ import json
 import time
 
 from runtree.analysis.lineage import Forest
+from runtree.tab.feature import Feature
 from runtree.tab.state import State
 from runtree.views.address import Address, Hrefs
 from runtree.views.tree import Tree, row_id
@@ -15,14 +16,14 @@ ROWS = 40
 PAUSE_SECONDS = 0.3
 
 
-class TreePicture:
+class TreePicture(Feature):
     def __init__(self, state: State) -> None:
-        self._state, self._page = state, state.page
+        super().__init__(state)
         self._pictured: Forest | None = None
         self._saving: asyncio.TimerHandle | None = None
 
     async def update(self) -> None:
-        catalog = self._state.catalog
+        catalog = self.state.catalog
         if not catalog.total:
             self.forget()
         elif catalog.forest is not self._pictured and not catalog.wanted and self._saving is None:
@@ -33,11 +34,11 @@ class TreePicture:
         if self._saving:
             self._saving.cancel()
         self._saving = None
-        self._page.window.localStorage.removeItem(SETTING)
+        self.page.window.localStorage.removeItem(SETTING)
 
     def take_choice(self) -> str:
         """Ends the picture's part. Returns the id of the group that was clicked in it, if any."""
-        tree = self._page["tree"]
+        tree = self.page["tree"]
         chosen, groups = tree.getAttribute("data-chosen"), tree.getAttribute("data-groups")
         for name in ("aria-busy", "data-chosen", "data-groups"):
             tree.removeAttribute(name)
@@ -45,7 +46,7 @@ class TreePicture:
 
     def _save(self) -> None:
         """As a new tab shows it: from the top, with every session closed."""
-        catalog, self._saving = self._state.catalog, None
+        catalog, self._saving = self.state.catalog, None
         if catalog.wanted:
             return
         self._pictured = catalog.forest
@@ -56,9 +57,9 @@ class TreePicture:
         picture = {
             "rows": tree.draw(list(range(len(shown))), hrefs, _is_never_open, None, "", -1),
             "groups": json.dumps(list(map(row_id, shown))),
-            "widths": self._page["panes"].style.cssText,
+            "widths": self.page["panes"].style.cssText,
         }
-        self._page.window.localStorage.setItem(SETTING, json.dumps(picture))
+        self.page.window.localStorage.setItem(SETTING, json.dumps(picture))
 
 
 def _is_never_open(_row: str) -> bool:

@@ -1,8 +1,8 @@
-"""Choosing or dropping files, and watching the worker import them."""
+"""Choosing files, and watching the worker import them."""
 
 import asyncio
 import sys
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -11,6 +11,7 @@ from runtree.jobs.requests import ImportExample, ImportFiles
 from runtree.model import Report
 from runtree.store.database import StoreError
 from runtree.tab.common.jobs import Started
+from runtree.tab.feature import Feature
 from runtree.tab.following.folder import Folder
 from runtree.tab.state import State
 from runtree.tab.storage.upkeep import Upkeep
@@ -24,51 +25,48 @@ REFRESH_SECONDS = 3
 CANCEL_SECONDS = 1
 
 
-class Imports:
-    def __init__(self, state: State, upkeep: Upkeep) -> None:
-        self._state, self._page, self._upkeep = state, state.page, upkeep
+class Imports(Feature):
+    def __init__(self, state: State) -> None:
+        super().__init__(state)
+        self._upkeep = state.use(Upkeep)
         self.report = Report()
         self.dropped: list[Folder] = []  # the folders of the last drop
-        self.follow: Callable[[list[Folder]], Awaitable[None]] | None = None
         self._running: list[Started[Report]] = []
         self._cancelled: list[Started[Report]] = []
         self._is_cancelled = False  # since folders began to be listed
-        self._page.handle(
+        self.page.handle(
             {
                 "offer-import": self._offer,
                 "choose-files": lambda *_: self._choose("import-files"),
                 "choose-folder": lambda *_: self._choose("import-folder"),
                 "import-chosen": self._chosen,
                 "import-example": lambda *_: self._example(),
-                "drag-over": self._drag_over,
-                "drag-leave": self._drag_leave,
-                "drop": self._drop,
                 "cancel-import": self._cancel,
-                "dismiss-report": lambda *_: self._page.paint("report", ""),
-                "save-report": lambda *_: self._page.save("import-report.txt", report_view.as_text(self.report)),
+                "dismiss-report": lambda *_: self.page.paint("report", ""),
+                "save-report": lambda *_: self.page.save("import-report.txt", report_view.as_text(self.report)),
             }
         )
 
     async def run(self, request: Request[Report, Report], files: Any = None, followable: Sequence[str] = ()) -> Report:
-        self._page.window.navigator.storage.persist()
+        self.page.window.navigator.storage.persist()
         self._show(Report(), finished=False)
-        job = self._state.jobs.start(request, files, lambda report, _: self._show(report, finished=False))
+        job = self.state.jobs.start(request, files, lambda report, _: self._show(report, finished=False))
         self._running.append(job)
         try:
             report = await self._outcome(job)
         finally:
             self._running.remove(job)
-            self._page.paint("report", "")
-            await self._state.wrote()
+            self.page.paint("report", "")
+            await self.state.wrote()
         self._show(report, finished=True, followable=followable)
         _log_bugs(report)
         if report.cancelled or report.stopped_by:
-            await self._upkeep.start_if_owed()
+            await self._upkeep.start()
         return report
 
     async def run_folders(self, folders: list[Folder], files: Any = None, followable: Sequence[str] = ()) -> Report:
         """`files` are loose ones that came with them."""
-        listed = files or self._page.window.Array.new()
+        listed = files or self.page.window.Array.new()
         self._is_cancelled = False
         self._show(Report(), finished=False)
         for folder in folders:
@@ -81,10 +79,10 @@ class Imports:
 
     async def run_quietly(self, files: Any, changed: list[str]) -> Report:
         """Reads those of the files that have changed, and shows nothing but the runs."""
-        report = await self._state.jobs.start(ImportFiles(changed), files).result or Report(cancelled=True)
+        report = await self.state.jobs.start(ImportFiles(changed), files).result or Report(cancelled=True)
         _log_bugs(report)
         if report.added or report.updated:
-            await self._state.wrote()
+            await self.state.wrote()
         return report
 
     async def _outcome(self, job: Started[Report]) -> Report:
@@ -93,7 +91,7 @@ class Imports:
             await asyncio.wait([job.result], timeout=REFRESH_SECONDS if drawn else FIRST_ROWS_SECONDS)
             if not job.result.done() and drawn != (stored := self.report.added + self.report.updated):
                 drawn = stored
-                await self._state.wrote()
+                await self.state.wrote()
         try:
             return job.result.result() or Report(cancelled=True)
         except StoreError as error:
@@ -103,19 +101,19 @@ class Imports:
 
     def _show(self, report: Report, *, finished: bool, followable: Sequence[str] = ()) -> None:
         self.report = report
-        self._page.paint("report", report_view.draw(report, finished=finished, followable=followable))
+        self.page.paint("report", report_view.draw(report, finished=finished, followable=followable))
 
     def _offer(self, *_: Any) -> None:
-        self._state.jobs.wake()
-        self._page.show_dialog(render("importing/dialog.html", whereabouts=whereabouts(self._page.system)))
+        self.state.jobs.wake()
+        self.page.show_dialog(render("importing/dialog.html", whereabouts=whereabouts(self.page.system)))
 
     def _choose(self, input_id: str) -> None:
-        self._state.jobs.wake()
-        self._page.close_dialog()
-        self._page[input_id].click()
+        self.state.jobs.wake()
+        self.page.close_dialog()
+        self.page[input_id].click()
 
     async def _chosen(self, field: Any, _: Any) -> None:
-        files = self._page.bridge.folders.chosen(field)
+        files = self.page.bridge.folders.chosen(field)
         # Or choosing the same files again would go unnoticed.
         field.value = ""
         if files.length:
@@ -123,42 +121,19 @@ class Imports:
 
     async def _example(self) -> None:
         await self.run(ImportExample())
-        catalog = self._state.catalog
+        catalog = self.state.catalog
         if catalog.runs:
             # Selecting the deepest run first unfolds the tree down to it.
             deepest = max(catalog.forest.nodes.values(), key=lambda node: node.depth)
-            self._state.go(self._state.hrefs.run(deepest.key))
-            await self._state.update()
+            self.state.go(self.state.hrefs.run(deepest.key))
+            await self.state.update()
             *_, top = deepest, *catalog.forest.ancestors(deepest.key)
-            self._state.go(self._state.hrefs.run(top.key), replace=True)
+            self.state.go(self.state.hrefs.run(top.key), replace=True)
 
-    def _drag_over(self, body: Any, event: Any) -> None:
-        if event.dataTransfer.types.includes("Files"):
-            event.preventDefault()
-            self._state.jobs.wake()
-            body.classList.add("dragging")
-
-    def _drag_leave(self, body: Any, event: Any) -> None:
-        if not event.relatedTarget:
-            body.classList.remove("dragging")
-
-    def _drop(self, body: Any, event: Any) -> Awaitable[None] | None:
-        body.classList.remove("dragging")
-        if not event.dataTransfer.types.includes("Files"):
-            return None
-        event.preventDefault()
-        is_to_follow = bool(self._page["follow-target"])
-        self._page.close_dialog()
-        # What was dropped can be asked for only while the event lasts.
-        return self._import_dropped(self._page.bridge.folders.dropped(event.dataTransfer), is_to_follow)
-
-    async def _import_dropped(self, dropping: Awaitable[Any], is_to_follow: bool) -> None:
-        dropped = await dropping
-        self.dropped = [Folder(self._page, root) for root in dropped.roots]
-        if is_to_follow and self.dropped and self.follow:
-            await self.follow(self.dropped)
-        else:
-            await self.run_folders(self.dropped, dropped.files, [folder.name for folder in self.dropped])
+    async def run_dropped(self, folders: list[Folder], files: Any) -> None:
+        """The report then offers to follow the folders."""
+        self.dropped = folders
+        await self.run_folders(folders, files, [folder.name for folder in folders])
 
     async def _cancel(self, *_: Any) -> None:
         self._is_cancelled, self._cancelled = True, list(self._running)
@@ -167,7 +142,7 @@ class Imports:
         results = [job.result for job in self._cancelled]
         # Inside one huge run or document the worker hears nothing. Stopping it is safe, for every write is atomic.
         if results and (await asyncio.wait(results, timeout=CANCEL_SECONDS))[1]:
-            self._state.jobs.stop_worker("an import was cancelled")
+            self.state.jobs.stop_worker("an import was cancelled")
 
 
 def _log_bugs(report: Report) -> None:

@@ -1,0 +1,33 @@
+"""The base of every part of the tab. A feature is registered by one line of `FEATURES` in main.py."""
+
+from collections.abc import Awaitable, Callable, Mapping
+from typing import TYPE_CHECKING, NamedTuple
+
+if TYPE_CHECKING:
+    from runtree.tab.state import State
+
+
+class Shortcut(NamedTuple):
+    effect: str  # for the list of keys
+    press: Callable[[], Awaitable[None] | None]
+
+
+class Feature:
+    """One instance lives as long as the tab.
+
+    While it is made, it names its actions with `page.handle`, and asks for the features that it needs with
+    `state.use`. Those are started and updated before it, so the order of registration does not matter.
+    """
+
+    def __init__(self, state: "State") -> None:
+        self.state, self.page = state, state.page
+
+    def shortcuts(self) -> Mapping[str, Shortcut]:
+        """Its keys that work anywhere on the page."""
+        return {}
+
+    async def start(self) -> None:
+        """Called once, after the first update. The tab is ready when every feature has returned."""
+
+    async def update(self) -> None:
+        """Draws its region from the state. It is called after every change, so it should often do little."""

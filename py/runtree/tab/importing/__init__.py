@@ -1,0 +1,1 @@
+"""Bringing files in: choosing or dropping them, and the report."""

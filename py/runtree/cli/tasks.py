@@ -1,4 +1,4 @@
-"""The commands of build.py, which runs this module inside .venv. All but the quick test build first."""
+"""The commands of build.py, which runs this module inside .venv. All but formatting and the quick test build first."""
 
 import argparse
 import shlex
@@ -19,12 +19,15 @@ def main() -> int:
     test.add_argument("--quick", action="store_true", help="only lint, types and the quicker unit tests")
     test.add_argument("--backend", action="store_true", help="instead, test sending to a real tracing backend")
     test.add_argument("--real", action="store_true", help="instead, install real agents and read what they write")
+    commands.add_parser("format", help="format the Python, JavaScript, CSS and templates in place")
     commands.add_parser("bench", add_help=False, help="run the benchmarks; further arguments go to them")
     arguments, rest = parser.parse_known_args()
     if arguments.command != "bench" and take_paths(arguments, rest):
         parser.error(f"unrecognized arguments: {shlex.join(rest)}")
     if arguments.command == "test" and arguments.quick:
         return checks.run_all(checks.quick())
+    if arguments.command == "format":
+        return checks.run_all(checks.formatting())
     try:
         build(CHECKOUT)
         pack(CHECKOUT)

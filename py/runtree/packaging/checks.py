@@ -13,7 +13,7 @@ from pathlib import Path
 from runtree.packaging import CHECKOUT, pins
 from runtree.packaging.build import store_zip
 from runtree.packaging.cache import cached
-from runtree.packaging.downloads import node_tool, run
+from runtree.packaging.downloads import node_tool, npm_package, run
 
 Command = Sequence[str | Path]
 
@@ -64,7 +64,23 @@ def _static_checks() -> dict[str, Command]:
         "import-linter": [_tool("lint-imports"), "--no-logo"],
         "ruff check": [_tool("ruff"), "check"],
         "ruff format": [_tool("ruff"), "format", "--check"],
+        **{name: [*command, "--check"] for name, command in _formatters().items()},
     }
+
+
+def _formatters() -> dict[str, Command]:
+    """For all but Python. djhtml only indents, since other space in a template would show on the page."""
+    prettier = [node_tool("node"), npm_package(pins.PRETTIER) / "bin/prettier.cjs", "--print-width=120"]
+    return {
+        "prettier": [*prettier, "static/**/*.{js,css}", "py/**/*.mjs", "tests/benchmarks/*.js"],
+        "djhtml": [_tool("djhtml"), "--tabwidth=2", "py/runtree/views"],
+    }
+
+
+def formatting() -> dict[str, Command]:
+    """The commands that rewrite files, so that the checks of format pass."""
+    prettier, djhtml = _formatters().values()
+    return {"ruff format": [_tool("ruff"), "format"], "prettier": [*prettier, "--write"], "djhtml": djhtml}
 
 
 def _pytest(*arguments: str) -> Command:

@@ -22,6 +22,7 @@ SECRETLINT = Pin(
 )
 # For tests only.
 AXE = Pin("axe-core", "4.14.1", "e6b0ce02b84d892e2e33e403485e7f3d6c29e2be6df65daf44d89ba564139745")
+PRETTIER = Pin("prettier", "3.10.3", "ffa3b7561988ecf005bf73684c2a04364470f11c8c12834224bc8915d797467c")
 ADDONS_LINTER_VERSION = "10.16.0"
 
 # Python libraries. Pin the pure wheel. Where there is none, pin the one for CPython 3.11 on manylinux x86-64: its

@@ -13,7 +13,9 @@ function report(cause) {
 
 addEventListener("error", (event) => report(event.error ?? event.message));
 addEventListener("unhandledrejection", (event) => report(event.reason));
-addEventListener("securitypolicyviolation", (event) => report(`${event.violatedDirective} blocked ${event.blockedURI}`));
+addEventListener("securitypolicyviolation", (event) =>
+  report(`${event.violatedDirective} blocked ${event.blockedURI}`),
+);
 
 const plugins = ["codemirror", "deprecations-manager", "donkey", "error", "py-editor", "py-game", "py-terminal"];
 const config = { interpreter: "./interpreter.js", packages_cache: "never", plugins: plugins.map((name) => `!${name}`) };

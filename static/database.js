@@ -1,9 +1,12 @@
 // IndexedDB for store/indexeddb.py. Each call carries a whole batch, because a crossing costs more than a request.
 let connection;
-const result = (request) => new Promise((resolve, reject) => Object.assign(request, {
-  onsuccess: () => resolve(request.result),
-  onerror: () => reject(request.error),
-}));
+const result = (request) =>
+  new Promise((resolve, reject) =>
+    Object.assign(request, {
+      onsuccess: () => resolve(request.result),
+      onerror: () => reject(request.error),
+    }),
+  );
 const table = (name) => connection.transaction(name).objectStore(name);
 const index = () => table("runs").index("entries");
 const between = (after, before) => IDBKeyRange.bound(after, before, true, true);
@@ -17,7 +20,8 @@ function packed(rows) {
 
 // As store/sketches.py reads it.
 function sketch(text, size) {
-  const bits = new Uint8Array(size), shift = Math.clz32(size) - 2;
+  const bits = new Uint8Array(size),
+    shift = Math.clz32(size) - 2;
   for (let at = 0, gram = 0; at < text.length; at++) {
     const bit = Math.imul((gram = (gram << 8) | text[at]), 0x9e3779b1) >>> shift;
     bits[bit >> 3] |= 1 << (bit & 7);
@@ -43,21 +47,28 @@ export const database = {
   async get(name, keysJson) {
     const source = table(name);
     const requests = JSON.parse(keysJson).map((key) => source.get(key));
-    await new Promise((oncomplete, reject) => Object.assign(source.transaction, { oncomplete, onabort: () => reject(source.transaction.error) }));
+    await new Promise((oncomplete, reject) =>
+      Object.assign(source.transaction, { oncomplete, onabort: () => reject(source.transaction.error) }),
+    );
     return packed(requests.map((request) => request.result));
   },
 
   async rows(name, after, before, limit) {
     const source = table(name);
-    const [keys, rows] = await Promise.all([source.getAllKeys(between(after, before), limit), source.getAll(between(after, before), limit)].map(result));
+    const [keys, rows] = await Promise.all(
+      [source.getAllKeys(between(after, before), limit), source.getAll(between(after, before), limit)].map(result),
+    );
     return { ...packed(rows), names: JSON.stringify(keys) };
   },
 
-  keys: async (name, after, before, limit) => JSON.stringify(await result(table(name).getAllKeys(between(after, before), limit))),
+  keys: async (name, after, before, limit) =>
+    JSON.stringify(await result(table(name).getAllKeys(between(after, before), limit))),
 
   async find(rangesJson) {
     const source = index();
-    const pages = JSON.parse(rangesJson).map(([after, before, limit]) => result(source.getAllKeys(between(after, before), limit)));
+    const pages = JSON.parse(rangesJson).map(([after, before, limit]) =>
+      result(source.getAllKeys(between(after, before), limit)),
+    );
     return JSON.stringify(await Promise.all(pages));
   },
 
@@ -66,32 +77,41 @@ export const database = {
   async branches(prefix, end, limit) {
     const request = index().openKeyCursor(between(prefix, prefix + end));
     const found = [];
-    for (let cursor; found.length < limit && (cursor = await result(request)); cursor.continue(`${prefix}${found.at(-1)}\t${end}`)) {
+    for (
+      let cursor;
+      found.length < limit && (cursor = await result(request));
+      cursor.continue(`${prefix}${found.at(-1)}\t${end}`)
+    ) {
       found.push(cursor.key.slice(prefix.length).split("\t")[0]);
     }
     return JSON.stringify(found);
   },
 
-  write: (changesJson, values) => new Promise((oncomplete, reject) => {
-    const transaction = connection.transaction(connection.objectStoreNames, "readwrite");
-    Object.assign(transaction, { oncomplete: () => oncomplete(), onabort: () => reject(transaction.error) });
-    const buffer = values.getBuffer();
-    try {
-      let offset = 0;
-      for (const [name, key, sizeOrEnd, entries, sketchSize] of JSON.parse(changesJson)) {
-        const target = transaction.objectStore(name);
-        if (sketchSize) transaction.objectStore("sketches").put({ value: sketch(buffer.data.subarray(offset, offset + sizeOrEnd), sketchSize) }, key);
-        if (entries) target.put({ value: buffer.data.slice(offset, (offset += sizeOrEnd)), entries }, key);
-        else target.delete(IDBKeyRange.bound(key, sizeOrEnd));
+  write: (changesJson, values) =>
+    new Promise((oncomplete, reject) => {
+      const transaction = connection.transaction(connection.objectStoreNames, "readwrite");
+      Object.assign(transaction, { oncomplete: () => oncomplete(), onabort: () => reject(transaction.error) });
+      const buffer = values.getBuffer();
+      try {
+        let offset = 0;
+        for (const [name, key, sizeOrEnd, entries, sketchSize] of JSON.parse(changesJson)) {
+          const target = transaction.objectStore(name);
+          if (sketchSize)
+            transaction
+              .objectStore("sketches")
+              .put({ value: sketch(buffer.data.subarray(offset, offset + sizeOrEnd), sketchSize) }, key);
+          if (entries) target.put({ value: buffer.data.slice(offset, (offset += sizeOrEnd)), entries }, key);
+          else target.delete(IDBKeyRange.bound(key, sizeOrEnd));
+        }
+        transaction.commit();
+      } catch (error) {
+        transaction.abort();
+        reject(error);
+      } finally {
+        buffer.release();
       }
-      transaction.commit();
-    } catch (error) {
-      transaction.abort();
-      reject(error);
-    } finally {
-      buffer.release();
-    }
-  }),
+    }),
 
-  lock: (name) => new Promise((granted) => navigator.locks.request(name, () => new Promise((release) => granted({ release })))),
+  lock: (name) =>
+    new Promise((granted) => navigator.locks.request(name, () => new Promise((release) => granted({ release })))),
 };

@@ -4,7 +4,19 @@ import { folders } from "./folders.js";
 import { compiled } from "./interpreter.js";
 import { Idiomorph } from "./vendor/idiomorph.esm.js";
 
-const EVENTS = ["click", "input", "change", "keydown", "scroll", "wheel", "pointerdown", "pointermove", "dragover", "dragleave", "drop"];
+const EVENTS = [
+  "click",
+  "input",
+  "change",
+  "keydown",
+  "scroll",
+  "wheel",
+  "pointerdown",
+  "pointermove",
+  "dragover",
+  "dragleave",
+  "drop",
+];
 const callbacks = {
   // The user owns whether a section is open, and an element marked data-kept is drawn apart from its parent.
   beforeAttributeUpdated: (name) => name !== "open",
@@ -16,7 +28,7 @@ const callbacks = {
 function forward(type, handle) {
   const selector = type === "click" ? '[data-click], a[href^="#"]' : `[data-${type}]`;
   const listener = (event) => {
-    for (let element = event.target.closest?.(selector); element; ) {
+    for (let element = event.target.closest?.(selector); element;) {
       const outer = type === "keydown" && element.parentElement?.closest(selector);
       handle(element.dataset[type] ?? "follow-link", element, event);
       element = !event.defaultPrevented && outer;

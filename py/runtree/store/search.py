@@ -191,5 +191,6 @@ def _event_hit(terms: Terms, run: Run, event: Event, blocks: list[Block]) -> Hit
     if not shown.match and (attributes := values(terms, Field.ATTRIBUTE)):
         shown = Excerpt("", attributes[0], f" {event.preview}")
     elif not shown.match:
-        shown = excerpt(" · ".join(filter(None, (event.preview, event.error))) or event.name, "")
+        said = dict.fromkeys(filter(None, (event.preview, event.error)))
+        shown = excerpt(" · ".join(said) or event.name, "")
     return Hit(run.key, event.id, event.name if event.is_tool_call else event.kind, *shown)

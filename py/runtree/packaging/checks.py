@@ -70,7 +70,7 @@ def _static_checks() -> dict[str, Command]:
 
 def _formatters() -> dict[str, Command]:
     """For all but Python. djhtml only indents, since other space in a template would show on the page."""
-    prettier = [node_tool("node"), npm_package(pins.PRETTIER) / "bin/prettier.cjs", "--print-width=120"]
+    prettier: Command = [node_tool("node"), npm_package(pins.PRETTIER) / "bin/prettier.cjs", "--print-width=120"]
     return {
         "prettier": [*prettier, "static/**/*.{js,css}", "py/**/*.mjs", "tests/benchmarks/*.js"],
         "djhtml": [_tool("djhtml"), "--tabwidth=2", "py/runtree/views"],

@@ -158,4 +158,14 @@ def test_the_last_tree_shows_before_python_and_a_click_on_it_is_honoured(copy, t
         assert 'data-session=\\"o\\"' not in is_pictured()
         assert 'data-session=\\"n\\"' in wait_until(is_pictured, "the picture to be saved again")
         tab.click("#top-menu summary").press_button("Clear all…").press_button("Delete")
-        assert not is_pictured()
+        assert tab.page.evaluate("Object.keys(localStorage)") == []
+
+
+def test_the_last_overview_shows_without_the_worker_until_the_store_changes(copy, tmp_path):
+    tab = Tab(copy).import_runs(tmp_path, [run("a", "s")])
+    totals = tab.text("#overview-totals")
+    tab.open_run("a").import_runs(tmp_path, [run("b", "t")], "more.json")
+    assert tab.page.evaluate("localStorage['last-overview'] ?? ''") == ""
+    later = tab.go("#").text("#overview-totals")
+    with replaced(copy, "worker.js", b""):
+        assert tab.reload().text("#overview-totals") == later != totals

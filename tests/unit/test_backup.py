@@ -17,6 +17,7 @@ from runtree.cli.main import main
 from runtree.formats import example, limits
 from runtree.formats.files import File, zstd
 from runtree.store import backup, codec, layout
+from runtree.store.annotations.reading import notebook
 from runtree.store.database import Delete, Put, Range, StoreError, Table
 from tests.generate import claude_code, otlp, webbrain
 from tests.generate.webbrain import call, run, screenshot, tool
@@ -175,6 +176,12 @@ def test_the_first_version_still_opens():
     assert {each.source for each in library.runs()} == {"webbrain", "claude-code", "otlp"}
     assert [row["depth"] for row in library.tree() if row["id"] == "child"] == [1]
     assert all(full.records for full in library.full_runs())
+
+
+def test_a_backup_of_the_second_version_opens_whole():
+    library = restored(FIRST_VERSION.with_name("backup-2.jsonl").read_bytes())
+    assert (library.report.problems, sorted(each.id for each in library.runs())) == ([], ["a", "b"])
+    assert [entry.annotation.note for entry in asyncio.run(notebook(library.database)).entries] == ["Look here"]
 
 
 def test_a_newer_version_is_refused():

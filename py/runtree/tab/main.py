@@ -25,7 +25,7 @@ from runtree.tab.importing.dropping import Dropping
 from runtree.tab.importing.imports import Imports
 from runtree.tab.keys import Keys
 from runtree.tab.outline import Outline
-from runtree.tab.overview import OverviewPane
+from runtree.tab.overview.pane import OverviewPane
 from runtree.tab.search.box import Search
 from runtree.tab.search.finder import Finder
 from runtree.tab.state import State

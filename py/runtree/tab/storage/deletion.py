@@ -11,6 +11,7 @@ from runtree.store.annotations.writing import going_with
 from runtree.store.deletion_preview import fates_of_children
 from runtree.tab.detail.selection import Selection, session_family
 from runtree.tab.feature import Feature
+from runtree.tab.overview.saved import SavedOverview
 from runtree.tab.state import State
 from runtree.tab.tree.picture import TreePicture
 from runtree.views import annotations
@@ -24,7 +25,7 @@ class Deletion(Feature):
     def __init__(self, state: State) -> None:
         super().__init__(state)
         self._selection = state.use(Selection)
-        self._picture = state.use(TreePicture)
+        self._picture, self._overview = state.use(TreePicture), state.use(SavedOverview)
         self._asked: Delete | None = None
         self.page.handle(
             {
@@ -68,6 +69,7 @@ class Deletion(Feature):
         if request is None:
             return
         self._picture.forget()
+        self._overview.forget()
         address = state.address.unselected()
         state.go(address.unfiltered() if request == Delete() else address, replace=True)
         self._show_progress(Progress(0, 0))

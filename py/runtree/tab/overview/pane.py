@@ -10,6 +10,7 @@ from runtree.jobs.requests import SumUp
 from runtree.store.database import StoreError
 from runtree.tab.common.jobs import Started
 from runtree.tab.feature import Feature
+from runtree.tab.overview.saved import SavedOverview
 from runtree.tab.state import State
 from runtree.views import overview
 from runtree.views.overview.question import question_of
@@ -23,6 +24,7 @@ MORE_REPEATS = 20
 class OverviewPane(Feature):
     def __init__(self, state: State) -> None:
         super().__init__(state)
+        self._saved = state.use(SavedOverview)
         self._addressed = Question()  # as the address and the table's order have it
         self._question = Question()  # that, with the pages that were turned since
         self._asked: tuple[Question, int] | None = None
@@ -51,19 +53,24 @@ class OverviewPane(Feature):
         if (addressed := question_of(state.address, state.orders, time.time() * 1000)) != self._addressed:
             self._addressed = self._question = addressed
         if self._asked != (self._question, state.generation):
-            self._ask(self._question)
+            # A saved overview is drawn at once, and the worker then checks it without making the page busy.
+            saved = "" if self._answered else self._saved.recall(self._question)
+            if saved:
+                self._paint(saved)
+            self._ask(self._question, is_quiet=bool(saved))
         if self._answered and self._answered[0] == self._question:
             self._draw(*self._answered)
         elif self.page["overview"].hidden:
             self._paint(overview.waiting())
 
-    def _ask(self, question: Question) -> None:
+    def _ask(self, question: Question, *, is_quiet: bool) -> None:
         self._stop()
         self._asked = question, self.state.generation
         job = self.state.jobs.start(SumUp(question), on_progress=lambda found, _: self._take(job, question, found))
         self._job = job
         waiting = asyncio.ensure_future(self.page.guarded(self._await(job, question)))
-        self.page.attempt(self._wait_briefly(waiting))
+        if not is_quiet:
+            self.page.attempt(self._wait_briefly(waiting))
 
     def _stop(self) -> None:
         if self._job:
@@ -99,6 +106,8 @@ class OverviewPane(Feature):
         had_focus = self.page["overview"].contains(self.page.document.activeElement)
         html = overview.draw(found, question, state.address, state.orders, time.time() * 1000)
         self._paint(html, basis)
+        if self._asked == (question, state.generation) and self._job and not found.is_partial:
+            self._saved.save(question, html)
         # A link that was followed may be gone, and the keyboard would have to start from the top of the page.
         if had_focus and not self.page["overview"].contains(self.page.document.activeElement):
             self.page["overview"].focus()

@@ -22,7 +22,7 @@ class Breach(NamedTuple):
 
 
 class Verdict(NamedTuple):
-    """True only if every rule is known to hold."""
+    """The result of a check. It is true only if every rule is known to hold."""
 
     broken: list[Breach]
     unknown: list[Breach]  # where the records do not tell

@@ -16,7 +16,7 @@ When = date | str | None
 
 @dataclass(frozen=True)
 class Among(Filter):
-    """Admits the runs that have these keys."""
+    """A filter that admits the runs with these keys."""
 
     keys: frozenset[str] = frozenset()
 
@@ -34,7 +34,7 @@ def status_named(word: str) -> str:
 
 
 def project_named(word: str, runs: Sequence[Run]) -> str:
-    """A project's folder, whole or from here, or the name that the tab shows for it."""
+    """The project that a word names: its folder, whole or from here, or the name that the tab shows for it."""
     if not word:
         return ""
     known = set(projects.merged(map(projects.repository_of, runs)).values())
@@ -48,7 +48,7 @@ def project_named(word: str, runs: Sequence[Run]) -> str:
 
 
 def instant(when: When, *, is_end: bool = False) -> float | None:
-    """A day is local, and is included whole."""
+    """A date or a time in milliseconds since 1970. A day is local, and with `is_end` its end is returned."""
     if not when:
         return None
     if isinstance(when, str):

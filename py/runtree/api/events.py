@@ -28,7 +28,7 @@ class Event:
 
     @cached_property
     def content(self) -> list[Block]:
-        """All that it says. A block has a `part`, such as "arguments", "result" or "thinking", and a `text`."""
+        """The event's blocks. Each has a `part`, such as "arguments", "result" or "thinking", and a `text`."""
         return self._stock.wait(self._stock.bodies.contents(self._run, [self._record]))[0]
 
     @property
@@ -38,7 +38,7 @@ class Event:
 
     @property
     def arguments(self) -> Any:
-        """Of a tool call: decoded where they are JSON, else their text, and None if they were not recorded."""
+        """A tool call's arguments: decoded where they are JSON, else their text, and None if they were not recorded."""
         block = next((block for block in self.content if block.part is Part.ARGUMENTS), None)
         if block is None or block.value is not None:
             return block and block.value
@@ -53,7 +53,7 @@ class Event:
         return self._text_of(Part.RESULT)
 
     def row(self) -> Row:
-        """Flat, for a dataframe. Inherited usage is left out, so that columns add up."""
+        """The event as a flat dictionary, for a dataframe. Inherited usage is left out, so that columns add up."""
         record, usage = self._record, (not self.inherited and self._record.usage) or Usage()
         return {
             "session": self._run.session,

@@ -36,7 +36,10 @@ class Group(NamedTuple):
 
 
 def groups(stock: Stock, sessions: Sequence[Session], by: str) -> list[Group]:
-    """Days go newest first, tools by their calls, and the rest by cost and then tokens."""
+    """Adds up the sessions by a grouping.
+
+    Days go newest first, tools by their calls, and the rest by cost and then tokens.
+    """
     if by not in GROUPINGS:
         raise RuntreeError(f"{by}: no such grouping; choose from {', '.join(GROUPINGS)}")
     if by == "tool":
@@ -66,7 +69,7 @@ def _spending(group: Group) -> tuple[float, int]:
 
 
 def _by_tool(stock: Stock, sessions: Sequence[Session]) -> list[Group]:
-    """A tool has calls, and the runs that made them. Tokens belong to models."""
+    """Counts each tool's calls, and the runs that made them. Tokens belong to models, so there are none here."""
     calls, failed, runs = Counter[str](), Counter[str](), defaultdict(set)
     for session in sessions:
         for run, event, _ in gather(stock.family([run.record for run in session.runs])).tools:

@@ -60,7 +60,7 @@ class Library:
         return Totals.of(self.summary())
 
     def totals_by(self, by: str) -> dict[str | None, Totals]:
-        """By "day", "project", "model", "source" or "tool". None gathers what is not recorded."""
+        """The totals for each "day", "project", "model", "source" or "tool". None gathers what is not recorded."""
         return {group.key: group.totals for group in grouping.groups(self.stock, self.sessions, by)}
 
     def run(self, run_id: str) -> Run:
@@ -102,14 +102,14 @@ class Library:
         return narrower
 
     def rows(self) -> list[Row]:
-        """One for each run, for a dataframe."""
+        """A flat dictionary for each run, for a dataframe."""
         return [run.row() for run in self.runs]
 
     def event_rows(self) -> list[Row]:
         return [event.row() for run in self.runs for event in run.events]
 
     def search(self, query: str, limit: int | None = None) -> list[Hit]:
-        """By the tab's query language. Titles and ids come first, and then events, newest first."""
+        """Searches by the tab's query language. Hits in titles and ids come first, and then events, newest first."""
         among = choosing.Among(keys=frozenset(run.record.key for run in self.runs))
 
         async def find() -> list[model.Hit]:
@@ -133,7 +133,7 @@ class Library:
         like: Run | Iterable[Run] = (),
         ignore_arguments: bool = False,
     ) -> Verdict:
-        """Hold each top-level run, with its subagents, to these rules. The verdict is true only if all hold."""
+        """Holds each top-level run, with its subagents, to these rules. The verdict is true only if all hold."""
         good = [run.family() for run in ([like] if isinstance(like, Run) else like)]
         rules = Rules(max_cost, max_tokens, max_steps, no_loops, no_failures, good, ignore_arguments)
         return verdict_on(self.roots, rules, self.skipped)

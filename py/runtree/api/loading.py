@@ -53,7 +53,7 @@ def _as_path(path: AnyPath) -> Path:
 
 
 def _listed(paths: Sequence[Path], store: Path | None, on_skip: Callable[[Skipped], None]) -> list[File]:
-    """Each file once, and never the store's own."""
+    """The files at these paths, each once, without the store's own."""
     own = store_file.own_files(store) if store else ()
     return list({file.path: file for file in files_at(paths, on_skip, but=own)}.values())
 

@@ -16,7 +16,7 @@ Row = dict[str, Any]
 
 
 class Totals(NamedTuple):
-    """Each figure sums what is known, and is None when nothing is. Copied history is left out."""
+    """What some runs used. Each figure sums what is known, and is None when nothing is. Copied history is left out."""
 
     runs: int
     steps: int

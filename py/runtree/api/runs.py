@@ -49,7 +49,7 @@ class Run:
 
     @cached_property
     def events(self) -> list[Event]:
-        """Its own, in order. Those of subagents are in `children`."""
+        """The run's own events, in order. Those of subagents are in `children`."""
         return [Event(self._stock, self.record, event) for event in self.outline()]
 
     @property
@@ -67,7 +67,7 @@ class Run:
 
     @property
     def totals(self) -> Totals:
-        """Of its own work, so that the totals of runs add up."""
+        """The totals of its own work, without its subagents', so that those of runs add up."""
         return totals_of(self._stock, [self.record])
 
     @property
@@ -86,7 +86,7 @@ class Run:
         return self._stock.wait(changes_of(self._stock.database, self.family()))
 
     def compare(self, other: "Run", *, ignore_arguments: bool = False) -> Comparison:
-        """The two aligned step by step, subagents included. The other may be of another library."""
+        """Aligns this run with another step by step, subagents included. The other may be of another library."""
         a, b = self.family(), other.family()
         return compare(a, b, (self._setup(a), other._setup(b)), by_arguments=not ignore_arguments)
 
@@ -99,7 +99,7 @@ class Run:
         return self._stock.family(self._stock.with_descendants(self.record))
 
     def row(self) -> Row:
-        """Flat, for a dataframe, with the totals of its own work."""
+        """The run as a flat dictionary, for a dataframe, with the totals of its own work."""
         place = {"session": self.session_id, "id": self.id, "parent": self.record.parent_id}
         about = {name: getattr(self, name) for name in (*_COLUMNS, "started_at", "seconds")}
         return place | about | {name: value for name, value in self.totals._asdict().items() if name != "runs"}
@@ -151,12 +151,12 @@ def totals_of(stock: Stock, runs: Sequence[model.Run]) -> Totals:
 
 
 def summary_of(stock: Stock, runs: Sequence[model.Run]) -> Summary:
-    """A subagent that a filter left out is not missing."""
+    """Sums up these runs. A subagent that a filter left out does not count as missing."""
     return summarise(runs, stock.naming_as_parent(runs))
 
 
 def topmost(runs: Sequence[Run]) -> list[Run]:
-    """Those with no ancestor among them."""
+    """The runs that have no ancestor among these."""
     chosen = set(runs)
 
     def has_ancestor(run: Run) -> bool:

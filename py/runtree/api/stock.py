@@ -27,7 +27,7 @@ class Stock:
         self.everything = self.wait(everything(database))
 
     def wait(self, work: Coroutine[Any, Any, T]) -> T:
-        """What a call of the store returns. Threads take turns."""
+        """Runs a call of the store, and returns its result. Threads take turns."""
         with self._turn:
             if self._is_closed:
                 work.close()
@@ -52,7 +52,7 @@ class Stock:
         return [self.everything.by_key[key] for key in self.everything.forest.groups[group_of(run)].keys]
 
     def behind(self, run: Run) -> list[tuple[Run, list[Event]]]:
-        """The turns that filled its context, back to the last that made a call."""
+        """The earlier turns that filled a run's context, with their outlines, back to the last that made a call."""
         turns = []
         for turn in branch_behind(run, self.session_of(run))[1:] if run.follows else ():
             turns.append((turn, self.outline(turn)))

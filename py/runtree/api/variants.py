@@ -37,7 +37,7 @@ class Variant(NamedTuple):
     record: VariantRow
 
     def row(self) -> Row:
-        """Flat, for a dataframe."""
+        """The variant as a flat dictionary, for a dataframe."""
         return {
             name: value for name, value in self._asdict().items() if not isinstance(value, list | dict | VariantRow)
         }

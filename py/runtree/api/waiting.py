@@ -10,7 +10,7 @@ T = TypeVar("T")
 
 
 def wait(work: Coroutine[Any, Any, T]) -> T:
-    """What the coroutine returns. Where this thread has a running loop, as in a notebook, another thread runs it."""
+    """Runs a coroutine and returns its result. If this thread has a running loop, as in a notebook, another runs it."""
     if not _is_loop_running():
         return _finish(work)
     with ThreadPoolExecutor(1) as thread:

@@ -45,7 +45,7 @@ def add_options(parser: argparse.ArgumentParser, names: Sequence[str]) -> None:
 
 
 def options_of(arguments: argparse.Namespace, target: Target) -> Options:
-    """A flag that cannot be obeyed is refused: someone who asks for masking must not get a file without it."""
+    """The options that the flags choose. One that cannot be obeyed is refused, lest a file go out unmasked."""
     asked = {name: getattr(arguments, name, None) for name in Options._fields}
     if refusal := exporting.refused(target, asked):
         name, reason = refusal
@@ -58,7 +58,10 @@ async def prepared_runs(paths: list[Path], options: Options) -> list[FullRun]:
 
 
 def prepared(library: Library, options: Options) -> list[FullRun]:
-    """Closes the library. Says on standard error what was masked, and what cannot be written as asked."""
+    """The library's runs, ready to write.
+
+    It closes the library, and says on standard error what was masked and what cannot be written as asked.
+    """
     with library, progress_bar() as on_progress:
         if not library.runs:
             raise CommandError("there is nothing to write")

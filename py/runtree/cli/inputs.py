@@ -38,7 +38,7 @@ def add_reading_options(parser: argparse.ArgumentParser) -> None:
 
 
 def take_paths(arguments: argparse.Namespace, rest: list[str]) -> list[str]:
-    """Add to a command's paths those that argparse left over because an option came between. Returns what remains."""
+    """Adds to a command's paths those that argparse left over because an option came between. Returns the rest."""
     if any(word.startswith("-") for word in rest):
         return rest
     if "paths" in arguments:
@@ -72,7 +72,7 @@ def chosen(arguments: argparse.Namespace) -> Library:
 
 
 def named(arguments: argparse.Namespace, names: Sequence[str], *, is_filtered: bool = True) -> Library:
-    """As `chosen`, where each name is a PATH, or PATH#ID for one run with its subagents, or one session."""
+    """The runs that the names choose. Each is a PATH, or PATH#ID for one session or one run with its subagents."""
     wanted = list(map(path_and_run, names))
     paths = [each for path, _ in wanted for each in with_subagents(path)]
     library = loaded(paths, arguments)
@@ -85,7 +85,7 @@ def named(arguments: argparse.Namespace, names: Sequence[str], *, is_filtered: b
 
 
 def path_and_run(name: str) -> tuple[Path, str | None]:
-    """Of `PATH#RUN_ID`. Both a file's name and a run's id may hold a `#`."""
+    """Splits `PATH#RUN_ID`. Both a file's name and a run's id may hold a `#`."""
     cuts = [at for at, letter in enumerate(name) if letter == "#"]
     if not cuts or os.path.lexists(name):
         return Path(name), None
@@ -96,7 +96,7 @@ def path_and_run(name: str) -> tuple[Path, str | None]:
 
 
 def with_subagents(path: Path) -> list[Path]:
-    """Subagents are often kept in a folder that is named after the file."""
+    """A path, and the folder that is named after it if there is one, since subagents are often kept there."""
     return [path, path.with_suffix("")] if path.is_file() and path.with_suffix("").is_dir() else [path]
 
 
@@ -106,7 +106,7 @@ def files_at(paths: Iterable[Path]) -> Iterator[File]:
 
 @asynccontextmanager
 async def imported(paths: list[Path]) -> AsyncIterator[Database]:
-    """The store behind `loaded`."""
+    """Opens the store that `loaded` makes of these paths."""
     with loaded(paths) as library:
         yield library.stock.database
 

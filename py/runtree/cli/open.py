@@ -18,7 +18,10 @@ _OPENERS = {"chrome": chrome.opened, "firefox": firefox.opened}
 
 
 class _BrowserAndPaths(argparse.Action):
-    """The first word is a browser if it names one. A folder of that name can be given as ./chrome."""
+    """Takes the first word as the browser if it names one, and the rest as paths.
+
+    A folder of that name can be given as ./chrome.
+    """
 
     def __call__(self, parser: object, arguments: argparse.Namespace, given: Any, option: object = None) -> None:
         words: Sequence[str] = given

@@ -14,7 +14,7 @@ T = TypeVar("T")
 
 
 def printable(text: str) -> str:
-    """Trace text must not reach a terminal as control codes."""
+    """The text with its control codes escaped, so that a trace cannot steer the terminal."""
     return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in text)
 
 
@@ -45,7 +45,10 @@ def count(word: str) -> int:
 
 
 def add_page_options(parser: argparse.ArgumentParser, noun: str, default: int, *, bounds_json: bool = True) -> None:
-    """A program that reads the JSON of an older command expects all of it, so that is bounded only on request."""
+    """Adds --limit, --offset and --all.
+
+    Without `bounds_json`, JSON is whole unless a limit is given, as programs that read an older command expect.
+    """
     usual = f"default: {default}" + ("" if bounds_json else ", but JSON is whole")
     group = parser.add_argument_group("how much")
     group.add_argument("--limit", type=count, metavar="N", help=f"print at most N {noun} ({usual})")
@@ -72,7 +75,7 @@ class Page(NamedTuple):
         return items[self.start : self.end]
 
     def omitted(self, total: int) -> dict[str, int]:
-        """For JSON. Empty if nothing is left out."""
+        """The JSON field that counts what is left out. Empty if nothing is."""
         left_out = total - len(self.of(range(total)))
         return {"omitted": left_out} if left_out else {}
 

@@ -45,7 +45,7 @@ def _as_json(hit: Hit) -> dict[str, object]:
 
 
 def _lines(hits: Sequence[Hit]) -> Iterator[str]:
-    """Each run is named as `runtree show` takes it."""
+    """The hits as lines, under each run's name as `runtree show` takes it."""
     for run, its_hits in groupby(hits, lambda hit: hit.run):
         yield f"{run.path}{f'#{run.id}' if run.id else ''}  {run_title(run.record)}"
         for hit in its_hits:

@@ -46,7 +46,7 @@ def add_command(commands: "argparse._SubParsersAction[argparse.ArgumentParser]")
 
 
 async def post(request: Request, context: ssl.SSLContext | None = None) -> Reply:
-    """A transport for `send`. It blocks, because the command has nothing else to do."""
+    """Posts one request, as the transport for `send`. It blocks, because the command has nothing else to do."""
     outgoing = urllib.request.Request(request.url, request.body, dict(request.headers))
     opener = urllib.request.build_opener(_EveryStatus, urllib.request.HTTPSHandler(context=context))
     try:

@@ -61,7 +61,7 @@ def _findings(library: Library) -> list[Finding]:
 
 
 def _rows(run: Run) -> list[_Row]:
-    """Of what belongs to no step, only tool calls and errors are listed."""
+    """A row for each of a run's steps, and then for each tool call and error that belongs to no step."""
     steps = events_by_step(run.outline())
     loose = [event for event in steps.pop(None, ()) if event.is_tool_call or event.kind is Kind.ERROR]
     found = [*(Step.of(*each) for each in steps.items()), *(Step.of(None, [event]) for event in loose)]
@@ -121,7 +121,7 @@ def _print_steps(rows: Sequence[_Row], *, has_headings: bool) -> None:
 
 
 def _cells(run: Run, step: Step) -> Iterator[list[str]]:
-    """A line for what the model said, and one for each call."""
+    """A step's lines in the table: one for what the model said, and one for each call."""
     lines = [[_status(call), _call(call, run)] for call in step.tools]
     if said := _said(step):
         lines.insert(0, [_status(step.lead), said])
@@ -132,7 +132,7 @@ def _cells(run: Run, step: Step) -> Iterator[list[str]]:
 
 
 def _said(step: Step) -> str:
-    """A model call that wrote no text is previewed by its tools, which are listed anyway."""
+    """What the model said in a step. Empty if it wrote no text, for its preview then only names the tools."""
     lead = step.lead
     return "" if lead.is_tool_call or (step.tools and not lead.size) else lead.error or lead.preview
 

@@ -38,7 +38,7 @@ def add_command(commands: "argparse._SubParsersAction[argparse.ArgumentParser]")
 
 
 def as_json(family: Family) -> dict[str, Any]:
-    """A sum covers what is known; `usageUnknown` tells how many runs it leaves out."""
+    """What `runtree stats --json` prints. A sum covers what is known; `usageUnknown` counts the runs left out."""
     groups = ((group.session, [family.by_key[key] for key in group.keys]) for group in family.forest.groups.values())
     return _as_json(summarise(family.runs), [_Row(name, summarise(runs), stated_cost(runs)) for name, runs in groups])
 

@@ -12,9 +12,10 @@ Column = Sequence[str]  # its heading, and then its cells
 
 
 def print_table(rows: Iterable[Sequence[str]], words: int = 0, foremost: str = "") -> None:
-    """The first row is the headings. The column at `words` is text, and the others are figures; empty ones go.
+    """Prints rows under the headings in the first. The column at `words` is text, and the others are figures.
 
-    In a terminal the `foremost` heading comes second, so that it is in sight however narrow that is.
+    Empty columns are left out. In a terminal the `foremost` heading comes second, so that it is in sight however narrow
+    that is.
     """
     every = list(zip(*([printable(cell) for cell in row] for row in rows), strict=True))
     columns, text = [column for column in every if any(column[1:])], every[words]
@@ -28,7 +29,7 @@ def print_table(rows: Iterable[Sequence[str]], words: int = 0, foremost: str = "
 
 
 def _print_fitted(columns: Sequence[Column], text: Column) -> None:
-    """Only the text is ever cut. Figures that find no room go on in a table below."""
+    """Prints a table as wide as the terminal. Only text is cut: figures with no room go on in a table below."""
     from rich.cells import cell_len
     from rich.table import Table
 
@@ -47,7 +48,7 @@ def _print_fitted(columns: Sequence[Column], text: Column) -> None:
 
 
 def _parts(columns: Sequence[Column], text: Column, width: int) -> Iterator[list[Column]]:
-    """Each begins with the first column, which says what a row is."""
+    """Splits the columns into tables that fit the width. Each begins with the first, which says what a row is."""
 
     def needs(column: Column) -> int:
         return (min(NARROWEST_WORDS, max(map(len, column))) if column is text else _width(column)) + GAP
@@ -62,5 +63,5 @@ def _parts(columns: Sequence[Column], text: Column, width: int) -> Iterator[list
 
 
 def _width(column: Column) -> int:
-    """A heading may take two lines."""
+    """The width that a column needs. Its heading may wrap."""
     return max(map(len, [*column[0].split(), *column[1:]]))

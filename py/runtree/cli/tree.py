@@ -65,7 +65,7 @@ def _run(arguments: argparse.Namespace) -> int:
 
 
 def _with_ancestors(library: Library) -> Sequence[Run]:
-    """A filter never makes an orphan."""
+    """The library's runs and their ancestors, so that a filter never makes an orphan."""
     kept = set()
     for run in library.runs:
         above: api.Run | None = run

@@ -73,7 +73,10 @@ class Companion(Feature):
         await self._settled()
 
     async def _key_for(self, code: str) -> str:
-        """The worker may take seconds to start. Meanwhile the empty tab must not ask the user to pair."""
+        """Has the worker exchange a pairing code for a key.
+
+        That can take seconds, so the tab shows as connecting meanwhile.
+        """
         if not self._key:
             self._heard(CompanionState())
         try:
@@ -155,13 +158,13 @@ class Companion(Feature):
             self.page.attempt(self._settled())
 
     async def _settled(self) -> None:
-        """What the user asked for is an import like any other: the page is busy until it is drawn."""
+        """Waits until what the user asked for is imported and drawn, which keeps the page busy as any import does."""
         await self._unasked.wait()
         if self._redrawing:
             await asyncio.shield(self._redrawing)
 
     async def _redraw(self) -> None:
-        """The tree, if runs have come; otherwise the empty tab, which lists what the companion has found."""
+        """Redraws the tree if runs have come, or else the empty tab, which lists what the companion has found."""
         state, drawn = self.state, object()
         try:
             while self._is_stale or (not state.catalog.total and drawn is not self.standing):

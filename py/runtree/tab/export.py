@@ -22,7 +22,10 @@ from runtree.views.export.targets import Options
 
 
 class Exports(Feature):
-    """A header's value is held by its field and by the running job, and nowhere else."""
+    """Runs the Export dialog.
+
+    The value of an HTTP header is held by its field and the running job, and nowhere else.
+    """
 
     _run: Run  # the one that the dialog is about; of a session, its first
 
@@ -128,7 +131,7 @@ class Exports(Feature):
         self._end(course)
 
     async def _work(self, request: Export | Send, course: ExportState) -> Any:
-        """Returns what the job attached, if anything. A course that is over hears no more."""
+        """Runs the job and shows its progress until the export is over. Returns what the job attached, if anything."""
         attached = None
 
         def hear(progress: ExportProgress, attachment: Any = None) -> None:
@@ -153,7 +156,7 @@ class Exports(Feature):
         return attached
 
     def _cancel(self) -> None:
-        """Shown at once, though the worker may be deep in one large run."""
+        """Cancels the export, and says so at once, though the worker may be deep in one large run."""
         if self._course:
             self._end(self._course, is_cancelled=True)
         if self._question:
@@ -167,7 +170,7 @@ class Exports(Feature):
             self._draw_course()
 
     def _closed(self, element: Any, _: Any) -> None:
-        """Escape closes a dialog and leaves its fields in the page."""
+        """Cancels the export when the dialog closes, and empties the dialog, whose fields Escape would leave behind."""
         if self._is_working:
             self._cancel()
             self.page.tell("The export was cancelled")

@@ -13,21 +13,21 @@ class Shortcut(NamedTuple):
 
 
 class Feature:
-    """One instance lives as long as the tab.
+    """A part of the tab, of which one instance lives as long as the page.
 
-    While it is made, it names its actions with `page.handle`, and asks for the features that it needs with
-    `state.use`. Those are started and updated before it, so the order of registration does not matter.
+    While it is made, it names its actions with `page.handle`, and asks for the features that it needs with `state.use`.
+    Those are started and updated before it, so the order of registration does not matter.
     """
 
     def __init__(self, state: "State") -> None:
         self.state, self.page = state, state.page
 
     def shortcuts(self) -> Mapping[str, Shortcut]:
-        """Its keys that work anywhere on the page."""
+        """The feature's keys that work anywhere on the page."""
         return {}
 
     async def start(self) -> None:
-        """Called once, after the first update. The tab is ready when every feature has returned."""
+        """Begins its work, once, after the first update. The tab is ready when every feature has returned."""
 
     async def update(self) -> None:
         """Draws its region from the state. It is called after every change, so it should often do little."""

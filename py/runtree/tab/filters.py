@@ -18,7 +18,7 @@ LABELS: dict[str, Callable[[str], str]] = {"source": names.source_name, "status"
 
 
 def _projects(combinations: list[dict[str, str]], chosen: str) -> list[tuple[str, str]]:
-    """The repositories. An older address may have chosen one working directory, which is then listed too."""
+    """The Project menu's choices: the repositories, and a working directory if an older address chose one."""
     repositories = projects.merged(each.get("repository", each["project"]) for each in combinations).values()
     return sorted(projects.labels({chosen, *repositories} - {""}).items(), key=lambda each: each[1].casefold())
 
@@ -51,7 +51,10 @@ class FilterBar(Feature):
         state.page.paint_if_changed("filters", controls if state.catalog.total else "")
 
     def _set(self, field: Any, _: Any) -> None:
-        """A date field changes with each digit that is typed, and passes through the years 2, 20 and 202."""
+        """Puts a field's value in the address.
+
+        A date changes with each digit typed, so its years 2, 20 and 202 are skipped.
+        """
         state, is_date = self.state, field.type == "date"
         if is_date and field.value.startswith("0"):
             return

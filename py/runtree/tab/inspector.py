@@ -22,7 +22,7 @@ class Inspector:
         self._page.handle({"copy-block": self._copy, "open-part": self._open_part, "zoom": self._zoom})
 
     async def show(self, subject: RunOrSession | None) -> None:
-        """None closes it."""
+        """Draws the subject's selected event, or closes the pane if there is none."""
         located = await self._locate(subject) if subject else None
         self._page["inspector-splitter"].hidden = located is None
         if subject is None or located is None:

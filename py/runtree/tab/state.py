@@ -18,6 +18,8 @@ FeatureT = TypeVar("FeatureT", bound=Feature)
 
 
 class State:
+    """The state that every feature draws from, and the ways to change it."""
+
     def __init__(self, page: Page, database: Database) -> None:
         self.page, self.database = page, database
         self.stored = AnnotatedRuns(database)
@@ -40,14 +42,14 @@ class State:
         page.handle({"follow-link": self.follow_link, "refresh": lambda *_: self.refresh()})
 
     def use(self, kind: type[FeatureT]) -> FeatureT:
-        """The tab's one feature of this kind, which is made when it is first asked for."""
+        """Returns the tab's one feature of this kind, which is made when it is first asked for."""
         if kind not in self._features:
             self._features[kind] = kind(self)
         return cast(FeatureT, self._features[kind])
 
     @property
     def features(self) -> list[Feature]:
-        """Each comes after those that it uses."""
+        """Every feature, each after those that it uses."""
         return list(self._features.values())
 
     @property
@@ -55,7 +57,7 @@ class State:
         return Hrefs(self.address, self.catalog.forest, self.selected)
 
     def go(self, address: Address, *, replace: bool = False) -> None:
-        """`replace` leaves no entry in the history, for steps as small as a keystroke."""
+        """Goes to an address and redraws. `replace` adds no entry to the history, for steps as small as a keystroke."""
         if address != self.address:
             self.note(address, replace=replace)
         else:
@@ -63,28 +65,29 @@ class State:
         self.page.attempt(self.update())
 
     def note(self, address: Address, *, replace: bool = True) -> None:
-        """As `go`, with nothing to draw: the screen shows it already."""
+        """Puts an address in the address bar without redrawing, for what the screen shows already."""
         self.address = address
         history = self.page.window.history
         (history.replaceState if replace else history.pushState)(None, "", f"traces.html{address}")
 
     async def refresh(self) -> None:
+        """Reads the store afresh and redraws."""
         self._is_stale = True
         await self.update()
 
     async def wrote(self) -> None:
-        """The store was changed from this tab, which tells the others."""
+        """Refreshes this tab and the others, after this one has changed the store."""
         self._channel.postMessage("")
         await self.refresh()
 
     async def load(self, change: Callable[[Catalog], Awaitable[None]]) -> None:
-        """Load more into the catalog, while no update is reading it."""
+        """Loads more into the catalog while no update is reading it, and then redraws."""
         async with self._turn:
             await change(self.catalog)
         await self.update()
 
     async def update(self) -> None:
-        """Requests that pile up behind a slow update are answered together."""
+        """Has every feature draw itself. Requests that pile up behind a slow update are answered together."""
         self._asked += 1
         ticket = self._asked
         async with self._turn:

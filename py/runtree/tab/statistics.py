@@ -68,7 +68,7 @@ class Statistics(Panel):
         self._drawn = counted.basis, hrefs.address, orders
 
     async def _count(self, subject: RunOrSession, scope: Scope) -> Counted:
-        """Counts again only when the store, the scope or what it covers has changed."""
+        """Adds up the runs in scope. The result is kept until the store, the scope or what it covers changes."""
         state = self.state
         covers = {Scope.RUN: state.selected, Scope.SESSION: subject.group.id, Scope.FILTER: self._most_runs}
         basis = state.generation, scope, covers[scope]
@@ -90,7 +90,7 @@ class Statistics(Panel):
         return subject.family, subject.is_whole
 
     async def _relatives(self, family: Family) -> list[Run]:
-        """The stored sessions in which a subagent seems to be missing. It may only be outside what is counted."""
+        """The runs of each session that seems to lack a subagent, which may only be outside what is counted."""
         sessions = {family.by_key[key].session for key in missing_subagents(family.runs, family.runs)}
         return [run for session in sessions if session for run in await self.state.stored.of_session(session)]
 

@@ -153,7 +153,7 @@ class Timeline(Panel):
         self._settling = asyncio.get_event_loop().call_later(SETTLE_SECONDS, self._settled)
 
     def _settled(self) -> None:
-        """The axis follows once scrolling has stopped, because every bar then moves."""
+        """Fits the axis to the rows in sight. It waits for scrolling to stop, because every bar then moves."""
         if self._follows and self.page["timeline-scroller"] and self._view_of_rows() != self._waterfall.view:
             self._draw()
 
@@ -213,7 +213,7 @@ class Timeline(Panel):
         event.preventDefault()
 
     def _zoom(self, factor: float) -> None:
-        """Around the selected event, or else around the first row in sight."""
+        """Zooms around the selected event, or else around the first row in sight."""
         view, scale, in_sight = self._waterfall.view, self._waterfall.scale, self._rows.in_sight()
         position = self._visible[in_sight[0]] if self._selected is None and in_sight else self._selected
         if scale and position is not None:

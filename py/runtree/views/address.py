@@ -18,7 +18,10 @@ FIRST_HITS = 50
 
 @dataclass(frozen=True)
 class Address:
-    """Field names are the names in the address, and are stable. An empty field is left out."""
+    """The values in the tab's address.
+
+    The field names are the names there, and are stable. An empty field is left out.
+    """
 
     run: str = ""  # an id
     key: str = ""  # tells which run, where the id is repeated or absent
@@ -75,6 +78,7 @@ class Address:
         )
 
     def but(self, **changes: str) -> Self:
+        """A copy with these fields or facets changed."""
         chosen = [(name, changes.pop(name, self.value_of(name))) for name in further_facets()]
         return replace(self, more=tuple(each for each in chosen if each[1]), **changes)
 
@@ -82,7 +86,7 @@ class Address:
         return getattr(self, name) if name in _NAMES else dict(self.more).get(name, "")
 
     def unselected(self) -> Self:
-        """Keeps the view, the search and the filters."""
+        """This address with nothing selected. The view, the search and the filters stay."""
         unnamed = self.but(run="", key="", session="", compare="", compare_key="", scope="", top="", find="")
         unnamed = unnamed.but(variants="", marked="", variant="")
         return unnamed.but(event="", inside="", context="", context_in="", failed_with="", edits_of="", file="")
@@ -134,7 +138,7 @@ def _midnight(iso_date: str, days_on: int = 0) -> float | None:
 
 @dataclass(frozen=True)
 class Hrefs:
-    """Addresses that lead on from the current one. In a template each prints as a link's `href`."""
+    """Makes the addresses that lead on from the current one. In a template each prints as a link's `href`."""
 
     address: Address
     forest: Forest
@@ -154,7 +158,7 @@ class Hrefs:
         return self.address.unselected().but(run=run_id, key=key, **more)
 
     def session(self, group: Group) -> Address:
-        """A run with no session is its own group, so it stands for it."""
+        """Selects a session. A run with no session is its own group, so that run is selected."""
         if group.session is None:
             return self.run(group.keys[0], view="statistics")
         return self.address.unselected().but(session=group.session)
@@ -173,14 +177,14 @@ class Hrefs:
         return address.but(context=event_id, context_in=address.inside)
 
     def step(self, place: Place) -> Address:
-        """As `place`, but a selected session stays selected, so that the next step can reach its other runs."""
+        """Selects a place, but keeps a session selected, so that the next step can reach its other runs."""
         if self.address.session:
             view = "timeline" if self.address.view == "timeline" else "history"
             return self.address.but(view=view, scope="", inside=place.run, event=place.event or "")
         return self.place(place)
 
     def place(self, place: Place) -> Address:
-        """As `event`, in a view that shows events."""
+        """Selects a place, in a view that shows events."""
         view = "" if self.address.view in ("statistics", "outline", "changes") else self.address.view
         if self.address.session:
             return self.run(place.run, event=place.event or "", view=view)

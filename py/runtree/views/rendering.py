@@ -46,23 +46,26 @@ _templates.filters.update(
 
 
 def render(template: str, /, **values: object) -> Markup:
-    """`template` is a path under views/."""
+    """Fills a template, which is named by its path under views/."""
     html = _templates.get_template(template).render(values)
     return Markup(_TAG_OR_OVERRIDE.sub(_spelled_out, html) if _HAS_OVERRIDE.search(html) else html)
 
 
 def macro(template: str, name: str) -> Callable[..., Markup]:
-    """For a cell that is drawn many times. Its result must go into a template, which spells out any override."""
+    """A template's macro as a function, for a cell that is drawn many times.
+
+    Its result must go into a template, which spells out any direction override.
+    """
     found: Callable[..., Markup] = getattr(_templates.get_template(template).module, name)
     return found
 
 
 def preload() -> None:
-    """Compile every template, for the memory snapshot."""
+    """Compiles every template, for the memory snapshot."""
     for template in _templates.list_templates(extensions=["html"]):
         _templates.get_template(template)
 
 
 def _spelled_out(found: re.Match[str]) -> str:
-    """A direction override could make text read as something else, so it is shown, not obeyed."""
+    """Writes a direction override as its code, since it could make text read as something else. A tag is left alone."""
     return found[1] or f"⟦U+{ord(found[0]):04X}⟧"

@@ -54,7 +54,7 @@ class Annotating(Feature):
             self._open(await self._anchor(subject), annotations.of_subject(subject), title, field)
 
     async def write_note(self) -> None:
-        """On the selected event, or else on the run or session."""
+        """Opens the note of the selected event, or else that of the run or session."""
         subject = self._selection.subject
         place = subject and subject.selection
         run = subject.family.by_key.get(place.run) if subject and place else None
@@ -94,7 +94,7 @@ class Annotating(Feature):
             self.page.attempt(self._save())
 
     async def _save(self) -> None:
-        """The editor stays open until its text is stored."""
+        """Stores what the editor holds, and only then closes it."""
         page = self.page
         if self._edited is None:
             return

@@ -13,6 +13,8 @@ from runtree.tab.common.page import Page
 
 @dataclass
 class Started(Generic[ResultT]):
+    """A job that the worker has been asked to do."""
+
     request: Request[Any, ResultT]
     result: "asyncio.Future[ResultT | None]"  # None if the job was cancelled
     on_progress: Callable[[Any, Any], None]
@@ -27,7 +29,7 @@ class Jobs:
         self._running: dict[int, Started[Any]] = {}
 
     def wake(self) -> None:
-        """Start the worker, ahead of need where that can be foreseen."""
+        """Starts the worker if it is not running. Call it early where a job can be foreseen."""
         if self._worker is None:
             window = self._page.window
             self._worker = window.Worker.new("worker.js", type="module")
@@ -41,7 +43,7 @@ class Jobs:
         attachment: Any = None,
         on_progress: Callable[[ProgressT, Any], None] = lambda *_: None,
     ) -> Started[ResultT]:
-        """`on_progress` is called with each progress and its attachment."""
+        """Asks the worker for a job. `on_progress` is called with each progress and its attachment."""
         self.wake()
         job = next(self._ids)
         result = asyncio.get_event_loop().create_future()
@@ -79,7 +81,7 @@ class Jobs:
         self.stop_worker(getattr(event, "message", "") or "it could not be loaded")
 
     def stop_worker(self, cause: str) -> None:
-        """Fails every running job. The next one starts a new worker."""
+        """Terminates the worker, and fails every running job. The next job starts a new worker."""
         if self._worker is not None:
             self._worker.terminate()
         self._worker = None

@@ -24,9 +24,10 @@ class Anchor(NamedTuple):
 
 
 class MeasuredRows:
-    """Its elements are `#NAME-scroller`, `#NAME-rows` in that, and `#NAME-0`, `#NAME-1` and so on around the rows.
+    """Draws and scrolls a list whose rows must be measured. A row's height is a guess until it is drawn.
 
-    Drawn rows follow each other in normal flow, so they never overlap. A row's height is a guess until it is drawn.
+    Its elements are `#NAME-scroller`, `#NAME-rows` in that, and `#NAME-0`, `#NAME-1` and so on around the rows. Drawn
+    rows follow each other in normal flow, so they never overlap.
     """
 
     def __init__(self, page: Page, name: str, draw: Callable[[int], str]) -> None:
@@ -38,11 +39,11 @@ class MeasuredRows:
 
     @property
     def scroller(self) -> Any:
-        """Falsy once another view has taken its place."""
+        """The element that scrolls, or a falsy value once another view has taken its place."""
         return self._page[f"{self._name}-scroller"]
 
     def lay_out(self, guesses: list[float], anchor: Anchor) -> None:
-        """Start again with other rows."""
+        """Starts again with other rows, given a guess at each one's height."""
         self._heights, self._offsets = guesses, [0, *accumulate(guesses)]
         self._fill(range(self.drawn.start, min(self.drawn.stop, len(guesses))))
         self.redraw(self.drawn, anchor)
@@ -55,7 +56,7 @@ class MeasuredRows:
         return Anchor(at, self._offsets[at] - self.scroller.scrollTop)
 
     def revealing(self, at: int) -> Anchor:
-        """Moves a row the least that brings it into sight, or to near the top if it was far away."""
+        """An anchor that moves a row just into sight, or to near the top if it was far away."""
         room, height, below_top = self.scroller.clientHeight, self._heights[at], self.anchor(at).below_top
         spare = max(room - height, 0)
         if at not in self.in_sight(room / 4):
@@ -63,11 +64,11 @@ class MeasuredRows:
         return Anchor(at, min(max(below_top, 0), spare))
 
     def holding(self, at: int) -> Anchor:
-        """Leaves a row where it is, if any of it can be seen."""
+        """An anchor that leaves a row where it is if any of it can be seen, and otherwise reveals it."""
         return self.anchor(at) if at in self.in_sight(-GLANCE_PIXELS) else self.revealing(at)
 
     def scrolled(self) -> bool:
-        """Tells whether other rows were drawn."""
+        """Draws the rows that scrolling has brought near, and tells whether there were any."""
         needed = self.in_sight(MARGIN_PIXELS - SLACK_PIXELS)
         if not needed or (needed[0] in self.drawn and needed[-1] in self.drawn):
             return False
@@ -98,7 +99,7 @@ class MeasuredRows:
             scroller.scrollTop = round(top)
 
     def measure(self) -> None:
-        """Take the drawn rows as they now are on the screen."""
+        """Records the heights that the drawn rows now have on the screen."""
         heights = [row.getBoundingClientRect().height for row in self._page[f"{self._name}-rows"].children]
         if heights != self._heights[self.drawn.start : self.drawn.stop]:
             self._heights[self.drawn.start : self.drawn.stop] = heights
@@ -122,7 +123,7 @@ class MeasuredRows:
         return range(first, min(bisect_left(self._offsets, bottom), len(self._heights)))
 
     def _fill(self, wanted: range) -> None:
-        """Rows that stay are not touched, so they keep focus and selected text."""
+        """Adds and removes rows until just the wanted ones are drawn. Those that stay keep focus and selected text."""
         box, document = self._page[f"{self._name}-rows"], self._page.document
         had_focus = box.contains(document.activeElement)
         for at in self.drawn:

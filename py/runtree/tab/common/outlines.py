@@ -1,4 +1,4 @@
-"""The outlines that were looked at last, and families made of them."""
+"""A cache of the outlines that were looked at last."""
 
 from collections.abc import Sequence
 
@@ -26,7 +26,7 @@ class Outlines:
         return self._kept[run.key][1]
 
     async def family(self, runs: Sequence[Run], forest: Forest) -> Family:
-        """With the outlines of as many of the runs as the bounds allow, and always that of the first."""
+        """These runs with their outlines: as many as the bounds allow, and always that of the first."""
         wanted: list[Run] = []
         events = 0
         for run in runs[:MOST_RUNS]:
@@ -57,7 +57,7 @@ class Outlines:
         return None
 
     async def task_and_answer(self, run: Run, outline: Sequence[Event]) -> list[Sequence[Block]]:
-        """The content of those two events. It is empty for one that the outline lacks."""
+        """The content of a run's task and of its answer. Either is empty if the outline lacks its event."""
         ends = [find_event(outline, event_id) for event_id in (run.task_event, run.answer_event)]
         contents = iter(await self.bodies.contents(run, [event for event in ends if event]))
         return [next(contents) if event else () for event in ends]

@@ -1,4 +1,4 @@
-"""The DOM, its events and the page's busy state, with Python's manners."""
+"""The page as Python uses it: drawing into the DOM, routing its events to handlers, and the busy state."""
 
 import asyncio
 import sys
@@ -20,7 +20,10 @@ EDGE_PIXELS = 60
 
 
 def scroll_into_sight(scroller: Any, element: Any) -> None:
-    """Brings it to the middle, if it is there and not well in sight. Unlike `scrollIntoView`, nothing else moves."""
+    """Scrolls an element to the middle, unless it is absent or well in sight.
+
+    Unlike `scrollIntoView`, this moves only the one scroller.
+    """
     if element:
         below_top = element.getBoundingClientRect().top - scroller.getBoundingClientRect().top
         if not 0 <= below_top <= scroller.clientHeight - EDGE_PIXELS:
@@ -41,36 +44,36 @@ class Page:
         self.handle({"close-dialog": lambda *_: self.close_dialog()})
 
     def __getitem__(self, element_id: str) -> Any:
-        """Falsy where there is no such element."""
+        """The element with this id, or a falsy value if there is none."""
         return self.document.getElementById(element_id)
 
     def handle(self, handlers: dict[str, Handler]) -> None:
-        """Name actions for templates to use, as in data-click="refresh"."""
+        """Registers handlers under the names that templates use, as in data-click="refresh"."""
         self._handlers |= handlers
 
     def listen(self) -> None:
-        """Begin to pass on the elements' events, once every action has its handler."""
+        """Starts passing the elements' events on. Call it once every action has its handler."""
         self._events.listen()
 
     def on(self, target: Any, event_type: str, action: str, handler: Handler) -> None:
-        """For events that come from no element: the window's, a worker's, a channel's."""
+        """Listens to one target, such as the window, a worker or a channel."""
         self._handlers[action] = handler
         self._events.on(target, event_type, action)
 
     def paint(self, element_id: str, html: str) -> None:
-        """Change an element's content in place, which keeps focus, scroll and open sections. Empty hides it."""
+        """Changes an element's content in place, which keeps focus, scroll and open sections. Empty HTML hides it."""
         element = self[element_id]
         element.hidden = not html
         self.bridge.morph(element, str(html))
 
     def paint_if_changed(self, element_id: str, html: str) -> None:
-        """For the fixed regions of the page, which nothing else redraws."""
+        """Paints unless this HTML was the last painted there. Only for regions that nothing else redraws."""
         if self._painted.get(element_id) != html:
             self._painted[element_id] = html
             self.paint(element_id, html)
 
     def replace(self, element_id: str, html: str) -> None:
-        """Quicker than `paint`, and keeps nothing."""
+        """Replaces an element's content. It is quicker than `paint`, but keeps no focus or scroll."""
         self[element_id].innerHTML = str(html)
 
     def focus_field(self, element_id: str) -> None:
@@ -87,6 +90,7 @@ class Page:
         self.replace("dialog", "")
 
     def tell(self, text: str, *, stays: bool = False) -> None:
+        """Shows a message, which soon goes unless it `stays`."""
         if self._notice:
             self._notice.cancel()
         self.paint("message", render("common/message.html", text=text, stays=stays))
@@ -97,7 +101,7 @@ class Page:
         self.tell("Copied")
 
     def save(self, name: str, content: Any) -> None:
-        """Download a text, or a Blob."""
+        """Downloads a text or a Blob."""
         link = self.document.createElement("a")
         link.download = name
         link.href = self.window.URL.createObjectURL(self.window.Blob.new(self.window.Array.of(content)))
@@ -105,7 +109,7 @@ class Page:
         asyncio.get_event_loop().call_later(60, self.window.URL.revokeObjectURL, link.href)
 
     def attempt(self, work: Awaitable[None]) -> None:
-        """The page is busy from now until this and all other work is over. A failure is shown, never lost."""
+        """Starts work in the background, and shows any failure. The page is busy until all such work is over."""
         task = asyncio.ensure_future(self.guarded(work))
         self._tasks.add(task)
         task.add_done_callback(self._finished)
@@ -113,6 +117,7 @@ class Page:
             self._root.dataset.state = "busy"
 
     async def guarded(self, work: Awaitable[None]) -> None:
+        """Awaits work, and shows a failure instead of raising it."""
         try:
             await work
         except StoreError as error:
@@ -121,7 +126,7 @@ class Page:
             self._crashed(error)
 
     def fail(self, cause: str) -> None:
-        """Nothing more can be done in this tab."""
+        """Shows an error after which nothing more can be done in this tab."""
         self._root.dataset.state = "failed"
         self["failure"].textContent, self["failure"].hidden = cause, False
 

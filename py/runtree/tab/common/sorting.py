@@ -1,4 +1,4 @@
-"""A click on the heading of any table of `views/common/table.py` sets that table's order in `state.orders`."""
+"""Sorting the tables of `views/common/table.py` by a click on a heading. The orders are kept in `state.orders`."""
 
 from typing import Any
 

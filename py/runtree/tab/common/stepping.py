@@ -4,7 +4,10 @@ from typing import Any
 
 
 def step_focus(container: Any, event: Any, selector: str) -> None:
-    """Goes from the element that has the focus, or the last one before it, to another that the selector names."""
+    """Moves the focus among the elements that the selector matches, for an arrow, Home or End.
+
+    It counts from the element that has the focus, or from the last match before that.
+    """
     steps = {"ArrowDown": 1, "ArrowUp": -1}
     if event.altKey or event.key not in (*steps, "Home", "End"):
         return

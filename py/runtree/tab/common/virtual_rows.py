@@ -11,7 +11,10 @@ MARGIN_PIXELS = 320
 
 
 class VirtualRows:
-    """Its elements are `#NAME-scroller`, the container given, and `#NAME-0`, `#NAME-1` and so on for the rows."""
+    """Draws and scrolls a list whose rows have known heights.
+
+    Its elements are `#NAME-scroller`, the container given, and `#NAME-0`, `#NAME-1` and so on for the rows.
+    """
 
     def __init__(self, page: Page, name: str, container: str, draw: Callable[[list[int]], str]) -> None:
         self.focused = 0  # the row that Tab reaches, which stays in the DOM when out of sight
@@ -31,7 +34,7 @@ class VirtualRows:
         self._page[f"{self._name}-scroller"].scrollTop = top
 
     def set_offsets(self, offsets: Sequence[int]) -> None:
-        """Where each row begins, and then where the last one ends."""
+        """Lays out the list. The offsets are where each row begins, and then where the last one ends."""
         self._offsets = offsets
         self.focused = max(min(self.focused, len(self) - 1), 0)
         self._page[self._container].style.height = f"{offsets[-1]}px"
@@ -74,7 +77,7 @@ class VirtualRows:
         return self._page[f"{self._name}-{at}"]
 
     def reveal(self, at: int) -> None:
-        """Scroll the least that brings a row into sight, or to the middle if it was far away."""
+        """Scrolls the least that brings a row into sight, or to the middle if it was far away."""
         scroller = self._page[f"{self._name}-scroller"]
         top, height = scroller.scrollTop, scroller.clientHeight
         begins, ends = self._offsets[at], self._offsets[at + 1]
@@ -90,7 +93,7 @@ class VirtualRows:
         self.redraw(take_focus=True)
 
     def after_key(self, key: str) -> int | None:
-        """The row to which a key of plain list movement leads."""
+        """The row that an arrow, Page Up, Page Down, Home or End leads to. None for any other key."""
         page = max(len(self.in_sight()) - 1, 1)
         steps = {"ArrowDown": 1, "ArrowUp": -1, "PageDown": page, "PageUp": -page, "End": len(self), "Home": -len(self)}
         return min(max(self.focused + steps[key], 0), len(self) - 1) if key in steps and len(self) else None

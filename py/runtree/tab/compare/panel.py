@@ -125,7 +125,7 @@ class Compare(Panel):
             return Setup()
 
     async def _read_open_row(self, board: Board) -> None:
-        """The only bodies that a comparison reads."""
+        """Reads and draws the content of the open row. A comparison reads no other row's."""
         position, calls = board.position, board.calls
         wanted = board, position, calls, self._hrefs.address.unselected()
         if board.is_open and wanted != self._opened_for:
@@ -166,7 +166,7 @@ class Compare(Panel):
         self._scrolled_to = scroller.scrollTop
 
     def _go_to(self, position: int) -> None:
-        """The address names the row by an event in it, which the other views then select too."""
+        """Opens a row. The address names it by an event in it, which the other views then select too."""
         if board := self._board:
             board.go_to(position)
             self._selection, self._should_reveal = board.comparison.rows[position].place, True

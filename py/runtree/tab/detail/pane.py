@@ -39,7 +39,7 @@ class Detail(Feature):
 
     @cached_property
     def panels(self) -> dict[str, Panel]:
-        """By name, in the order of their tabs."""
+        """The panels by name, in the order of their tabs."""
         found = [each for each in self.state.features if isinstance(each, Panel)]
         return {each.name: each for each in sorted(found, key=lambda each: each.tab_number or 0)}
 
@@ -93,7 +93,7 @@ class Detail(Feature):
         self.panel, self._shown = panel, showing
 
     async def _draw_header(self, subject: RunOrSession, view: str) -> None:
-        """Selecting an event changes nothing in it."""
+        """Draws the header, unless only the selected event has changed."""
         basis = subject.hrefs.address.but(event="", inside=""), self.state.generation
         if subject.family is self._family and basis == self._headed:
             return

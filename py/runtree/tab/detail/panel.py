@@ -9,7 +9,11 @@ from runtree.views.detail.subject import RunOrSession
 
 
 class Panel(Feature, ABC):
-    """A view of a run or a session. The detail pane gives it a tab, and calls `show` while it is the chosen one."""
+    """A view of a run or a session. The detail pane gives it a tab, and calls `show` while it is the chosen one.
+
+    To add one, subclass this in a module of tab/, with a `name`, a `tab_number` and a `show` that paints a template of
+    views/ into `#view`. Then import it in tab/main.py and list it in `FEATURES`.
+    """
 
     name: ClassVar[str]  # in the address
     tab_number: ClassVar[int | None]  # from the left; None for a view that has no tab
@@ -20,12 +24,13 @@ class Panel(Feature, ABC):
 
     @abstractmethod
     async def show(self, subject: RunOrSession, *, is_new: bool) -> None:
-        """Draw into `#view`, and any buttons into `#view-tools`. Called on every update, so it should often do little.
+        """Draws into `#view`, and any buttons into `#view-tools`.
 
-        `is_new` means that `#view` was just emptied, for another panel or subject. Otherwise scroll and focus are to
-        be kept. An update is under way, so this may load into `state.catalog` but must not await another update.
+        It is called on every update, so it should often do little. `is_new` means that `#view` was just emptied, for
+        another panel or subject. Otherwise scroll and focus are to be kept. An update is under way, so this may load
+        into `state.catalog` but must not await another update.
         """
 
     def on_key(self, key: str) -> bool:
-        """A key pressed anywhere outside a field while this panel is shown. Tells whether it was used."""
+        """Handles a key pressed outside any field while this panel is shown, and tells whether it was used."""
         return False

@@ -19,7 +19,10 @@ FRAME_SECONDS = 0.02
 
 
 async def find_run(state: State, run_id: str, key: str) -> Run | None:
-    """Loaded or not. Of several runs with one id, the oldest, unless the key names another."""
+    """Finds a run by id or key, and loads it.
+
+    Of several with one id it takes the oldest, unless the key names another.
+    """
     catalog = state.catalog
     key = key or _sole_holder(catalog.forest, run_id)
     is_loaded = key in catalog.runs and run_id in ("", catalog.runs[key].id)
@@ -45,7 +48,10 @@ async def run_family(state: State, run: Run) -> tuple[Family, bool]:
 
 
 async def turns_behind(state: State, run: Run, *, to_last_call: bool = False) -> list[tuple[Run, Sequence[Event]]]:
-    """Those that a run follows, with their outlines: its whole branch, or only back to the last that has any usage."""
+    """The earlier turns that a run follows, with their outlines.
+
+    That is its whole branch, or with `to_last_call` only back to the last turn that has any usage.
+    """
     if run.follows is None:
         return []
     catalog = state.catalog
@@ -71,7 +77,7 @@ async def session_family(state: State, run: Run) -> Family:
 
 
 async def read_session(state: State, run: Run) -> tuple[Family, bool]:
-    """As `run_family`, for this one's whole session."""
+    """All the runs of this one's session with their outlines, in the shape that `run_family` returns."""
     session = await session_family(state, run)
     return await state.outlines.family(session.runs, session.forest), True
 
@@ -133,7 +139,10 @@ class Selection(Feature):
         return RunOrSession(run, group, family, state.hrefs, is_whole, await self._brief(run, family))
 
     async def _opening(self, run: Run) -> RunOrSession | None:
-        """Only where the Timeline is about to show this run anew, from its top."""
+        """A long run with only its first events, to draw at once.
+
+        None unless the Timeline is to show it anew from its top.
+        """
         state, address, shown = self.state, self.state.address, self.subject and self.subject.run
         is_from_top = address.view in ("", "timeline") and not (address.event or address.inside)
         if not is_from_top or address.compare or address.compare_key or (shown and shown.key == run.key):

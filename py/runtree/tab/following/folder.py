@@ -12,7 +12,7 @@ PATHS_AT_ONCE = 250
 
 class Folder:
     def __init__(self, page: Page, root: Any) -> None:
-        """`root` is a directory handle, or else the entry of a dropped folder, which lasts only as long as the tab."""
+        """Wraps a directory handle, or else the entry of a dropped folder, which lasts only as long as the tab."""
         self.root = root
         self.name: str = root.name
         self.survey = Survey(self.name)
@@ -24,7 +24,7 @@ class Folder:
         return bool(self._bridge.observer)
 
     async def observe(self) -> None:
-        """Have the browser tell of changes, if it can."""
+        """Asks the browser to report changes, if it can."""
         if self.is_handle:
             try:
                 await self._bridge.observer.observe(self.root, recursive=True)
@@ -56,7 +56,7 @@ class Folder:
             await self._look(self.survey.due_when_polling())
 
     def files(self) -> Any:
-        """As they were last seen, for the worker."""
+        """The files as they were last seen, as a JavaScript array for the worker."""
         return self._bridge.files(json.dumps(list(self.survey.files)))
 
     async def _look(self, paths: list[str]) -> None:

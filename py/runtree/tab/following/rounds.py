@@ -43,7 +43,7 @@ class Following(Feature):
         self._restoring = asyncio.ensure_future(self.page.guarded(self._restore()))
 
     async def _restore(self) -> None:
-        """Take up the folders that were followed last time."""
+        """Takes up the folders that were followed last time."""
         for root in await self.page.bridge.folders.remembered("getAll") if self._has_picker else ():
             folder = self._add(Folder(self.page, root), Phase.PAUSED)
             if await root.queryPermission() == "granted":
@@ -67,7 +67,7 @@ class Following(Feature):
         await self.follow([Folder(self.page, root)])
 
     async def follow(self, folders: list[Folder]) -> None:
-        """The first reading may be long, so it is an import like any other, with progress and a report."""
+        """Imports folders and then follows them. The first reading may be long, so it has progress and a report."""
         report = await self._imports.run_folders(folders)
         if not (report.cancelled or report.stopped_by):
             await self._adopt(folders, report)

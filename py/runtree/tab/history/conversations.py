@@ -23,7 +23,7 @@ class Conversations:
         self._session: tuple[object, Family] | None = None
 
     async def forks(self, subject: RunOrSession) -> dict[str, Fork]:
-        """A run's alternatives are its siblings, which its own family does not hold."""
+        """The forks to show, by run key. A run's alternatives are its siblings, so they are sought in its session."""
         run = subject.run
         family = await self._session_of(run) if run and run.branch_point is not None else subject.family
         return forks_between(family.runs)
@@ -50,7 +50,7 @@ class Conversations:
         )
 
     async def read_outlines(self, reading: Reading, runs: Iterable[Run]) -> None:
-        """For runs that lie beyond the bound on what is read at once."""
+        """Reads the outlines of runs that lay beyond the bound on what is read at once."""
         for run in runs:
             reading.outlines[run.key] = await self._outlines.of(run)
 

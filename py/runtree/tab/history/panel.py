@@ -110,7 +110,7 @@ class History(Panel):
             scroll_into_sight(self._flow.scroller, self._flow.scroller.querySelector("[aria-current] mark"))
 
     async def _take(self, subject: RunOrSession, is_new: bool) -> bool:
-        """Tells whether the rows must be worked out again."""
+        """Adopts the subject, and tells whether the rows must be worked out again."""
         reading, forks = self._reading, self._reading.forks
         if is_new or self._generation != self.state.generation:
             forks = await self._store.forks(subject)
@@ -121,7 +121,7 @@ class History(Panel):
         return is_other
 
     async def _reach(self, target: Place) -> int | None:
-        """The target's row, after unfolding and changing branch as far as it takes."""
+        """Unfolds and changes branch until the target has a row, and returns that row."""
         reading = self._reading
         if (at := reading.find(target)) is not None or not (way := way_to(reading.subject.family, target.run)):
             return at
@@ -135,7 +135,7 @@ class History(Panel):
         return reading.find(target)
 
     async def _lay_out(self, keep: int | None = None) -> None:
-        """Work out the rows again. `keep`, or else the first row in sight, stays where it is."""
+        """Works out the rows again. `keep`, or else the first row in sight, stays where it is."""
         reading, flow, explained = self._reading, self._flow, self._explained
         context = await self._store.context_at(reading.subject.family, explained) if explained else None
         source = context or await self._store.conversation(reading)
@@ -164,7 +164,7 @@ class History(Panel):
         self.page.paint("view", self._reading.frame())
 
     def _point_at(self, at: int) -> None:
-        """Bring a row into sight, and give it the focus if that is somewhere else in the conversation."""
+        """Brings a row into sight, and gives it the focus if that is somewhere else in the conversation."""
         self._cursor, focused = at, self.page.document.activeElement
         has_focus = self._flow.scroller.contains(focused)
         self._flow.redraw((), self._flow.revealing(at))
@@ -172,7 +172,7 @@ class History(Panel):
             row.firstElementChild.focus(preventScroll=True)
 
     async def _read_drawn(self, keep: int | None = None) -> None:
-        """A row that shrinks when its body arrives brings in others, so this goes on until none is lacking."""
+        """Reads the bodies of the drawn rows until none lacks one: a row that shrinks then brings in others."""
         reading, flow = self._reading, self._flow
         while flow.scroller and (lacking := list(filter(reading.lacks_body, flow.drawn))):
             await self._store.read_bodies(reading, lacking)
@@ -206,7 +206,7 @@ class History(Panel):
                 self._select(at)
 
     async def _draw_toggled(self, at: int, place: Place) -> None:
-        """A heading, or a call that launched a child, has other rows under it."""
+        """Redraws a row that was folded or unfolded, and the rows under it if it is a heading or launched a child."""
         if place.event is None or any(run.spawn_event == place.event for run in self._reading.subject.family.runs):
             await self._lay_out(keep=at)
         else:
@@ -229,7 +229,7 @@ class History(Panel):
             await self._read_drawn()
 
     def _clicked(self, row: Any, event: Any) -> None:
-        """Selecting text or following a link is not choosing the row."""
+        """Selects a row, unless the click selected text or followed a link."""
         if self.page.window.getSelection().isCollapsed and not event.target.closest("a, summary"):
             self._flow.measure()
             self._select(int(row.dataset.at))

@@ -48,6 +48,10 @@ class Imports(Feature):
         )
 
     async def run(self, request: Request[Report, Report], files: Any = None, followable: Sequence[str] = ()) -> Report:
+        """Has the worker import, and shows its progress and its report.
+
+        That offers to follow the `followable` folders.
+        """
         self.page.window.navigator.storage.persist()
         self._show(Report(), finished=False)
         job = self.state.jobs.start(request, files, lambda report, _: self._show(report, finished=False))
@@ -65,7 +69,7 @@ class Imports(Feature):
         return report
 
     async def run_folders(self, folders: list[Folder], files: Any = None, followable: Sequence[str] = ()) -> Report:
-        """`files` are loose ones that came with them."""
+        """Lists the files in these folders and imports them, with any loose `files` that came along."""
         listed = files or self.page.window.Array.new()
         self._is_cancelled = False
         self._show(Report(), finished=False)
@@ -78,7 +82,7 @@ class Imports(Feature):
         return await self.run(ImportFiles(), listed, followable)
 
     async def run_quietly(self, files: Any, changed: list[str]) -> Report:
-        """Reads those of the files that have changed, and shows nothing but the runs."""
+        """Imports those of the files that have changed, with no progress and no report."""
         report = await self.state.jobs.start(ImportFiles(changed), files).result or Report(cancelled=True)
         _log_bugs(report)
         if report.added or report.updated:
@@ -131,7 +135,7 @@ class Imports(Feature):
             self.state.go(self.state.hrefs.run(top.key), replace=True)
 
     async def run_dropped(self, folders: list[Folder], files: Any) -> None:
-        """The report then offers to follow the folders."""
+        """Imports what was dropped. The report then offers to follow the folders."""
         self.dropped = folders
         await self.run_folders(folders, files, [folder.name for folder in folders])
 
@@ -146,7 +150,7 @@ class Imports(Feature):
 
 
 def _log_bugs(report: Report) -> None:
-    """The report shows them. As errors of the page, they also fail any test that meets one."""
+    """Logs the report's bugs as errors of the page, so that they fail any test that meets one."""
     for problem in report.problems:
         if problem.is_bug:
             print(f"{problem.path}: {problem.cause}", file=sys.stderr)

@@ -78,7 +78,7 @@ class Search(Feature):
             self.page.attempt(self._watch(self._job, found))
 
     async def _watch(self, job: Started[None], found: list[Hit]) -> None:
-        """When the same question is asked again, the old hits stay until there are more new ones, or all."""
+        """Draws hits as they arrive. If the same search is repeated, the old hits stay until it has more, or ends."""
         while self._job is job:
             await asyncio.wait([job.result], timeout=DRAW_SECONDS)
             if self._job is job and (job.result.done() or len(found) > len(self._hits)):
@@ -108,7 +108,7 @@ class Search(Feature):
                 asyncio.get_event_loop().call_soon(setattr, page["hits"], "scrollTop", int(address.top[:8]))
 
     def _show_results(self, text: str) -> None:
-        """A search makes one entry in the history, however many keys it takes."""
+        """Puts the text in the address. A search makes one entry in the history, however many keys it takes."""
         address = self.state.address
         if address.is_selecting and not text.strip():
             self.state.go(address.but(q=text, hits=""), replace=True)

@@ -91,7 +91,10 @@ class Finder(Feature):
             self._found_in = self.state.selected
 
     async def _with_outlines(self, subject: RunOrSession, runs: Sequence[Run]) -> Family:
-        """A run's family comes with its outlines. A session's may be vast, so only those of `runs` are read."""
+        """A family that has the outlines of `runs`.
+
+        A run's has them already; a session's may be too vast to read whole.
+        """
         return subject.family if subject.run else await self.state.outlines.family(runs, subject.family.forest)
 
     def _is_shown(self, subject: RunOrSession) -> bool:
@@ -99,7 +102,7 @@ class Finder(Feature):
         return now is not None and now.family is subject.family
 
     def _step(self, places: Sequence[Place], direction: int, **more: str) -> int:
-        """Returns the number of the place that it went to, from 1; or 0."""
+        """Selects the next or the previous place. Returns its number from 1, or 0 if there is none."""
         subject = self._selection.subject
         if not places or subject is None:
             return 0

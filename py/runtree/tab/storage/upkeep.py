@@ -20,7 +20,7 @@ class Upkeep(Feature):
         self._work: asyncio.Future[None] | None = None
 
     async def start(self) -> None:
-        """Begins the work, if any is owed and it is not under way."""
+        """Begins the upkeep, if any is owed and it is not under way."""
         if (self._work is None or self._work.done()) and await upkeep.is_owed(self.state.database):
             self._work = asyncio.ensure_future(self.page.guarded(self._watch()))
             self.page.attempt(self._wait_briefly(self._work))

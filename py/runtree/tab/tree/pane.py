@@ -79,7 +79,7 @@ class TreePane(Feature):
         self._draw_notes()
 
     async def start(self) -> None:
-        """Honours a click on the picture of the last tree."""
+        """Selects the session that was clicked in the saved picture while Python started."""
         chosen = self._picture.take_choice()
         if chosen and chosen in self._ids and (loading := self._choose(self._ids.index(chosen))):
             self.page.attempt(loading)
@@ -100,7 +100,7 @@ class TreePane(Feature):
         self.page.paint("message", "")
 
     def _refresh_at_lapse(self) -> None:
-        """A trace that has gone quiet must stop reading "running", though nothing in the store changes."""
+        """Schedules a refresh for when a quiet trace must stop reading "running", though the store is unchanged."""
         if self._lapse:
             self._lapse.cancel()
         now = time.time() * 1000
@@ -134,7 +134,7 @@ class TreePane(Feature):
         return row in self._expanded if self._matches is None else row not in self._collapsed
 
     def _arrange(self) -> None:
-        """The focused row keeps the focus, and the first row in sight stays where it is."""
+        """Works out the rows again. The focused row keeps the focus, and the first row in sight stays where it is."""
         catalog, rows, old_ids, old_offsets = self.state.catalog, self._rows, self._ids, self._tree.offsets
         top = rows.top
         anchor = next((at for at in range(bisect_right(old_offsets, top) - 1, len(old_ids)) if old_ids[at]), None)
@@ -157,7 +157,7 @@ class TreePane(Feature):
         return self._tree.draw(wanted, state.hrefs, self._is_open, self._matches, state.selected, self._rows.focused)
 
     def _choose(self, at: int) -> Awaitable[None] | None:
-        """Selecting a row opens it too, and choosing it again closes it."""
+        """Acts on a click or Enter: selects a row and opens it, or closes it if it was selected already."""
         state, row = self.state, self._tree.rows[at]
         self._rows.focused = at
         if isinstance(row, More):

@@ -30,14 +30,14 @@ class TreePicture(Feature):
             self._saving = asyncio.get_event_loop().call_later(PAUSE_SECONDS, self._save)
 
     def forget(self) -> None:
-        """For a deletion: no title may outlast its run."""
+        """Removes the saved picture, so that no title outlasts a deleted run."""
         if self._saving:
             self._saving.cancel()
         self._saving = None
         self.page.window.localStorage.removeItem(SETTING)
 
     def take_choice(self) -> str:
-        """Ends the picture's part. Returns the id of the group that was clicked in it, if any."""
+        """Takes the tree over from the picture. Returns the id of the group that was clicked in it, if any."""
         tree = self.page["tree"]
         chosen, groups = tree.getAttribute("data-chosen"), tree.getAttribute("data-groups")
         for name in ("aria-busy", "data-chosen", "data-groups"):
@@ -45,7 +45,7 @@ class TreePicture(Feature):
         return str(json.loads(groups)[int(chosen)]) if chosen else ""
 
     def _save(self) -> None:
-        """As a new tab shows it: from the top, with every session closed."""
+        """Saves the tree as a new tab shows it: from the top, with every session closed."""
         catalog, self._saving = self.state.catalog, None
         if catalog.wanted:
             return

@@ -32,7 +32,7 @@ def original_title(subject: RunOrSession) -> str:
 
 
 def notes_in(subject: RunOrSession) -> list[Note]:
-    """The subject's own, then those on the runs and events within it, and last a run's session's."""
+    """The notes to list: the subject's own, those on the runs and events in it, and last that of a run's session."""
     notes = [Note("", of_subject(subject).note)]
     for run in subject.family.runs:
         is_subject = subject.run is not None and run.key == subject.run.key
@@ -46,13 +46,13 @@ def notes_in(subject: RunOrSession) -> list[Note]:
 
 
 def editor(about: About, title: str, annotation: Annotation, tags_in_use: Sequence[str]) -> Markup:
-    """`title` is what it is called without a name of the user's."""
+    """Draws the editor. `title` is what its subject is called without a name of the user's."""
     others = [tag for tag in tags_in_use if tag not in annotation.tags]
     return render("annotations/editor.html", about=about, title=title, annotation=annotation, others=others)
 
 
 def loss(entries: Sequence[StoredAnnotation]) -> str:
-    """What a deletion takes of the user's own. Empty if nothing."""
+    """Says which notes, stars, tags and names a deletion takes with it. Empty if none."""
     going = [entry.annotation for entry in entries]
     counts = {
         "note": sum(bool(each.note) for each in going),
@@ -68,7 +68,7 @@ def loss(entries: Sequence[StoredAnnotation]) -> str:
 
 
 def _on_events(subject: RunOrSession, run: Run, title: str) -> list[Note]:
-    """In the run's order. A note whose event is not in the outline is still listed, last."""
+    """The notes on a run's events, in their order. One whose event is not in the outline comes last."""
     texts, outline = run.annotations.events, subject.family.outlines.get(run.key)
     events: dict[str, Event | None] = {event.id: event for event in outline or () if event.id in texts}
     events |= {event_id: None for event_id in texts if event_id not in events}

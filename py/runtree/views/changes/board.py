@@ -29,7 +29,7 @@ FEW_LINES = 150
 
 @dataclass
 class Unfolded:
-    """What outlasts a new reading of the same run or session."""
+    """What the user has opened. It is kept when the same run or session is read again."""
 
     rows: dict[str, int] = field(default_factory=dict)  # for each open file, how many of its rows are shown
     items: int = ITEMS_AT_ONCE  # files, or commands
@@ -54,7 +54,7 @@ class Board:
         return render("changes/board.html", board=self, changes=self.changes, part=part, wording=wording)
 
     def open(self, path: str) -> int | None:
-        """Returns the file's position, or None if there is no such file."""
+        """Unfolds a file. Returns its position, or None if there is no such file."""
         at = next((at for at, file in enumerate(self.changes.files) if file.path == path), None)
         if at is not None:
             self.unfolded.rows.setdefault(path, ROWS_AT_ONCE)
@@ -67,7 +67,7 @@ class Board:
         return first_rows(self._pieces[file.path], self.unfolded.rows[file.path])
 
     def place(self, call: EditOrCommand) -> str:
-        """As: turn 2, step 12"""
+        """Says where a call is, as in "turn 2, step 12"."""
         turn = None if self.subject.run else self._turns.get(call.run.key)
         is_delegated = self.subject.family.parent(call.run) is not None
         parts = {
@@ -78,14 +78,14 @@ class Board:
         return ", ".join(part for part, is_known in parts.items() if is_known) or "the call"
 
     def in_history(self, call: EditOrCommand) -> Address:
-        """History has the prompt and the reasoning that led to it."""
+        """The address of a call in History, which has the prompt and the reasoning that led to it."""
         return self.subject.hrefs.event(call.run.key, call.event.id, view="history", scope="", file="")
 
     def inspected(self, call: EditOrCommand) -> Address:
         return self.subject.hrefs.event(call.run.key, call.event.id)
 
     def elsewhere(self, run: Run, file: ChangedFile) -> Address:
-        """The same file in the changes of another run's session."""
+        """The address of the same file in the changes of another run's session."""
         hrefs = self.subject.hrefs
         path = within(full_path(file.path, self.changes.project), project_folder(run.project))
         address = hrefs.address.unselected().but(session=run.session) if run.session else hrefs.run(run)

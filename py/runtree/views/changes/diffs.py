@@ -36,7 +36,7 @@ def pieces_of(file: ChangedFile) -> list[Piece]:
 
 
 def first_rows(pieces: Sequence[Piece], most: int) -> tuple[list[Piece], int]:
-    """The pieces up to so many rows, and how many rows that leaves."""
+    """The pieces cut to `most` rows in all, and how many rows that leaves out."""
     shown, room = [], most
     for piece in pieces:
         if room > 0:

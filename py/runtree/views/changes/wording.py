@@ -20,7 +20,10 @@ REASONS = {
 
 
 def signed(lines: Lines) -> tuple[str, str]:
-    """As +3 and −1. A count that may fall short ends in a plus sign, or is a question mark if nothing is known."""
+    """Lines added and removed, as +3 and −1.
+
+    A removal that may fall short ends in a plus sign, or is "?" if unknown.
+    """
     added, removed = (number(count) for count in (lines.added, lines.removed))
     if lines.is_short:
         removed = f"{removed}+" if lines.removed else "?"

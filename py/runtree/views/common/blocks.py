@@ -40,19 +40,19 @@ def heading(block: Block) -> str:
 
 
 def plain(block: Block) -> str:
-    """What is shown of a block."""
+    """A block as the plain text that is shown."""
     if block.part is Part.EDIT:
         return _replacement(block.before, block.text)
     return block.text if block.value is None else _indented(block.value)
 
 
 def copied(block: Block) -> str:
-    """A structure is copied as JSON, so that it can be pasted into a program."""
+    """A block as text for the clipboard. A structure becomes JSON, so that it can be pasted into a program."""
     return plain(block) if block.value is None else json.dumps(block.value, ensure_ascii=False, indent=2)
 
 
 def draw(block: Block, *, whole: bool = False, markdown: bool = False) -> Markup:
-    """Unless `whole`, a long block is cut, and says by how much."""
+    """Draws a block. Unless `whole`, a long one is cut, and says by how much."""
     if block.part is Part.IMAGE:
         return render("common/block.html", form="image" if is_bitmap(block) else "unsafe image", block=block)
     text = plain(block)
@@ -84,7 +84,7 @@ def gist(text: str) -> str:
 
 
 def is_bitmap(block: Block) -> bool:
-    """Only such an image is shown: any other could load or run something."""
+    """Whether an image is a plain bitmap. No other is shown, since it could load or run something."""
     return bool(_PICTURE.match(block.text))
 
 
@@ -99,7 +99,7 @@ def is_long(block: Block) -> bool:
 
 @lru_cache(maxsize=16)
 def _replacement(before: str, after: str) -> str:
-    """As a diff with no line numbers, because the two texts may lie anywhere in their file."""
+    """An edit as a diff. It has no line numbers, because the two texts may lie anywhere in their file."""
     end = "\n" if all(text.endswith("\n") for text in (before, after) if text) else ""
     old, new = (text.removesuffix(end).split("\n") if text else [] for text in (before, after))
     return "\n@@\n".join("\n".join(hunk.lines) for hunk in hunks(old, new))
@@ -110,7 +110,10 @@ def _cut(text: str, length: int) -> Shown:
 
 
 def _indented(value: object) -> str:
-    """Arguments are mostly a few strings, which read better without JSON's quotes and escapes."""
+    """A structure as text.
+
+    Arguments are mostly a few strings, which get a line each, without JSON's quotes and escapes.
+    """
     if isinstance(value, dict) and value and any(isinstance(each, str) for each in value.values()):
         return "\n".join(f"{name}: {_field(each)}" for name, each in value.items())
     return json.dumps(value, ensure_ascii=False, indent=2)

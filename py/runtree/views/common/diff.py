@@ -34,7 +34,10 @@ def side_by_side(a: str, b: str, among: int = 1, heading: str = "") -> Markup:
 
 
 def patch_side_by_side(patch: str) -> Markup | None:
-    """Each hunk under its line numbers. None for a patch that has no numbers, or that does not both remove and add."""
+    """Draws a patch in two columns, each hunk under its line numbers.
+
+    None for a patch that has no numbers, or that does not both remove and add.
+    """
     opening, *pieces = _HUNK_HEADER.split(patch)
     if opening or "\n-" not in patch or "\n+" not in patch:
         return None

@@ -16,7 +16,7 @@ def _in_utc(pattern: str, time: float) -> str:
 
 @dataclass
 class Locale:
-    """English and UTC, until the page puts the user's own ways in their place."""
+    """How numbers and times are written: in English and UTC, until the page puts in the user's own ways."""
 
     number: Callable[[float, int], str] = lambda value, decimals: f"{value:,.{decimals}f}"
     clock: Callable[[float], str] = lambda time: _in_utc("%H:%M", time)
@@ -33,7 +33,7 @@ def number(value: float | None, decimals: int = 0) -> str:
 
 
 def compact(value: float | None) -> str:
-    """As 950, 9.5k, 950k or 9.5M."""
+    """A number in short, as 950, 9.5k, 950k or 9.5M."""
     if value is None:
         return UNKNOWN
     for unit, suffix in ((1e9, "B"), (1e6, "M"), (1e3, "k")):
@@ -55,12 +55,12 @@ def cost(totals: Totals) -> str:
 
 
 def marked_money(dollars: float | None, is_estimate: bool, is_short: bool) -> str:
-    """A tilde marks an estimate, and a plus sign a total that is known to fall short."""
+    """Dollars, with a tilde for an estimate, and a plus sign for a total that is known to fall short."""
     return UNKNOWN if dollars is None else "~" * is_estimate + money(dollars) + "+" * is_short
 
 
 def percent(share: float | None) -> str:
-    """Only none is 0%, and only all is 100%."""
+    """A share as a whole percentage. Only none is 0%, and only all is 100%."""
     if share is None:
         return UNKNOWN
     return "<1%" if 0 < share < 0.005 else ">99%" if 0.995 <= share < 1 else number(share * 100) + "%"

@@ -35,12 +35,12 @@ _KIND_NAMES = {Kind.PROMPT: "Prompt", Kind.COMPACTION: "History compacted", Kind
 
 
 def run_title(run: Run) -> str:
-    """The name that the user gave it, or else its own title."""
+    """The name that the user gave a run, or else its own title."""
     return run.annotations.own.name or original_title(run)
 
 
 def original_title(run: Run) -> str:
-    """A run with no recorded text is named by what is known of it."""
+    """A run's own title. One with no recorded text is named by what is known of it."""
     if run.damage:
         return "Damaged record"
     if run.title:
@@ -52,7 +52,7 @@ def original_title(run: Run) -> str:
 
 
 def sole_title(run: Run) -> str:
-    """For the only run of a session, whose row above has the title."""
+    """The title for a session's only run, whose own title is in the session's row above."""
     return " · ".join(filter(None, (run.agent or run.model or "Run", figures.counted(run.totals.steps, "step"))))
 
 
@@ -63,7 +63,7 @@ def event_name(event: Event) -> str:
 
 
 def event_in_step(event: Event) -> str:
-    """As: Step 3 · Bash"""
+    """An event's name with its step, as in "Step 3 · Bash"."""
     is_within = event.step is not None and event.kind is not Kind.MODEL
     return f"Step {event.step} · {event_name(event)}" if is_within else event_name(event)
 
@@ -81,13 +81,13 @@ def repository_name(run: Run) -> str:
 
 
 def within_project(text: str, run: Run) -> str:
-    """Paths are told apart by their ends, which the working directory would push out of sight."""
+    """The text without the run's working directory, which would push the ends of paths out of sight."""
     is_folder = len(run.project) > 1 and run.project != project_name(run.project)
     return text.replace(run.project + "/", "").replace(run.project + "\\", "") if is_folder else text
 
 
 def explanation(state: Lineage, run: Run, parent: Run | None = None) -> str:
-    """A stored parent goes by its title. Only one that cannot be found needs its id."""
+    """Explains a run's lineage state. A stored parent is named by its title, and a missing one by its id."""
     title = f"“{run_title(parent)}”, " if parent else ""
     lack = f"It names its parent as {run.parent_id}, which" if _names_parent(run) else "The call that launched it"
     words = {"lack": f"{lack} is not stored.", "cure": completion(run)}
@@ -95,17 +95,17 @@ def explanation(state: Lineage, run: Run, parent: Run | None = None) -> str:
 
 
 def orphan_lack(orphan: Run) -> str:
-    """What follows the word "orphan" in its row."""
+    """The words after "orphan" in an orphan's row."""
     return f"of {orphan.parent_id}" if _names_parent(orphan) else f"· needs {completion(orphan)}"
 
 
 def _names_parent(run: Run) -> bool:
-    """Or else `parent_id` only stands in for a run that is not known."""
+    """Whether `parent_id` is the parent's real id, and no stand-in for a run that is not known."""
     return not (run.links and run.links.wants)
 
 
 def completion(orphan: Run) -> str:
-    """What must be imported for it to find its parent."""
+    """What must be imported for an orphan to find its parent."""
     if orphan.links and orphan.links.completed_by:
         return orphan.links.completed_by
     if orphan.parent_session not in (None, orphan.session):
@@ -114,6 +114,6 @@ def completion(orphan: Run) -> str:
 
 
 def resume_command(run: Run) -> str:
-    """Quoted for a POSIX shell. Empty where the run's agent has no such command."""
+    """The command that resumes a run's session, quoted for a POSIX shell. Empty if its agent has none."""
     resume = FORMATS[run.source].resume if run.source in FORMATS else None
     return shlex.join(resume(run) or ()) if resume else ""

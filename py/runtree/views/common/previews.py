@@ -15,7 +15,7 @@ _LONG_PATH = re.compile(r"""(?<![^\s"'=(])(?:~|[A-Za-z]:)?(?:[/\\][^\s/\\"']+){3
 
 
 def telling(event: Event, run: Run) -> str:
-    """A command loses what only sets it up, and a path its beginning. The inspector has them whole."""
+    """An event's preview, shortened: a command loses what only sets it up, and a path its beginning."""
     if not event.command:
         preview = within_project(event.preview, run)
         return _LONG_PATH.sub(r"…\1", preview) if event.paths else preview

@@ -47,12 +47,12 @@ class Table(Generic[Item]):
         return chosen if any(column.heading == chosen.heading for column in self.columns) else self.default
 
     def sort(self, items: Sequence[Item], orders: Orders) -> list[Item]:
-        """Equal items keep their order."""
+        """Sorts the items in this table's order. Equal items keep their order, and unknown ones come last."""
         heading, descending = self.order(orders)
         value = next(column.value for column in self.columns if column.heading == heading)
         known = sorted((item for item in items if value(item) is not None), key=value, reverse=descending)
         return known + [item for item in items if value(item) is None]
 
     def draw(self, rows: Sequence[Item], orders: Orders) -> Markup:
-        """The rows as they are given: `sort` them all first, and then take as many as are to be shown."""
+        """Draws the rows in the order given: `sort` them all first, and then take as many as are to be shown."""
         return render("common/table.html", table=self, rows=rows, order=self.order(orders))

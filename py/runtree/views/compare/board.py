@@ -30,7 +30,7 @@ class Board:
 
     @property
     def calls(self) -> slice:
-        """Those of the open row whose text is shown."""
+        """Which of the open row's calls have their text shown."""
         return slice(self.call_page * CALLS_PER_PAGE, (self.call_page + 1) * CALLS_PER_PAGE)
 
     @property
@@ -64,7 +64,7 @@ class Board:
         self._move_window(self.first + direction * (WINDOW // 4))
 
     def resume(self, earlier: "Board") -> None:
-        """Takes over the view of the same two runs, read again."""
+        """Restores what was open and in sight in an earlier comparison of the same two runs."""
         self._unfolded = {at for at in earlier._unfolded if at < len(self.comparison.rows)}
         self.items = folded(self.comparison, self._unfolded)
         self.go_to(earlier.position)

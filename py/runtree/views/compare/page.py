@@ -32,7 +32,10 @@ def element_id(item: int | Fold) -> str:
 
 
 def draw(board: Board, hrefs: Hrefs, opened: Markup, *, has_gaps: bool = False, setup_fault: str = "") -> Markup:
-    """`opened` is what `open_row` drew. `has_gaps` means that some descendants could not be loaded."""
+    """Draws the comparison.
+
+    `opened` is what `open_row` drew, and `has_gaps` means that some descendants could not be loaded.
+    """
     comparison = board.comparison
     a, b = comparison.a.runs[0], comparison.b.runs[0]
     return render(

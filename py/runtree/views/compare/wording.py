@@ -80,7 +80,7 @@ def relation(row: Row) -> str:
 
 
 def sign(row: Row) -> str:
-    """Nothing for a row with no calls, since only calls are aligned."""
+    """The sign between a row's two sides. It is empty for a row with no calls, since only calls are aligned."""
     if row.stage is Stage.START and len(row.sides) == 1:
         return SIGNS[row.change]
     if not row.differs and row.result_differs:
@@ -115,17 +115,17 @@ def fold_name(fold: Fold) -> str:
 
 
 def is_telling(figure: Figure) -> bool:
-    """Tokens of a kind that neither run recorded, and subagents that neither has, are not worth a column."""
+    """Whether a figure deserves a column. Cache tokens and subagents do not where neither run has any."""
     return bool(figure.a.value or figure.b.value) or figure.name not in ("subagents", "cacheRead", "cacheWrite")
 
 
 def amount(figure: Figure, side: Amount) -> str:
-    """A tilde marks an estimate, and a plus sign a sum that leaves something out."""
+    """One side's figure, with a tilde for an estimate, and a plus sign for a sum that leaves something out."""
     return "~" * side.estimated + _FORMATS[figure.unit](side.value) + "+" * side.partial
 
 
 def change(figure: Figure) -> str:
-    """From A to B. Empty where either is unknown."""
+    """How a figure changes from A to B. Empty where either is unknown."""
     if figure.change is None:
         return ""
     if abs(figure.change) < 1e-9:
@@ -159,7 +159,7 @@ def _reason(row: Row) -> str:
 
 
 def _called(calls: list[Call]) -> str:
-    """A single call is told with what it was for, where that is short."""
+    """Names the tools of these calls. A single call comes with its preview, if that is short."""
     tools = listed([call.deed.tool for call in calls])
     preview = calls[0].event.preview if len(calls) == 1 else ""
     return f"{tools} “{preview}”" if 0 < len(preview) <= LONGEST_QUOTE else tools

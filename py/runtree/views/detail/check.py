@@ -13,7 +13,7 @@ from runtree.views.common import figures
 
 
 def obstacle(family: Family, *, is_whole: bool) -> str:
-    """Why no command can be made for the first run, if none can."""
+    """Why no command can be made for the family's first run. Empty if one can."""
     run = family.runs[0]
     if not run.id or family.forest.nodes[run.key].state is Lineage.DUPLICATE_ID:
         return "This run has no id of its own, so a command cannot name it."
@@ -29,7 +29,10 @@ def obstacle(family: Family, *, is_whole: bool) -> str:
 
 
 def check_command(family: Family) -> str:
-    """Quoted for a POSIX shell. Its path is as it was imported, so it is run from the folder that was chosen from."""
+    """The command, quoted for a POSIX shell.
+
+    Its path is as it was imported, so it is run from the folder that was chosen from.
+    """
     rules, name = suggested(_on_its_own(family), figures), _name(family)
     words = ["runtree", "check"]
     for rule in rules.names:
@@ -43,7 +46,7 @@ def _spelled(value: str | float) -> str:
 
 
 def _name(family: Family) -> str:
-    """The file, or else the folder that has the files of all its subagents, and the run's id."""
+    """The run as PATH#ID. The path is its file, or else the folder that has the files of all its subagents."""
     top, *others = map(_source_of, family.runs)
     for path in others:
         while top and path != top and not path.startswith((f"{top}/", f"{posixpath.splitext(top)[0]}/")):
@@ -59,7 +62,7 @@ def _source_of(run: Run) -> str:
 
 
 def _on_its_own(family: Family) -> Family:
-    """Read without the session that it was forked from, a run may count what it inherited as its own."""
+    """The family as it reads without the session that it was forked from: what it inherited counts as its own."""
     outlines = {
         key: [replace(event, flags=event.flags & ~Flag.INHERITED) for event in outline]
         if family.by_key[key].inherited

@@ -24,7 +24,7 @@ def title(subject: RunOrSession) -> str:
 
 
 def worth_telling(found: Sequence[Finding], now: float) -> list[Finding]:
-    """That a run has no end is no cause for a warning while it is at work."""
+    """The findings to show. That a run has no end is left out while it is still at work."""
     return [each for each in found if not (each.topic is Topic.NEVER_ENDED and still_running([each.run], now))]
 
 
@@ -38,7 +38,7 @@ def run_header(
     now: float,
     opened: Collection[str] = (),
 ) -> Markup:
-    """`opened` names those of "Task" and "Answer" that are to be shown in full."""
+    """Draws a run's header. `opened` names those of "Task" and "Answer" that are to be shown in full."""
     family, node = subject.family, subject.family.forest.nodes[run.key]
     nodes = family.forest.nodes
     turns = [key for key in subject.group.keys if nodes[key].depth == 0 and not loaded[key].agent]

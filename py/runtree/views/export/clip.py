@@ -12,9 +12,10 @@ from runtree.views.export.document import Chapter
 
 
 def clip(full: FullRun, event_id: str | None, headline: str = "", detail: str = "") -> str:
-    """A finding has a headline and a detail. Without an event, the piece shows how the run ended.
+    """Writes an event as masked Markdown, under a finding's headline and detail if it has them.
 
-    The whole run is searched for credentials, since one that another step names may stand bare in this one.
+    Without an event, it shows how the run ended. The whole run is searched for credentials, since one that another step
+    names may stand bare in this one.
     """
     secrets = Secrets()
     secrets.learn([*texts_of(full), headline, detail])

@@ -56,7 +56,7 @@ class ExportState(ExportProgress):
 
 
 def draw(scopes: Mapping[Scope, str], scope: Scope, target: Target, url: str) -> Markup:
-    """`scopes` tells how many runs each one holds."""
+    """Draws the dialog. `scopes` tells how many runs each one holds."""
     encodings = {PROTOBUF: "Protobuf", JSON: "JSON"}
     values = {"scopes": scopes, "scope": scope, "url": url, "encodings": encodings}
     return render("export/dialog.html", destinations=DESTINATIONS.values(), target=target, **values)

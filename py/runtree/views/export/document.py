@@ -17,7 +17,7 @@ from runtree.views.common import names
 
 @dataclass(frozen=True)
 class Chapter:
-    """One run."""
+    """One run of the document."""
 
     number: int  # from 1, through the whole document
     full: FullRun
@@ -32,12 +32,12 @@ class Chapter:
 
     @cached_property
     def findings(self) -> list[Finding]:
-        """Its own: each descendant has a chapter too."""
+        """The run's own findings. Each descendant has a chapter for its own."""
         return findings(Family([self.run], build_lineage([self.run]), {self.run.key: self.full.events}))
 
     @property
     def steps(self) -> list[Step]:
-        """What belongs to no step comes last, as it may hold the error that ended the run."""
+        """The run's steps. What belongs to none comes last, as it may hold the error that ended the run."""
         steps = (Step.of(number, events) for number, events in events_by_step(self.full.events).items())
         return sorted(steps, key=lambda step: step.number is None)
 
@@ -63,7 +63,7 @@ class Chapter:
 
     @property
     def event_notes(self) -> list[tuple[Event | None, str]]:
-        """In the run's order. Those whose event is gone come last, with None."""
+        """The notes on events, in the run's order. Those whose event is gone come last, with None."""
         notes = self.run.annotations.events
         found: list[tuple[Event | None, str]] = [
             (each, notes[each.id]) for each in self.full.events if each.id in notes
@@ -100,7 +100,7 @@ class Section:
 
     @property
     def title(self) -> str:
-        """A lone tree is known by the run at its top."""
+        """The session's title, or that of the top run where the section is one tree and the session has no name."""
         is_one_tree = all(chapter.full.depth for chapter in self.chapters[1:]) and not self.annotation.name
         return names.run_title(self.runs[0]) if is_one_tree else session_title(self.runs) or self.runs[0].session or ""
 
@@ -135,7 +135,7 @@ class Document:
 
     @property
     def caveat(self) -> str:
-        """For the reader, who did not choose the options."""
+        """Tells the reader, who did not choose the options, what was left out or masked."""
         content = "" if self.has_content else "Content was left out: these are the structure and the numbers. "
         masking = "Credentials that it recognised are masked" if self.is_masked else "Nothing is masked"
         images = ", except in images." if self.is_masked and self.has_content else "."

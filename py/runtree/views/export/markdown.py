@@ -71,7 +71,10 @@ def piece(chapter: Chapter, event: Event | None, headline: str, detail: str, tid
 
 
 def _telling(content: list[Block]) -> tuple[list[Block], int]:
-    """The first blocks and the last, which has any error, with how many lie between. An edit repeats its arguments."""
+    """The blocks to quote, and how many are left out.
+
+    The last is always kept, since it has any error. An edit's arguments go, since they repeat it.
+    """
     is_edit = any(block.part in (Part.EDIT, Part.PATCH) for block in content)
     kept = [
         block for block in content if block.part is not Part.CONTEXT and not (is_edit and block.part is Part.ARGUMENTS)
@@ -82,7 +85,7 @@ def _telling(content: list[Block]) -> tuple[list[Block], int]:
 
 
 def _steps_around(chapter: Chapter, event: Event | None) -> list[Step]:
-    """Its own with the one before and the one after. What lies between two steps has those; no event, the last two."""
+    """An event's step and its two neighbours. An event between two steps gets those, and no event the last two."""
     steps = [step for step in chapter.steps if step.number is not None]
     if event is None:
         return steps[-2:]
@@ -157,7 +160,7 @@ def _annotation(annotation: Annotation, original: str) -> Iterator[str]:
 
 
 def _note(text: str) -> str:
-    """The user's own words are prose, so they are a quotation. Markup in them stays text."""
+    """The user's note as a block quotation, in which markup stays text."""
     lines = (_MARKUP.sub(r"\\\g<0>", line.strip()) for line in visible(text).splitlines())
     return "\n".join(f"> {line}  " if line else ">" for line in lines).rstrip()
 
@@ -168,7 +171,10 @@ def _said(heading: str, said: list[Block], title: str) -> Iterator[str]:
 
 
 def _further_prompts(chapter: Chapter) -> Iterator[str]:
-    """Each has its heading even without its text, since the steps that follow may answer it and not the task."""
+    """Quotes the later prompts.
+
+    Each has a heading even without its text, since the next steps may answer it and not the task.
+    """
     for step, event in chapter.further_prompts:
         when = f"after step {step}" if step else "before the first step"
         yield f"### Prompt {when}{', inherited' if event.flags & Flag.INHERITED else ''}"
@@ -191,7 +197,7 @@ def _step(step: Step) -> tuple[str, ...]:
 
 
 def _failures(chapter: Chapter) -> Iterator[str]:
-    """The first ones, and the last, which is the likeliest to have ended the run."""
+    """Quotes the first failed calls, and the last, which is the likeliest to have ended the run."""
     quotes = [
         (event, parts)
         for event in chapter.full.events
@@ -209,7 +215,7 @@ def _failures(chapter: Chapter) -> Iterator[str]:
 
 
 def _quoted(block: Block, longest: int = LONGEST_QUOTE) -> str:
-    """Of a long text both ends, since a log tells its error last."""
+    """A block in a code fence. A long one keeps both ends, since a log tells its error last."""
     text, half = blocks.plain(block), longest // 2
     if len(text) > longest:
         text = f"{text[:half]}\n[… {counted(len(text) - longest, 'character')} left out …]\n{text[-half:]}"
@@ -230,13 +236,13 @@ def _facts(*facts: str | None) -> str:
 
 
 def _table(headings: tuple[str, ...], rows: Iterable[tuple[str, ...]], words: int = 0) -> str:
-    """The first columns hold words, and the rest figures."""
+    """A Markdown table. Its first `words` columns are aligned left, and the figures after them right."""
     rule = tuple("---" if at < words else "--:" for at in range(len(headings)))
     return "\n".join(f"| {' | '.join(map(_cell, row))} |" for row in (headings, rule, *rows))
 
 
 def _cell(text: str) -> str:
-    """Parsers differ on a backslash before the escape of a bar, so a word joiner keeps the two apart."""
+    """Escapes the bars in a cell. Parsers differ on a backslash before the escape, so a word joiner parts the two."""
     return text.replace("\\|", "\\\u2060|").replace("|", "\\|")
 
 

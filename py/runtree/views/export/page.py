@@ -93,7 +93,7 @@ def _chapter(chapter: Chapter, parent: Chapter | None, children: list[Chapter]) 
 
 
 def _anchors(chapter: Chapter) -> dict[str, str]:
-    """By position, so that no trace text becomes part of a link."""
+    """An anchor for each event id. It is made from the position, so that no trace text becomes part of a link."""
     return {event.id: f"run-{chapter.number}-{at}" for at, event in enumerate(chapter.full.events)}
 
 
@@ -113,7 +113,10 @@ def _bar(event: Event, start: float, length: float) -> tuple[float, float] | Non
 
 
 def _draw(block: Block) -> Markup:
-    """Whole, since the reader has no other copy. Long prose stays plain: parsing it would take seconds."""
+    """Draws a block whole, since the reader has no other copy.
+
+    Long prose stays plain: parsing it would take seconds.
+    """
     if block.part is Part.IMAGE and blocks.is_bitmap(block):
         return render("export/page_image.html", block=block)
     return blocks.draw(block, whole=True, markdown=block.part in _PROSE and not blocks.is_long(block))

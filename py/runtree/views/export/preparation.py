@@ -23,7 +23,7 @@ _NAME_LENGTH = 60
 
 
 class Masked(NamedTuple):
-    """All the credentials of one kind. Nothing here holds one."""
+    """An account of the masked credentials of one kind. It holds none of them."""
 
     kind: str
     secrets: int
@@ -40,7 +40,7 @@ class Masked(NamedTuple):
 
 
 async def _unwatched(stage: str, done: int, total: int) -> None:
-    """For a caller that shows no progress."""
+    """Ignores progress, for a caller that shows none."""
 
 
 async def prepare(
@@ -63,7 +63,7 @@ async def prepare(
 
 
 def notices(runs: Sequence[FullRun], options: Options) -> list[str]:
-    """What the user asked for and will not get."""
+    """Sentences on what the user asked for and will not get."""
     if not options.call_spans:
         return []
     calls = [event for full in runs for event in full.events if is_own_call(event)]
@@ -77,7 +77,7 @@ def notices(runs: Sequence[FullRun], options: Options) -> list[str]:
 
 
 def file_name(name: str | None, target: Target, options: Options) -> str:
-    """Of an id, only what is safe in a file's name on every system."""
+    """The name for an export's file. It keeps of `name` only what is safe on every system."""
     stem = re.sub(r"[^A-Za-z0-9_]+", "-", name or "").strip("-")[:_NAME_LENGTH] or "runs"
     return f"runtree-{stem}{'-steps' if options.steps else ''}{target.suffix}"
 
@@ -91,7 +91,7 @@ def _account(kind: str, sightings: list[Sighting]) -> Masked:
 
 
 def _place(sighting: Sighting) -> str:
-    """As: “Deploy the shop”, step 2, Bash result"""
+    """Says where a credential was seen, as in: “Deploy the shop”, step 2, Bash result"""
     title, event, part = run_title(sighting.run), sighting.event, sighting.part.replace("_", " ")
     words = [f"“{title if len(title) <= _TITLE_LENGTH else title[: _TITLE_LENGTH - 1].rstrip() + '…'}”"]
     if event and event.step is not None:

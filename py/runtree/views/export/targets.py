@@ -34,7 +34,7 @@ class Target:
         return not self.choices
 
     def options(self, **chosen: bool | None) -> Options:
-        """A choice that this target does not offer is passed over."""
+        """The defaults with these choices applied. A choice that this target does not offer is passed over."""
         return self.defaults._replace(**{name: chosen[name] for name in self.choices if chosen.get(name) is not None})  # type: ignore[arg-type]
 
 

@@ -26,7 +26,7 @@ class FindingLine(NamedTuple):
 
 
 def strip(found: Sequence[Finding], subject: Run | None, hrefs: Hrefs) -> Markup:
-    """Empty for a clean run. `subject` is None for a session."""
+    """Draws the findings, or nothing for a clean run. `subject` is None for a session."""
     lines = [
         worded(finding, subject, hrefs.place(finding.place) if finding.event or finding.run is not subject else None)
         for finding in found
@@ -46,13 +46,13 @@ def worded(
 
 
 def sentence(finding: Finding, subject: Run | None) -> str:
-    """Plain text, which holds the trace's own words as they are."""
+    """A finding as plain text, which holds the trace's own words unescaped."""
     line = worded(finding, subject)
     return f"{line.headline}. {line.detail}".strip()
 
 
 def _where(finding: Finding, subject: Run | None, opening: str) -> str:
-    """As: The first is in “Reproduce under load”, step 1"""
+    """Says where a finding is, as in: The first is in “Reproduce under load”, step 1"""
     where = [f"“{_shortened(run_title(finding.run))}”"] if finding.run is not subject else []
     if finding.event and finding.event.step:
         where.append(f"step {figures.number(finding.event.step)}")

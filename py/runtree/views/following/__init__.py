@@ -27,7 +27,7 @@ class Followed:
     problems: list[Problem] = field(default_factory=list)
 
     def note(self, report: Report, read: Collection[str]) -> None:
-        """The problems of the files that were read take the place of those that they had."""
+        """Records a report's problems in this folder. They replace the earlier problems of the files that were read."""
         own = [problem for problem in report.problems if problem.path.startswith(f"{self.name}/")]
         outdated = {*read, *(problem.path for problem in own)}
         self.problems = own + [problem for problem in self.problems if problem.path not in outdated]

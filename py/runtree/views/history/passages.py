@@ -33,7 +33,7 @@ class Passage(NamedTuple):
 
 
 def tidied(content: Sequence[Block]) -> list[Block]:
-    """Without blank blocks, and with thoughts that follow each other as one."""
+    """The content without blank blocks, and with thoughts that follow each other joined."""
     found: list[Block] = []
     for block in content:
         if found and found[-1].part is block.part is Part.THINKING:
@@ -53,7 +53,7 @@ def passage(block: Block, length: Length, *, whole: bool = False) -> Passage:
 
 
 def hides(block: Block, length: Length, sought: Sequence[str]) -> bool:
-    """Whether its shortened form leaves out a match."""
+    """Whether a block's shortened form leaves out a match."""
     return bool(sought) and marks.has(block, sought, beyond=len(_shortened(blocks.plain(block), length)))
 
 
@@ -62,7 +62,7 @@ def in_full(block: Block) -> Markup:
 
 
 def edit(block: Block, *, whole: bool = False) -> Passage:
-    """An opened edit has its changed words marked, where there are two short texts to compare."""
+    """Draws an opened edit: side by side with its changed words marked, where there are two short texts to compare."""
     if block.part is Part.EDIT and block.before and max(len(block.before), len(block.text)) <= AMPLE.characters:
         return Passage(side_by_side(block.before, block.text))
     if block.part is Part.PATCH and len(block.text) <= AMPLE.characters and (sides := patch_side_by_side(block.text)):
@@ -71,7 +71,7 @@ def edit(block: Block, *, whole: bool = False) -> Passage:
 
 
 def _shortened(text: str, length: Length) -> str:
-    """Ends at a line's end where one is near. A text that is only a little too long is left whole."""
+    """Cuts a text, at a line's end where one is near. One that is only a little too long is left whole."""
     if len(text) <= length.characters * 1.25 and text.count("\n") < length.lines * 1.25:
         return text
     lines = text[: length.characters].split("\n")

@@ -52,7 +52,7 @@ class Reading:
     _launches: dict[str, dict[str | None, list[Run]]] = field(default_factory=dict)
 
     def resumed(self) -> Self:
-        """After another view: what was open stays open, and the rows are yet to be worked out."""
+        """A copy for coming back from another view: what was open stays open, and the rows are yet to be worked out."""
         return replace(self, rows=(), context=None, bodies={})
 
     def show(self, rows: Sequence[Row], context: Context | None = None, left_out: int = 0) -> None:
@@ -64,7 +64,7 @@ class Reading:
         return self._launches[run.key].get(call.id, [])
 
     def place(self, at: int | None) -> Place | None:
-        """None for a fork, and where there is no such row."""
+        """The run or event that a row shows. None for a fork, and where there is no such row."""
         if at is None or at >= len(self.rows):
             return None
         turn, item = self.rows[at]
@@ -80,7 +80,7 @@ class Reading:
         return None
 
     def guesses(self) -> list[float]:
-        """Of each row's height. They need only make the scroll bar plausible."""
+        """A guess at each row's height. They need only make the scroll bar plausible."""
         return [
             LINE_PIXELS + 8 + min((item.size or 0) // 5, 600)
             if type(item) is Event and item.kind in _MESSAGES
@@ -89,7 +89,7 @@ class Reading:
         ]
 
     def is_open(self, at: int) -> bool | None:
-        """None for a row that does not fold."""
+        """Whether a row is unfolded, or None for one that does not fold."""
         turn, item = self.rows[at]
         if item is None:
             return None if self.context else turn.is_open
@@ -110,7 +110,7 @@ class Reading:
         return body is not None and (self.is_open(at) is not False or bool(_edits(body.content)))
 
     def changed_since(self, before: RunOrSession, rows: Sequence[int]) -> Sequence[int]:
-        """A new selection changes two rows. Anything else in the address changes the links of them all."""
+        """Which of these rows need redrawing: two for a new selection, and all for any other change of address."""
         old, new = (each.hrefs.address.but(event="", inside="") for each in (before, self.subject))
         selected = {before.selection, self.subject.selection} - {None}
         return [at for at in rows if old != new or self.place(at) in selected]

@@ -12,7 +12,7 @@ MOST_LINES = 200
 
 
 def draw(report: Report, *, finished: bool, followable: Sequence[str] = ()) -> Markup:
-    """`followable` names the folders to offer to follow."""
+    """Draws the progress or the report. `followable` names the folders to offer to follow."""
     # Most files in an agent's folder are not traces, which matters only when nothing else was found.
     found_nothing = not (report.added or report.updated or report.unchanged)
     others = figures.counted(len(report.other_files), "file is not a trace", "files are not traces")

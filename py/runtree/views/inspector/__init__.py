@@ -56,7 +56,10 @@ def _hides(block: Block, sought: Sequence[str]) -> bool:
 
 
 def draw(subject: RunOrSession, inspected: Inspected, opened: Collection[str]) -> Markup:
-    """`opened` names what the user asked for: "raw", "whole raw", and the positions of blocks to show whole."""
+    """Draws the event.
+
+    `opened` names what the user asked for: "raw", "whole raw", and the positions of blocks to show whole.
+    """
     run, event = inspected.run, inspected.event
     sought = marks.present(inspected.content, subject.hrefs.address.sought)
     shows_raw = "raw" in opened or (event.kind is Kind.UNKNOWN and not inspected.content)

@@ -31,8 +31,11 @@ class Chip(NamedTuple):
 def table(
     turns: Sequence[SessionTurn], works: Mapping[str, Work | str], breaks: Collection[str], hrefs: Hrefs, *, more: int
 ) -> Markup:
-    """By run key, `works` has what is read of each turn, or why it could not be. `breaks` are the runs with a cache
-    break."""
+    """Draws the turns.
+
+    `works` has, by run key, what was read of each, or why it could not be. `breaks` has the keys of the runs with a
+    cache break.
+    """
     rows = []
     for turn in turns:
         read = works.get(turn.run.key)

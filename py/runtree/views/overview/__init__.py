@@ -42,5 +42,5 @@ def draw(found: Answer, asked: Question, address: Address, orders: Orders, now: 
 
 
 def waiting(fault: str = "") -> Markup:
-    """Before there is an answer, or where there can be none."""
+    """Draws the loading state, or the fault that prevents an answer."""
     return render("overview/waiting.html", fault=fault)

@@ -16,7 +16,7 @@ from runtree.views.rendering import render
 
 
 class Part(NamedTuple):
-    """Of a bar, or of the legend."""
+    """One project, model or source in a bar or in the legend."""
 
     colour: int | str
     name: str

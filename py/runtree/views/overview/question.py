@@ -41,7 +41,7 @@ def question_of(address: Address, orders: Orders, now: float) -> Question:
 
 
 def period_of(address: Address) -> str:
-    """Empty where the date filter takes its place."""
+    """The period that the address chooses. Empty where the date filter takes its place."""
     wanted = address.filter
     if wanted.since is not None or wanted.before is not None:
         return ""

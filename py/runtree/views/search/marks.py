@@ -22,7 +22,7 @@ _REPEATS = (Part.CONTEXT, Part.EDIT, Part.PATCH)
 
 
 def present(content: Sequence[Block], sought: Sequence[str]) -> list[str]:
-    """What to mark in an event: the first text if it is there, since the others are then its words."""
+    """Which of the texts to mark in an event: only the first if it is there, since the others are its words."""
     if not sought:
         return []
     folded = [_folded(block) for block in content]
@@ -31,7 +31,7 @@ def present(content: Sequence[Block], sought: Sequence[str]) -> list[str]:
 
 
 def has(block: Block, texts: Sequence[str], beyond: int = 0) -> bool:
-    """Whether it has one of these, and that does not occur within its first so many characters."""
+    """Whether a block has one of the texts. One that occurs in its first `beyond` characters does not count."""
     if not texts or block.part is Part.IMAGE:
         return False
     whole = blocks.plain(block)
@@ -67,5 +67,5 @@ def _folded(block: Block) -> str:
 
 
 def _spellings(text: str) -> list[str]:
-    """Within a structure, it is shown with JSON's escapes."""
+    """A text as it is, and with the JSON escapes that it has within a structure."""
     return list(dict.fromkeys([text, json.dumps(text, ensure_ascii=False)[1:-1]]))

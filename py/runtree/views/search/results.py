@@ -32,12 +32,12 @@ class Session(NamedTuple):
 
     @property
     def time(self) -> float:
-        """Of its latest hit, so that it lies within any date filter."""
+        """When the latest run with a hit began, which lies within any date filter."""
         return max(each.run.started_at or 0 for each in self.hits)
 
 
 def by_session(hits: Sequence[Hit], runs: Mapping[str, Run], hrefs: Hrefs) -> list[Session]:
-    """In the order of their best hits. A hit whose run has been deleted meanwhile is left out."""
+    """Groups hits by session, in the order of their best hits. A hit whose run was deleted meanwhile is left out."""
     sessions: dict[str, Session] = {}
     view = hrefs.address.view if hrefs.address.view in _VIEWS_OF_EVENTS else ""
     for hit in hits:

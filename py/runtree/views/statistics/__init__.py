@@ -31,7 +31,7 @@ def frame() -> Markup:
 
 
 def switch(subject: RunOrSession, spending: Spending, *, is_whole: bool) -> Markup:
-    """The choice of scope, and what the chosen one covers."""
+    """Draws the choice of scope, and what the chosen one covers."""
     return render(
         "statistics/switch.html",
         offered=_offered(subject),
@@ -55,7 +55,7 @@ def overview(spending: Spending, hrefs: Hrefs, orders: Orders) -> Markup:
 
 
 def filling(measures: Measures, spending: Spending, hrefs: Hrefs, orders: Orders) -> Markup:
-    """What filled the context, and what it cost to carry."""
+    """Draws what filled the context, and what it cost to carry."""
     tables = burdens.costliest(measures.load, hrefs), burdens.by_origin(measures.load)
     return render(
         "statistics/filling.html",

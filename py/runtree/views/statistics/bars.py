@@ -21,7 +21,7 @@ class Segment(NamedTuple):
 
 
 class Amount(NamedTuple):
-    """Dollars, with what `marked_money` marks them by."""
+    """Dollars, and whether they are an estimate or fall short."""
 
     dollars: float | None
     is_estimate: bool = True

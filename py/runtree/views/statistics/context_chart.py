@@ -123,7 +123,7 @@ def _cut_mark(cut: Cut, slot: float, hrefs: Hrefs) -> Mark:
 def _break_marks(
     breaks: Sequence[Broken], columns: Sequence[Column], label: Callable[[Run, Event], str], hrefs: Hrefs
 ) -> list[Mark]:
-    """The costliest, and of those that fall in one column only the first."""
+    """Marks for the costliest cache breaks, at most one in a column."""
     times, positions = [column.call.at for column in columns], {each.call.place: at for at, each in enumerate(columns)}
     marks: dict[int, Mark] = {}
     for broken in sorted(breaks, key=lambda each: (each.how.extra or 0, each.how.lost), reverse=True)[:MOST_BREAKS]:
@@ -136,7 +136,7 @@ def _break_marks(
 
 
 def _spaced(marks: list[Mark]) -> list[Mark]:
-    """A caption runs towards the middle. One that would run into an earlier mark's is dropped."""
+    """Drops each caption that would run into an earlier mark's. A caption runs towards the middle."""
     taken: list[float] = []
     spaced = []
     for mark in marks:
@@ -150,7 +150,7 @@ def _spaced(marks: list[Mark]) -> list[Mark]:
 
 
 def _time_ticks(columns: list[Column], slot: float) -> list[Tick]:
-    """Calls stand evenly spaced, or one pause would take the whole plot. The ticks say when they were made."""
+    """Ticks that say when the calls were made. Calls stand evenly spaced, or one pause would take the whole plot."""
     times = [column.call.event.started_at for column in columns]
     known = [time for time in times if time]
     if not known:

@@ -64,7 +64,7 @@ def by_model(measures: Measures, hrefs: Hrefs) -> Ranking | None:
 
 
 def by_tool(measures: Measures, hrefs: Hrefs) -> Ranking | None:
-    """Where no call's context is known, characters stand in for tokens, and failing those, calls."""
+    """Ranks the tools by tokens. Where no call's context is known it goes by characters, and failing those by calls."""
     shares, burdens = measures.by_tool, measures.load.by_tool
     if not shares:
         return None
@@ -141,7 +141,7 @@ def slowest(measures: Measures, hrefs: Hrefs) -> Ranking | None:
 
 
 def detail_of(event: Event, run: Run, hrefs: Hrefs) -> str:
-    """A step's number means little without its run."""
+    """The words after a call's name: its preview, or for a step of another run, that run's title."""
     is_elsewhere = event.kind is Kind.MODEL and run.key != hrefs.selected
     return f"of “{run_title(run)}”" if is_elsewhere else telling(event, run)
 

@@ -24,7 +24,7 @@ PIXELS_PER_LABEL = 44
 
 
 class Bar(NamedTuple):
-    """In percent of the track."""
+    """A span's bar, measured in percent of the track."""
 
     left: float
     width: float
@@ -72,7 +72,10 @@ class Waterfall:
         return render("timeline/axis.html", ticks=ticks, gaps=gaps, ends=ends, has_times=bool(scale))
 
     def view_of(self, positions: Collection[int]) -> View:
-        """The stretch of time that these rows take. One with rows under it may go on far beyond them."""
+        """The stretch of time that these rows take.
+
+        Of an unfolded row only the start counts, as it may go on far beyond.
+        """
         times = []
         for position in positions:
             run, event, _ = self.tree.span(position)
@@ -85,7 +88,7 @@ class Waterfall:
     def draw_rows(
         self, places: list[tuple[int, int]], folded: set[RowId], selected: int | None, focused: int, hrefs: Hrefs
     ) -> Markup:
-        """`places` pairs each row's place among the visible rows with its position in the tree."""
+        """Draws these rows. `places` pairs each one's place among the visible rows with its position in the tree."""
         rows = []
         for at, position in places:
             span = self.tree.span(position)
@@ -163,7 +166,7 @@ def _preview(event: Event, run: Run) -> str:
 
 
 def _tick_label(ms: float, times: list[float]) -> str:
-    """As exact as the distance between ticks calls for."""
+    """A time on the axis, as exact as the distance between ticks calls for."""
     if len(times) > 1 and times[1] - times[0] < 1000 <= ms:
         return f"{figures.number(ms / 1000, 3 if times[1] - times[0] < 100 else 1)} s"
     seconds = round(ms / 1000)

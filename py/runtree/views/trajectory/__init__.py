@@ -39,7 +39,7 @@ class Steps:
                 self._failing[self.own_event_id(Place(run.key))].append(run)
 
     def own_event_id(self, place: Place) -> str | None:
-        """A place inside a descendant stands for the call that launched it."""
+        """The id of this run's event for a place. A place inside a descendant gives the call that launched it."""
         run, event_id = self.family.by_key[place.run], place.event
         while run is not self.run and (parent := self.family.parent(run)):
             run, event_id = parent, run.spawn_event
@@ -52,7 +52,7 @@ class Steps:
         return [each for each in events if each.id in tools or (each.kind is Kind.SPAN and each.span_parent in tools)]
 
     def draw(self, wanted: list[int], hrefs: Hrefs, chosen: Event | None, focused: int, pixels: int) -> Markup:
-        """`pixels` is the width that a step's calls share."""
+        """Draws the wanted rows. `pixels` is the width that a step's calls share."""
         most = max(pixels // PIXELS_PER_CHIP, 1)
         rows = [self._row(at, most, chosen) for at in wanted]
         shown = {"run": self.run, "hrefs": hrefs, "chosen": chosen, "focused": focused}
@@ -78,7 +78,7 @@ class Steps:
 
 
 def _said(step: Step, calls: Sequence[Event]) -> str:
-    """Empty where the model's preview only names the tools that it called."""
+    """What the model said in a step. Empty where its preview only names the tools that it called."""
     if step.number is None:
         return "Outside any step"
     said = step.lead.preview

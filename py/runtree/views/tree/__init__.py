@@ -26,7 +26,7 @@ class Day(NamedTuple):
 
 
 class More(NamedTuple):
-    """Stands for the runs of a session that are not loaded."""
+    """The row that stands for the runs of a session that are not loaded."""
 
     group: Group
 
@@ -69,7 +69,7 @@ def row_id(row: TreeRow) -> str:
 
 @dataclass
 class Tree:
-    """What is worked out for one forest, a group at a time as it comes into sight."""
+    """The rows of one forest. A group's heading is worked out only when it comes into sight."""
 
     forest: Forest
     runs: Mapping[str, Run]

@@ -20,7 +20,10 @@ def question_of(address: Address) -> Question:
 
 
 def comparing(address: Address, difference: Difference) -> Address:
-    """Compare does not ignore arguments, so from the looser grouping it is opened at the step that is meant."""
+    """The address of a difference in Compare.
+
+    That does not ignore arguments, so from the looser grouping it names the step that is meant.
+    """
     compared = address.unselected().but(key=difference.a, compare_key=difference.b)
     if address.loose and (call := difference.call_a or difference.call_b):
         return compared.but(event=call.event or "", inside="" if call.run == difference.a else call.run)
@@ -45,5 +48,5 @@ def draw(found: Answer, address: Address) -> Markup:
 
 
 def waiting(address: Address, progress: tuple[int, int] = (0, 0), fault: str = "") -> Markup:
-    """Before there is an answer, or where there can be none."""
+    """Draws the loading state, or the fault that prevents an answer."""
     return render("variants/waiting.html", address=address, progress=progress, fault=fault)

@@ -41,7 +41,7 @@ _VERBS = {
 
 
 def deed(difference: Difference, count: int = 1) -> str:
-    """What so many runs do, as in "skips policy"."""
+    """Says what `count` runs do differently, as in "skips policy"."""
     verb = _VERBS[difference.departure]
     tools, instead_of = listed(list(difference.tools)), listed(list(difference.instead_of))
     rest = verb.rest.format(tools=tools, instead_of=instead_of, argument=_argument(difference))
@@ -82,7 +82,7 @@ def counted_attempts(found: Answer, count: int) -> str:
 
 
 def gist(found: Answer) -> str:
-    """As in "12 runs: 7 alike, 3 skip policy, 2 others"."""
+    """Sums up the variants, as in "12 runs: 7 alike, 3 skip policy, 2 others"."""
     whole, (commonest, *others) = counted_attempts(found, found.attempts), found.rows
     if found.variants == 1:
         return f"{whole}, all alike" if found.attempts > 1 else whole
@@ -102,7 +102,7 @@ def stroke_name(stroke: Stroke) -> str:
 
 
 def stroke_signs(stroke: Stroke) -> str:
-    """That it failed, and how often it is repeated."""
+    """The words that say a stroke failed, and how often it is repeated."""
     is_repeated = stroke.steps > 1 and stroke.kind is not StrokeKind.ELIDED
     return " ".join(["failed"] * stroke.has_failed + [f"×{figures.number(stroke.steps)}"] * is_repeated)
 
@@ -112,12 +112,12 @@ def stroke_text(stroke: Stroke) -> str:
 
 
 def path_text(sketch: Sequence[Stroke]) -> str:
-    """For a terminal: a star marks a step that differs, and a minus one that is skipped."""
+    """A path as one line for a terminal. A star marks a step that differs, and a minus one that is skipped."""
     return " → ".join(_SIGNS.get(stroke.kind, "") + stroke_text(stroke) for stroke in sketch) or NO_CALLS
 
 
 def score(row: VariantRow) -> str:
-    """One score as it is, several numbers as their mean, and other grades counted."""
+    """A variant's score: one score as it is, several numbers as their mean, and other grades counted."""
     if is_averaged(row):
         return f"mean {figures.number(row.mean_score.value, 2)}"
     return row.scores[0][0] if row.scores and row.scores[0][1] == row.count else scores(row)
@@ -140,7 +140,7 @@ def cost(middle: Middle) -> str:
 
 
 def left_out(middle: Middle, count: int) -> str:
-    """Says so where a median is of only some of a variant's runs."""
+    """Says "of 5" where a median is of only five of a variant's runs. Empty where it is of all or none."""
     return f"of {figures.number(count - middle.unknown)}" if 0 < middle.unknown < count else ""
 
 

@@ -18,7 +18,7 @@ COPIED = model("copied", flags=Flag.INHERITED)
     ("member", "chips"),
     [
         (run("r", model("own")), []),
-        (run("r", COPIED, model("own")), ["part inherited"]),
+        (run("r", COPIED, model("own")), ["partly inherited"]),
         (run("r", COPIED, is_copy=True), ["inherited"]),
     ],
 )

@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from runtree import api
-from runtree.api.stock import Stock
+from runtree.api.blocking_store import BlockingStore
 from runtree.api.waiting import wait
 from runtree.cli import stats, tree
 from runtree.cli.inputs import files_at
@@ -41,10 +41,10 @@ class Library:
 
     def loaded(self):
         """What `runtree.load` would give for the store as it is now."""
-        return api.Library(Stock(self.database))
+        return api.Library(BlockingStore(self.database))
 
     def everything(self):
-        return Stock(self.database).everything
+        return BlockingStore(self.database).everything
 
     def runs(self):
         """In display order."""
@@ -61,8 +61,8 @@ class Library:
         return wait(Bodies(self.database).contents(run, [event]))[0]
 
     def family(self, run):
-        stock = Stock(self.database)
-        return stock.family(stock.with_descendants(run))
+        store = BlockingStore(self.database)
+        return store.family(store.with_descendants(run))
 
     def full_runs(self, runs=None):
         return wait(reading.full_runs(self.database, self.runs() if runs is None else runs))

@@ -9,7 +9,7 @@ from runtree.model import Event, Kind
 from runtree.views.address import Address, Hrefs
 from runtree.views.common import diff
 from runtree.views.compare import overview, page, wording
-from runtree.views.compare.board import CALLS_PER_PAGE, WINDOW, Board
+from runtree.views.compare.board import CALLS_PER_PAGE, WINDOW, ComparisonBoard
 from tests.generate import webbrain
 from tests.library import Library
 from tests.unit.families import family, run, tool
@@ -44,14 +44,14 @@ def test_equal_calls_do_not_hide_a_different_ending():
 
 
 def test_the_board_opens_at_the_first_divergence_and_steps_through_the_others():
-    board = Board(compared("a b c d e f", "a b x d e y"))
+    board = ComparisonBoard(compared("a b c d e f", "a b x d e y"))
     assert (board.position, board.difference_number, board.difference(-1), board.difference(1)) == (3, 1, None, 6)
     board.go_to(4)
     assert (board.difference_number, board.difference(-1), board.difference(1)) == (None, 3, 6)
 
 
 def test_the_window_is_bounded_and_holds_the_current_row():
-    board = Board(compared("x " * 500, "x " * 300 + "y " * 200))
+    board = ComparisonBoard(compared("x " * 500, "x " * 300 + "y " * 200))
     assert Fold(1, 300, 0, 299, 0) in board.window
     board.unfold(1)
     for position in (0, 150, 501, 9999):
@@ -61,7 +61,7 @@ def test_the_window_is_bounded_and_holds_the_current_row():
 
 
 def test_a_row_inside_a_fold_can_be_opened():
-    board = Board(compared("a b c d e f g", "a b c d e f g"))
+    board = ComparisonBoard(compared("a b c d e f g", "a b c d e f g"))
     board.go_to(4)
     assert board.items == [0, Fold(1, 4, 0, 3, 0), 4, Fold(5, 8, 0, 3, 0), 8]
 
@@ -77,7 +77,7 @@ def drawn(tmp_path, *runs):
     """Each row of the comparison, opened."""
     library = Library(webbrain.write(tmp_path / "runs.json", runs))
     a, b = (library.family(run) for run in library.runs())
-    board, hrefs = Board(compare(a, b)), Hrefs(Address(), a.forest)
+    board, hrefs = ComparisonBoard(compare(a, b)), Hrefs(Address(), a.forest)
     for position, row in enumerate(board.comparison.rows):
         board.go_to(position)
         contents = [
@@ -125,7 +125,7 @@ def test_prompts_differ_only_where_both_were_recorded(digest, differ):
 
 
 def test_a_fold_counts_the_steps_that_both_runs_took():
-    assert Board(compared(". a b c d", "a b c x")).items[1] == Fold(1, 4, 0, 2, 0)
+    assert ComparisonBoard(compared(". a b c d", "a b c x")).items[1] == Fold(1, 4, 0, 2, 0)
 
 
 def test_the_overview_is_bounded_and_loses_no_lone_difference():

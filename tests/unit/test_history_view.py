@@ -10,8 +10,8 @@ from runtree.analysis.history import Conversation
 from runtree.model import Block, Event, Flag, Kind, Part
 from runtree.views.address import Address, Hrefs
 from runtree.views.detail.subject import RunOrSession
+from runtree.views.history.board import Body, HistoryBoard
 from runtree.views.history.passages import BRIEF, passage
-from runtree.views.history.reading import Body, Reading
 from tests.library import Library
 from tests.unit.families import family, model, run, tool
 
@@ -19,7 +19,7 @@ from tests.unit.families import family, model, run, tool
 def reading_of(runs, content, *, is_open=False):
     top = runs.runs[0]
     hrefs = Hrefs(Address(run=top.id or ""), runs.forest, top.key, runs.outlines)
-    reading = Reading(RunOrSession(top, runs.forest.groups[runs.forest.nodes[top.key].group], runs, hrefs))
+    reading = HistoryBoard(RunOrSession(top, runs.forest.groups[runs.forest.nodes[top.key].group], runs, hrefs))
     for event in runs.outlines[top.key]:
         context = context_of(event, [top], runs.outlines) if event.kind is Kind.COMPACTION else None
         reading.bodies[Place(top.key, event.id)] = Body(event, content(event), [], context)

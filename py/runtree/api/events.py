@@ -5,8 +5,8 @@ from functools import cached_property
 from typing import Any
 
 from runtree import model
+from runtree.api.blocking_store import BlockingStore
 from runtree.api.results import Row, moment, seconds
-from runtree.api.stock import Stock
 from runtree.model import Block, Flag, Part, Usage
 from runtree.model.totals import sum_known
 
@@ -14,8 +14,8 @@ from runtree.model.totals import sum_known
 class Event:
     """A prompt, a model call, a tool call with its result, or another record. Its content is read on first use."""
 
-    def __init__(self, stock: Stock, run: model.Run, record: model.Event) -> None:
-        self._stock, self._run, self._record = stock, run, record
+    def __init__(self, store: BlockingStore, run: model.Run, record: model.Event) -> None:
+        self._store, self._run, self._record = store, run, record
         self.id, self.step, self.name = record.id, record.step, record.name
         self.kind, self.status = record.kind.value, record.status.value
         self.preview, self.error = record.preview, record.error
@@ -29,7 +29,7 @@ class Event:
     @cached_property
     def content(self) -> list[Block]:
         """The event's blocks. Each has a `part`, such as "arguments", "result" or "thinking", and a `text`."""
-        return self._stock.wait(self._stock.bodies.contents(self._run, [self._record]))[0]
+        return self._store.wait(self._store.bodies.contents(self._run, [self._record]))[0]
 
     @property
     def text(self) -> str | None:

@@ -3,8 +3,8 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
+from runtree.api.blocking_store import BlockingStore
 from runtree.api.errors import RuntreeError
-from runtree.api.stock import Stock
 from runtree.model import FullRun, Run
 from runtree.store.reading import full_runs
 from runtree.views.export.preparation import Masked, prepare
@@ -35,10 +35,13 @@ def refused(target: Target, chosen: Mapping[str, bool | None]) -> tuple[str, str
 
 
 def prepared(
-    stock: Stock, runs: Sequence[Run], options: Options, on_progress: Callable[[str, int, int], None] = lambda *_: None
+    store: BlockingStore,
+    runs: Sequence[Run],
+    options: Options,
+    on_progress: Callable[[str, int, int], None] = lambda *_: None,
 ) -> Prepared:
     async def report(stage: str, done: int, total: int) -> None:
         on_progress(stage, done, total)
 
-    stored = stock.wait(full_runs(stock.database, runs, with_content=options.content))
-    return Prepared(*stock.wait(prepare(stored, options, report)))
+    stored = store.wait(full_runs(store.database, runs, with_content=options.content))
+    return Prepared(*store.wait(prepare(stored, options, report)))

@@ -17,12 +17,12 @@ from runtree.analysis.query import parse
 from runtree.analysis.sessions import Summary
 from runtree.analysis.waiting import under_way
 from runtree.api import choosing, exporting, grouping
+from runtree.api.blocking_store import BlockingStore
 from runtree.api.checking import Verdict, verdict_on
 from runtree.api.errors import RuntreeError
 from runtree.api.files import Skipped
 from runtree.api.results import Hit, Row, Totals
 from runtree.api.runs import Run, Session, summary_of, topmost
-from runtree.api.stock import Stock
 from runtree.api.variants import Variant, variants_of
 from runtree.store.changes import changes_of
 from runtree.store.search import find_hits
@@ -31,10 +31,10 @@ from runtree.store.search import find_hits
 class Library:
     """What `runtree.load` returns. Sessions go newest first, and runs in the order of the tab's tree."""
 
-    def __init__(self, stock: Stock, skipped: Sequence[Skipped] = ()) -> None:
-        self.stock, self.skipped = stock, list(skipped)
+    def __init__(self, store: BlockingStore, skipped: Sequence[Skipped] = ()) -> None:
+        self.store, self.skipped = store, list(skipped)
         self._by_key: dict[str, Run] = {}
-        self._by_key.update((run.key, Run(stock, run, self._by_key)) for run in stock.everything.runs)
+        self._by_key.update((run.key, Run(store, run, self._by_key)) for run in store.everything.runs)
         self._choose(self._by_key.values())
 
     def __repr__(self) -> str:
@@ -48,7 +48,7 @@ class Library:
 
     def close(self) -> None:
         """Frees the store now, and not when the library is no longer referred to."""
-        self.stock.close()
+        self.store.close()
 
     @property
     def roots(self) -> list[Run]:
@@ -61,7 +61,7 @@ class Library:
 
     def totals_by(self, by: str) -> dict[str | None, Totals]:
         """The totals for each "day", "project", "model", "source" or "tool". None gathers what is not recorded."""
-        return {group.key: group.totals for group in grouping.groups(self.stock, self.sessions, by)}
+        return {group.key: group.totals for group in grouping.groups(self.store, self.sessions, by)}
 
     def run(self, run_id: str) -> Run:
         named = [run for run in self.runs if run.id == run_id]
@@ -84,13 +84,13 @@ class Library:
         """A library of the runs that the tab's filters would choose. Days are local, and both are included."""
         wanted = Filter(
             source=choosing.source_named(source),
-            project=choosing.project_named(project, self.stock.everything.runs),
+            project=choosing.project_named(project, self.store.everything.runs),
             model=model,
             status=choosing.status_named(status),
             failures=failures,
             since=choosing.instant(since),
             before=choosing.instant(until, is_end=True),
-            under_way=tuple(under_way(self.stock.everything.runs)) if status else (),
+            under_way=tuple(under_way(self.store.everything.runs)) if status else (),
             more=(("score", score),) if score else (),
         )
         return self.only(run for run in self.runs if wanted.admits(run.record)) if wanted else self
@@ -113,10 +113,10 @@ class Library:
         among = choosing.Among(keys=frozenset(run.record.key for run in self.runs))
 
         async def find() -> list[model.Hit]:
-            found = find_hits(self.stock.database, parse(query), among, sys.maxsize if limit is None else limit)
+            found = find_hits(self.store.database, parse(query), among, sys.maxsize if limit is None else limit)
             return [hit async for hits in found for hit in hits]
 
-        hits, events = self.stock.wait(find()), cache(lambda run: {event.id: event for event in run.events})
+        hits, events = self.store.wait(find()), cache(lambda run: {event.id: event for event in run.events})
         return [
             Hit(run, events(run).get(hit.event) if hit.event else None, hit.label, hit.before + hit.match + hit.after)
             for hit, run in ((hit, self._by_key[hit.run]) for hit in hits)
@@ -141,7 +141,7 @@ class Library:
     def variants(self, task: Run | None = None, *, ignore_arguments: bool = False, split: str = "") -> list[Variant]:
         """The top-level runs, or all that have the task of one run, grouped by their path. The commonest is first."""
         runs = self.roots if task is None else self.runs
-        return variants_of(self.stock, runs, self._by_key, task, by_arguments=not ignore_arguments, split=split)
+        return variants_of(self.store, runs, self._by_key, task, by_arguments=not ignore_arguments, split=split)
 
     def export(self, to: str, **options: bool) -> bytes:
         """The runs in a format of `runtree export`, whose options are `content`, `mask`, `call_spans` and `steps`."""
@@ -149,21 +149,21 @@ class Library:
         if refusal := exporting.refused(target, options):
             raise RuntreeError(" ".join(refusal))
         chosen = target.options(**options)
-        return b"".join(target.write(exporting.prepared(self.stock, self.family().runs, chosen).runs, chosen))
+        return b"".join(target.write(exporting.prepared(self.store, self.family().runs, chosen).runs, chosen))
 
     def changes(self) -> Changes:
         if not self.runs:
             raise RuntreeError("no run matches the filters")
-        return self.stock.wait(changes_of(self.stock.database, self.family()))
+        return self.store.wait(changes_of(self.store.database, self.family()))
 
     def summary(self) -> Summary:
-        return summary_of(self.stock, self.family().runs)
+        return summary_of(self.store, self.family().runs)
 
     def family(self) -> Family:
         """The runs without their outlines, as `runtree.analysis` takes them."""
-        return Family([run.record for run in self.runs], self.stock.everything.forest)
+        return Family([run.record for run in self.runs], self.store.everything.forest)
 
     def _choose(self, runs: Iterable[Run]) -> None:
         self.runs = list(runs)
         groups = groupby(self.runs, lambda run: group_of(run.record))
-        self.sessions = [Session(self.stock, list(members)) for _, members in groups]
+        self.sessions = [Session(self.store, list(members)) for _, members in groups]

@@ -6,10 +6,10 @@ from contextlib import ExitStack, nullcontext
 from os import PathLike
 from pathlib import Path
 
+from runtree.api.blocking_store import BlockingStore
 from runtree.api.errors import NoRunsError, RuntreeError
 from runtree.api.files import Skipped, files_at, skipped_in
 from runtree.api.library import Library
-from runtree.api.stock import Stock
 from runtree.api.waiting import wait
 from runtree.formats.files import File
 from runtree.model import Report
@@ -40,11 +40,11 @@ def load(*paths: AnyPath, store: AnyPath | None = None, on_progress: OnProgress 
     files = _listed(given, kept_in, skipped.append)
     with ExitStack() as on_failure:
         database, report = _read(files, given, kept_in, on_progress, on_failure)
-        library = Library(Stock(database), skipped_in(report, given) + skipped)
+        library = Library(BlockingStore(database), skipped_in(report, given) + skipped)
         if not library.runs:
             raise _no_runs(given, library.skipped)
         on_failure.pop_all()
-    weakref.finalize(library.stock, database.close)
+    weakref.finalize(library.store, database.close)
     return library
 
 

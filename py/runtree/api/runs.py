@@ -9,9 +9,9 @@ from runtree.analysis.compare.alignment import Comparison, compare
 from runtree.analysis.family import Family
 from runtree.analysis.findings import findings, session_findings
 from runtree.analysis.sessions import Summary, session_title, summarise
+from runtree.api.blocking_store import BlockingStore
 from runtree.api.events import Event
 from runtree.api.results import Finding, Row, Totals, moment, seconds
-from runtree.api.stock import Stock
 from runtree.store.changes import changes_of
 from runtree.store.setups import setup_of
 
@@ -21,8 +21,8 @@ _COLUMNS = ("lineage", "depth", "title", "status", "source", "project", "agent",
 class Run:
     """One turn of an agent, or the work of one subagent."""
 
-    def __init__(self, stock: Stock, record: model.Run, by_key: "Mapping[str, Run]") -> None:
-        self._stock, self._by_key, self._node = stock, by_key, stock.everything.forest.nodes[record.key]
+    def __init__(self, store: BlockingStore, record: model.Run, by_key: "Mapping[str, Run]") -> None:
+        self._store, self._by_key, self._node = store, by_key, store.everything.forest.nodes[record.key]
         self.record = record  # as the store holds it
         self.id, self.title, self.status = record.id, record.title, record.status.value
         self.session_id, self.lineage, self.depth = record.session, self._node.state.value, self._node.depth
@@ -36,7 +36,7 @@ class Run:
     @property
     def parent(self) -> "Run | None":
         """The run that it sits under. If it names one and sits under none, `lineage` says why."""
-        parent = self._stock.everything.parent(self.record)
+        parent = self._store.everything.parent(self.record)
         return self._by_key[parent.key] if parent else None
 
     @property
@@ -45,12 +45,12 @@ class Run:
 
     @property
     def descendants(self) -> "list[Run]":
-        return [self._by_key[run.key] for run in self._stock.with_descendants(self.record)[1:]]
+        return [self._by_key[run.key] for run in self._store.with_descendants(self.record)[1:]]
 
     @cached_property
     def events(self) -> list[Event]:
         """The run's own events, in order. Those of subagents are in `children`."""
-        return [Event(self._stock, self.record, event) for event in self.outline()]
+        return [Event(self._store, self.record, event) for event in self.outline()]
 
     @property
     def tool_calls(self) -> list[Event]:
@@ -68,22 +68,22 @@ class Run:
     @property
     def totals(self) -> Totals:
         """The totals of its own work, without its subagents', so that those of runs add up."""
-        return totals_of(self._stock, [self.record])
+        return totals_of(self._store, [self.record])
 
     @property
     def totals_with_subagents(self) -> Totals:
-        return totals_of(self._stock, self._stock.with_descendants(self.record))
+        return totals_of(self._store, self._store.with_descendants(self.record))
 
     @cached_property
     def findings(self) -> list[Finding]:
         """What went wrong in it and its subagents, most telling first."""
         family = self.family()
-        family.behind = self._stock.behind(self.record)
+        family.behind = self._store.behind(self.record)
         return [Finding.of(each, self.record) for each in findings(family)]
 
     def changes(self) -> Changes:
         """The files that it and its subagents changed."""
-        return self._stock.wait(changes_of(self._stock.database, self.family()))
+        return self._store.wait(changes_of(self._store.database, self.family()))
 
     def compare(self, other: "Run", *, ignore_arguments: bool = False) -> Comparison:
         """Aligns this run with another step by step, subagents included. The other may be of another library."""
@@ -92,11 +92,11 @@ class Run:
 
     def outline(self) -> list[model.Event]:
         """Its events, as `runtree.analysis` takes them."""
-        return self._stock.outline(self.record)
+        return self._store.outline(self.record)
 
     def family(self) -> Family:
         """The run and its descendants with their outlines, as `runtree.analysis` takes them."""
-        return self._stock.family(self._stock.with_descendants(self.record))
+        return self._store.family(self._store.with_descendants(self.record))
 
     def row(self) -> Row:
         """The run as a flat dictionary, for a dataframe, with the totals of its own work."""
@@ -105,9 +105,9 @@ class Run:
         return place | about | {name: value for name, value in self.totals._asdict().items() if name != "runs"}
 
     def _setup(self, family: Family) -> model.Setup:
-        stock, run = self._stock, self.record
-        session = stock.session_of(run) if run.follows else []
-        return stock.wait(setup_of(stock.bodies, run, family.outlines[run.key], session))
+        store, run = self._store, self.record
+        session = store.session_of(run) if run.follows else []
+        return store.wait(setup_of(store.bodies, run, family.outlines[run.key], session))
 
     def _text_of(self, event_id: str | None) -> str | None:
         return next((event.text for event in self.events if event.id == event_id), None)
@@ -116,8 +116,8 @@ class Run:
 class Session:
     """A conversation with its subagents. A run that names no session is in one of its own, whose id is None."""
 
-    def __init__(self, stock: Stock, runs: Sequence[Run]) -> None:
-        self._stock, self._records = stock, [run.record for run in runs]
+    def __init__(self, store: BlockingStore, runs: Sequence[Run]) -> None:
+        self._store, self._records = store, [run.record for run in runs]
         self.id, self.runs = runs[0].session_id, list(runs)
 
     def __repr__(self) -> str:
@@ -136,23 +136,23 @@ class Session:
         return Totals.of(self.summary())
 
     def summary(self) -> Summary:
-        return summary_of(self._stock, self._records)
+        return summary_of(self._store, self._records)
 
     @cached_property
     def findings(self) -> list[Finding]:
-        return [Finding.of(each, None) for each in session_findings(self._stock.family(self._records))]
+        return [Finding.of(each, None) for each in session_findings(self._store.family(self._records))]
 
     def changes(self) -> Changes:
-        return self._stock.wait(changes_of(self._stock.database, self._stock.family(self._records)))
+        return self._store.wait(changes_of(self._store.database, self._store.family(self._records)))
 
 
-def totals_of(stock: Stock, runs: Sequence[model.Run]) -> Totals:
-    return Totals.of(summary_of(stock, runs))
+def totals_of(store: BlockingStore, runs: Sequence[model.Run]) -> Totals:
+    return Totals.of(summary_of(store, runs))
 
 
-def summary_of(stock: Stock, runs: Sequence[model.Run]) -> Summary:
+def summary_of(store: BlockingStore, runs: Sequence[model.Run]) -> Summary:
     """Sums up these runs. A subagent that a filter left out does not count as missing."""
-    return summarise(runs, stock.naming_as_parent(runs))
+    return summarise(runs, store.naming_as_parent(runs))
 
 
 def topmost(runs: Sequence[Run]) -> list[Run]:

@@ -7,11 +7,11 @@ from typing import NamedTuple
 from runtree.analysis.variants.answers import Question, VariantRow
 from runtree.analysis.variants.attempts import attempts_of, may_share_task
 from runtree.analysis.variants.splits import values_of
+from runtree.api.blocking_store import BlockingStore
 from runtree.api.errors import RuntreeError
 from runtree.api.grouping import LOCAL
 from runtree.api.results import Row, seconds
 from runtree.api.runs import Run
-from runtree.api.stock import Stock
 from runtree.store.runs import Runs
 from runtree.store.variants.gathering import opening_of
 from runtree.store.variants.queries import describe
@@ -44,20 +44,26 @@ class Variant(NamedTuple):
 
 
 def variants_of(
-    stock: Stock, runs: Sequence[Run], by_key: Mapping[str, Run], task: Run | None, *, by_arguments: bool, split: str
+    store: BlockingStore,
+    runs: Sequence[Run],
+    by_key: Mapping[str, Run],
+    task: Run | None,
+    *,
+    by_arguments: bool,
+    split: str,
 ) -> list[Variant]:
-    among, records = stock.everything, [run.record for run in runs]
-    reader = PathReader(stock.database, among, by_arguments=by_arguments)
+    among, records = store.everything, [run.record for run in runs]
+    reader = PathReader(store.database, among, by_arguments=by_arguments)
     if task is None:
         attempts = attempts_of(among, records)
     else:
-        asker = stock.wait(opening_of(Runs(stock.database), task.record))
+        asker = store.wait(opening_of(Runs(store.database), task.record))
         attempts = attempts_of(among, [run for run in records if may_share_task(asker, run)])
-        attempts = stock.wait(reader.with_task_of(asker, attempts))
-    groups = stock.wait(reader.variants(attempts))
+        attempts = store.wait(reader.with_task_of(asker, attempts))
+    groups = store.wait(reader.variants(attempts))
     if unread := len(attempts) - sum(len(group.attempts) for group in groups):
         raise RuntreeError(f"the store is damaged: {unread} of the runs cannot be read")
-    rows = stock.wait(describe(reader, groups, Question(most=len(groups)), LOCAL.offset_ms)).rows
+    rows = store.wait(describe(reader, groups, Question(most=len(groups)), LOCAL.offset_ms)).rows
     found = []
     for group, row in zip(groups, rows, strict=True):
         sides = Counter[str | None]()

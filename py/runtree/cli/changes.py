@@ -8,7 +8,7 @@ from typing import Any
 from runtree.analysis.changes.files import Changes
 from runtree.analysis.changes.patch import patch_of
 from runtree.cli.inputs import CommandError, add_reading_options, named
-from runtree.cli.output import Page, add_page_options, print_json, print_lines, printable, warn
+from runtree.cli.output import Paging, add_page_options, print_json, print_lines, printable, warn
 from runtree.views.changes import wording
 from runtree.views.common.figures import counted
 
@@ -43,7 +43,7 @@ def as_json(changes: Changes) -> dict[str, Any]:
 
 
 def _run(arguments: argparse.Namespace) -> int:
-    page = Page.asked(arguments)
+    page = Paging.asked(arguments)
     if arguments.patch and (arguments.limit is not None or arguments.offset):
         raise CommandError("a patch is always whole; leave out --limit and --offset")
     with named(arguments, [arguments.name]) as library:
@@ -76,7 +76,7 @@ def _print_patch(changes: Changes) -> None:
         sys.stdout.buffer.write(patch.text.encode())
 
 
-def _lines(changes: Changes, page: Page) -> Iterator[str]:
+def _lines(changes: Changes, page: Paging) -> Iterator[str]:
     for file in page.of(changes.files):
         added, removed = wording.signed(file.lines)
         notes = "".join(f"  [{note}]" for note in (wording.fate(file), *wording.warnings(file)) if note)

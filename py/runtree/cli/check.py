@@ -7,7 +7,7 @@ from contextlib import ExitStack
 
 from runtree.api.checking import Verdict
 from runtree.cli.inputs import add_reading_options, named
-from runtree.cli.output import Page, add_page_options, count, print_json, print_lines
+from runtree.cli.output import Paging, add_page_options, count, print_json, print_lines
 from runtree.views.common.figures import counted
 
 HOLDS, BROKEN, CANNOT_TELL = 0, 1, 2
@@ -56,13 +56,13 @@ def _run(arguments: argparse.Namespace, parser: argparse.ArgumentParser) -> int:
         # A library of their own, so that two saves of one run stay two runs.
         good = opened.enter_context(named(arguments, arguments.like, is_filtered=False)).roots if arguments.like else []
         verdict = library.check(**rules, like=good, ignore_arguments=arguments.ignore_arguments)
-    _print(verdict, Page.asked(arguments), is_json=arguments.json)
+    _print(verdict, Paging.asked(arguments), is_json=arguments.json)
     if verdict.broken:
         return BROKEN
     return HOLDS if verdict else CANNOT_TELL
 
 
-def _print(verdict: Verdict, page: Page, *, is_json: bool) -> None:
+def _print(verdict: Verdict, page: Paging, *, is_json: bool) -> None:
     lists = {"broken": verdict.broken, "unknown": verdict.unknown}
     every = [(name, breach) for name, breaches in lists.items() for breach in breaches]
     if is_json:

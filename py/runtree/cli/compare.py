@@ -16,7 +16,7 @@ from runtree.analysis.compare.setups import Likeness
 from runtree.analysis.compare.steps import Call, Outcome, Step
 from runtree.analysis.compare.words import Piece, diff
 from runtree.cli.inputs import CommandError, add_reading_options, named, path_and_run
-from runtree.cli.output import Page, add_page_options, print_json, print_lines, printable, warn
+from runtree.cli.output import Paging, add_page_options, print_json, print_lines, printable, warn
 from runtree.model import Run
 from runtree.views.common.names import run_title
 from runtree.views.compare import wording
@@ -55,7 +55,7 @@ def as_json(comparison: Comparison) -> dict[str, Any]:
 
 
 def _run(arguments: argparse.Namespace) -> int:
-    page = Page.asked(arguments)
+    page = Paging.asked(arguments)
     # A library for each, so that two saves of one run stay two runs.
     with ExitStack() as opened:
         names = arguments.a, arguments.b
@@ -117,7 +117,7 @@ def _summary(comparison: Comparison) -> Iterator[str]:
         yield figure.label.ljust(14) + "".join(cell.rjust(12) for cell in cells)
 
 
-def _verdict_line(verdict: wording.Verdict) -> str:
+def _verdict_line(verdict: wording.Conclusion) -> str:
     return " ".join(filter(None, (verdict.headline, verdict.reason, verdict.earlier_result)))
 
 

@@ -65,7 +65,7 @@ def prepared(library: Library, options: Options) -> list[FullRun]:
     with library, progress_bar() as on_progress:
         if not library.runs:
             raise CommandError("there is nothing to write")
-        runs, masked = exporting.prepared(library.stock, library.family().runs, options, on_progress)
+        runs, masked = exporting.prepared(library.store, library.family().runs, options, on_progress)
     for kind in masked:
         print(f"runtree: masked {printable(str(kind))}", file=sys.stderr)
     for notice in notices(runs, options):

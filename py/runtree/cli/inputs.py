@@ -108,7 +108,7 @@ def files_at(paths: Iterable[Path]) -> Iterator[File]:
 async def imported(paths: list[Path]) -> AsyncIterator[Database]:
     """Opens the store that `loaded` makes of these paths."""
     with loaded(paths) as library:
-        yield library.stock.database
+        yield library.store.database
 
 
 def _filtered(library: Library, arguments: argparse.Namespace) -> Library:

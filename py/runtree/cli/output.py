@@ -57,7 +57,7 @@ def add_page_options(parser: argparse.ArgumentParser, noun: str, default: int, *
     parser.set_defaults(page_noun=noun, usual_limit=default, bounds_json=bounds_json)
 
 
-class Page(NamedTuple):
+class Paging(NamedTuple):
     """The part of a long result that is to be printed."""
 
     noun: str

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from runtree.api.results import Hit
 from runtree.cli.inputs import add_reading_options, chosen
-from runtree.cli.output import Page, add_page_options, print_json, print_lines, warn
+from runtree.cli.output import Paging, add_page_options, print_json, print_lines, warn
 from runtree.views.common.names import run_title
 
 
@@ -24,7 +24,7 @@ def add_command(commands: "argparse._SubParsersAction[argparse.ArgumentParser]")
 
 
 def _run(arguments: argparse.Namespace) -> int:
-    page = Page.asked(arguments)
+    page = Paging.asked(arguments)
     with chosen(arguments) as library:
         # One more than is shown tells whether there are more.
         hits = library.search(arguments.query, None if page.end is None else page.end + 1)

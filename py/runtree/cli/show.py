@@ -9,7 +9,7 @@ from runtree.analysis.trajectory import Step, events_by_step
 from runtree.api import Finding, Library, Run
 from runtree.cli import stats
 from runtree.cli.inputs import CommandError, add_reading_options, named
-from runtree.cli.output import Page, add_page_options, count, print_json, print_lines
+from runtree.cli.output import Paging, add_page_options, count, print_json, print_lines
 from runtree.cli.tables import print_table
 from runtree.model import Event, Kind, Part, Status
 from runtree.views.common import costs, figures
@@ -20,7 +20,7 @@ MOST_FINDINGS = 30
 LONGEST_LINE = 200  # of a step's content; a longer one is folded, so that a page of lines is a bounded amount
 
 
-class _Row(NamedTuple):
+class _StepRow(NamedTuple):
     run: Run
     step: Step | None  # None stands for a run that has no steps
 
@@ -36,7 +36,7 @@ def add_command(commands: "argparse._SubParsersAction[argparse.ArgumentParser]")
 
 
 def _run(arguments: argparse.Namespace) -> int:
-    page = Page.asked(arguments)
+    page = Paging.asked(arguments)
     with named(arguments, [arguments.name]) as library:
         if not library.runs:
             raise CommandError(f"{arguments.name}: no run matches the filters")
@@ -60,15 +60,15 @@ def _findings(library: Library) -> list[Finding]:
     return [each for session in library.sessions for each in session.findings] if others else first.findings
 
 
-def _rows(run: Run) -> list[_Row]:
+def _rows(run: Run) -> list[_StepRow]:
     """A row for each of a run's steps, and then for each tool call and error that belongs to no step."""
     steps = events_by_step(run.outline())
     loose = [event for event in steps.pop(None, ()) if event.is_tool_call or event.kind is Kind.ERROR]
     found = [*(Step.of(*each) for each in steps.items()), *(Step.of(None, [event]) for event in loose)]
-    return [_Row(run, step) for step in found] or [_Row(run, None)]
+    return [_StepRow(run, step) for step in found] or [_StepRow(run, None)]
 
 
-def _as_json(library: Library, rows: Sequence[_Row], found: Sequence[Finding]) -> dict[str, Any]:
+def _as_json(library: Library, rows: Sequence[_StepRow], found: Sequence[Finding]) -> dict[str, Any]:
     return {
         "total": stats.summary_json(library.summary()),
         "findings": [finding._asdict() for finding in found],
@@ -113,7 +113,7 @@ def _heading(run: Run) -> str:
     return "  ".join(filter(None, (run.id or "(no id)", run.status, run.agent, run_title(run.record))))
 
 
-def _print_steps(rows: Sequence[_Row], *, has_headings: bool) -> None:
+def _print_steps(rows: Sequence[_StepRow], *, has_headings: bool) -> None:
     for run, its_rows in groupby(rows, lambda row: row.run):
         print_lines(["", ("Subagent " if run.depth else "Run ") + _heading(run)] if has_headings else [""])
         if cells := [line for _, step in its_rows if step for line in _cells(run, step)]:
@@ -145,7 +145,7 @@ def _call(call: Event, run: Run) -> str:
     return f"{event_name(call)}: {telling(call, run.record)}" + (f" → {call.error}" if call.error else "")
 
 
-def _print_content(library: Library, arguments: argparse.Namespace, page: Page) -> None:
+def _print_content(library: Library, arguments: argparse.Namespace, page: Paging) -> None:
     run, *others = library.roots
     if others:
         raise CommandError(f"{arguments.name}: holds {len(others) + 1} top-level runs; name one as PATH#RUN_ID")

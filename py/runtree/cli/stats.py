@@ -11,7 +11,7 @@ from runtree.analysis.family import Family
 from runtree.analysis.sessions import StatedCost, Summary, stated_cost, summarise
 from runtree.api import Library, grouping
 from runtree.cli.inputs import add_reading_options, chosen
-from runtree.cli.output import Page, add_page_options, print_json, print_lines
+from runtree.cli.output import Paging, add_page_options, print_json, print_lines
 from runtree.cli.tables import print_table
 from runtree.model import Totals
 from runtree.views.common import costs
@@ -21,7 +21,7 @@ HEADINGS = ("Runs", "Model calls", "Tool calls", "Input", "Output", "Cache read"
 SIGNS = {"~": f"includes estimates, at list prices of {PRICES_DATE}", "+": "leaves out calls whose cost is unknown"}
 
 
-class _Row(NamedTuple):
+class _TotalsRow(NamedTuple):
     name: str | None
     summary: Summary
     stated: StatedCost | None = None
@@ -40,7 +40,9 @@ def add_command(commands: "argparse._SubParsersAction[argparse.ArgumentParser]")
 def as_json(family: Family) -> dict[str, Any]:
     """What `runtree stats --json` prints. A sum covers what is known; `usageUnknown` counts the runs left out."""
     groups = ((group.session, [family.by_key[key] for key in group.keys]) for group in family.forest.groups.values())
-    return _as_json(summarise(family.runs), [_Row(name, summarise(runs), stated_cost(runs)) for name, runs in groups])
+    return _as_json(
+        summarise(family.runs), [_TotalsRow(name, summarise(runs), stated_cost(runs)) for name, runs in groups]
+    )
 
 
 def summary_json(summary: Summary) -> dict[str, float | None]:
@@ -60,29 +62,33 @@ def dollars_json(totals: Totals) -> float | None:
 
 
 def _run(arguments: argparse.Namespace) -> int:
-    page, by = Page.asked(arguments), arguments.by
+    page, by = Paging.asked(arguments), arguments.by
     with chosen(arguments) as library:
         total, sessions = library.summary(), _sessions(library)
-        rows = [_Row(*group) for group in grouping.groups(library.stock, library.sessions, by)] if by else sessions
+        rows = (
+            [_TotalsRow(*group) for group in grouping.groups(library.store, library.sessions, by)] if by else sessions
+        )
     if arguments.json:
         groups = {"groups": [{"key": row.name, **summary_json(row.summary)} for row in page.of(rows)]} if by else {}
         print_json(_as_json(total, sessions if by else page.of(sessions)) | groups | page.omitted(len(rows)))
     elif by == "tool":
-        print_table(_tool_table([*page.of(rows), _Row("Total", total)]))
+        print_table(_tool_table([*page.of(rows), _TotalsRow("Total", total)]))
         print_lines(costs.caveats(Totals(missing_subagents=total.totals.missing_subagents)))
     else:
         shown = page.of(_labelled(rows) if by == "project" else rows)
-        print_table(_table(by or "session", [*shown, _Row("Total", total)]), foremost="Cost")
+        print_table(_table(by or "session", [*shown, _TotalsRow("Total", total)]), foremost="Cost")
         print_lines(_legend(total.totals))
     page.tell_rest(len(rows), is_json=arguments.json)
     return 0
 
 
-def _sessions(library: Library) -> list[_Row]:
-    return [_Row(each.id, each.summary(), stated_cost([run.record for run in each.runs])) for each in library.sessions]
+def _sessions(library: Library) -> list[_TotalsRow]:
+    return [
+        _TotalsRow(each.id, each.summary(), stated_cost([run.record for run in each.runs])) for each in library.sessions
+    ]
 
 
-def _labelled(rows: Sequence[_Row]) -> list[_Row]:
+def _labelled(rows: Sequence[_TotalsRow]) -> list[_TotalsRow]:
     labels = projects.labels(row.name for row in rows if row.name)
     return [row._replace(name=labels.get(row.name or "")) for row in rows]
 
@@ -101,7 +107,7 @@ def _figures(summary: Summary) -> dict[str, int | None]:
     }
 
 
-def _as_json(total: Summary, sessions: Sequence[_Row]) -> dict[str, Any]:
+def _as_json(total: Summary, sessions: Sequence[_TotalsRow]) -> dict[str, Any]:
     return {
         "total": summary_json(total),
         "sessions": [
@@ -111,7 +117,7 @@ def _as_json(total: Summary, sessions: Sequence[_Row]) -> dict[str, Any]:
     }
 
 
-def _table(noun: str, rows: Sequence[_Row]) -> Iterator[list[str]]:
+def _table(noun: str, rows: Sequence[_TotalsRow]) -> Iterator[list[str]]:
     yield [noun.capitalize(), *HEADINGS, "Cost", "Missing subagents", "Stated cost"]
     for name, summary, stated in rows:
         figures = ("unknown" if figure is None else f"{figure:,}" for figure in _figures(summary).values())
@@ -120,7 +126,7 @@ def _table(noun: str, rows: Sequence[_Row]) -> Iterator[list[str]]:
         yield [name or f"(no {noun})", *figures, dollars, *asides]
 
 
-def _tool_table(rows: Sequence[_Row]) -> Iterator[list[str]]:
+def _tool_table(rows: Sequence[_TotalsRow]) -> Iterator[list[str]]:
     yield ["Tool", "Runs", "Calls", "Failed"]
     for name, (runs, totals, _), _ in rows:
         yield [name or "(no name)", f"{runs:,}", f"{totals.tool_calls:,}", f"{totals.failed_calls:,}"]

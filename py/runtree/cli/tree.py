@@ -11,7 +11,7 @@ from runtree.analysis.family import Family
 from runtree.analysis.lineage import group_of
 from runtree.api import Library
 from runtree.cli.inputs import add_reading_options, chosen
-from runtree.cli.output import Page, add_page_options, print_json, print_lines
+from runtree.cli.output import Paging, add_page_options, print_json, print_lines
 from runtree.cli.stats import dollars_json
 from runtree.model import Lineage, Run
 
@@ -49,7 +49,7 @@ def as_json(family: Family) -> dict[str, Any]:
 
 
 def _run(arguments: argparse.Namespace) -> int:
-    page = Page.asked(arguments)
+    page = Paging.asked(arguments)
     with chosen(arguments) as library:
         runs, matches = _with_ancestors(library), {run.record.key for run in library.runs}
         shown = Family(page.of(runs), library.family().forest)

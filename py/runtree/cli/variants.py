@@ -6,7 +6,7 @@ from pathlib import Path
 
 from runtree.api import Variant
 from runtree.cli.inputs import add_reading_options, chosen
-from runtree.cli.output import Page, add_page_options, print_json, print_lines, warn
+from runtree.cli.output import Paging, add_page_options, print_json, print_lines, warn
 from runtree.views.common import figures
 from runtree.views.variants import wording
 
@@ -28,7 +28,7 @@ def add_command(commands: "argparse._SubParsersAction[argparse.ArgumentParser]")
 
 
 def _run(arguments: argparse.Namespace) -> int:
-    page = Page.asked(arguments)
+    page = Paging.asked(arguments)
     with chosen(arguments) as library:
         task = None if arguments.task is None else library.run(arguments.task)
         found = library.variants(task, ignore_arguments=arguments.ignore_arguments, split=arguments.split)
@@ -59,7 +59,7 @@ def _as_json(variant: Variant) -> dict[str, object]:
     }
 
 
-def _lines(found: Sequence[Variant], page: Page, split: str) -> Iterator[str]:
+def _lines(found: Sequence[Variant], page: Paging, split: str) -> Iterator[str]:
     noun = "conversation" if any(len(variant.runs) > variant.attempts for variant in found) else "run"
     total = figures.counted(sum(variant.attempts for variant in found), noun)
     yield f"{total} took {figures.counted(len(found), 'path')}."

@@ -10,7 +10,7 @@ from runtree.jobs.messages import Request
 from runtree.model import Hit, Progress, Report
 from runtree.model.companion import CompanionState
 from runtree.store.backup import Tally
-from runtree.views.export.dialog import ExportProgress, Scope
+from runtree.views.export.dialog import ExportProgress, ExportScope
 from runtree.views.export.targets import Options
 
 
@@ -80,7 +80,7 @@ class Export(Request[ExportProgress, ExportProgress]):
     """Export runs to a file. The file is attached to the last progress."""
 
     key: str
-    scope: Scope
+    scope: ExportScope
     options: Options
     target: str
 
@@ -98,7 +98,7 @@ class Clip(Request[None, str]):
 @dataclass(frozen=True)
 class Send(Request[ExportProgress, ExportProgress]):
     key: str
-    scope: Scope
+    scope: ExportScope
     options: Options
     url: str
     headers: Mapping[str, str] = field(repr=False)

@@ -9,17 +9,17 @@ from runtree.store.changes import changes_of, other_sessions
 from runtree.tab.common.stepping import step_focus
 from runtree.tab.detail.panel import Panel
 from runtree.tab.state import State
-from runtree.views.changes.board import Board, Unfolded
+from runtree.views.changes.board import ChangesBoard, Unfolded
 from runtree.views.detail.subject import RunOrSession
 from runtree.views.rendering import render
 
 
-class Changes(Panel):
+class ChangesPanel(Panel):
     name = "changes"
     tab_number = 6
     shows_sessions = True
 
-    _board: Board
+    _board: ChangesBoard
 
     def __init__(self, state: State) -> None:
         super().__init__(state)
@@ -48,7 +48,9 @@ class Changes(Panel):
                 self.page.replace("view", render("common/blank.html", text="Reading the edits…"))
             self._html = ""
             changes = await changes_of(self.state.database, subject.family)
-            self._board = Board(subject, changes, self._board.unfolded if is_same else Unfolded.at_first(changes))
+            self._board = ChangesBoard(
+                subject, changes, self._board.unfolded if is_same else Unfolded.at_first(changes)
+            )
             self._selected = self.state.selected
         named = subject.hrefs.address.file
         at = self._board.open(named) if named != self._file else None

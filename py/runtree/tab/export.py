@@ -17,7 +17,7 @@ from runtree.tab.feature import Feature
 from runtree.tab.state import State
 from runtree.views.common.figures import counted
 from runtree.views.export import dialog
-from runtree.views.export.dialog import DESTINATIONS, SEND, ExportProgress, ExportState, Scope
+from runtree.views.export.dialog import DESTINATIONS, SEND, ExportProgress, ExportScope, ExportState
 from runtree.views.export.targets import Options
 
 
@@ -32,10 +32,10 @@ class Exports(Feature):
     def __init__(self, state: State) -> None:
         super().__init__(state)
         self._selection = state.use(Selection)
-        self._scope, self._target = Scope.RUN, next(iter(DESTINATIONS.values()))
+        self._scope, self._target = ExportScope.RUN, next(iter(DESTINATIONS.values()))
         self._chosen: dict[str, bool] = {}  # only what the user has set, so that each target keeps its own defaults
         self._url = ""
-        self._course: ExportState | None = None
+        self._export: ExportState | None = None
         self._job: Started[ExportProgress] | None = None
         self._question: asyncio.Future[bool] | None = None
         self.page.handle(
@@ -55,52 +55,52 @@ class Exports(Feature):
 
     @property
     def _is_working(self) -> bool:
-        return self._course is not None and not self._course.is_over
+        return self._export is not None and not self._export.is_over
 
     async def _offer(self, *_: Any) -> None:
         if not (subject := self._selection.subject):
             return
         self.state.jobs.wake()
         run = self._run = subject.family.runs[0]
-        scopes = {Scope.RUN: "1 run"} if subject.run or run.session is None else {}
+        scopes = {ExportScope.RUN: "1 run"} if subject.run or run.session is None else {}
         if subject.run and (size := len(subject.family.runs)) > 1:
-            scopes[Scope.FAMILY] = counted(size, "run") + ("" if subject.is_whole else " or more")
-        self._scope = next(reversed(scopes), Scope.SESSION)
+            scopes[ExportScope.FAMILY] = counted(size, "run") + ("" if subject.is_whole else " or more")
+        self._scope = next(reversed(scopes), ExportScope.SESSION)
         if run.session is not None:
-            scopes[Scope.SESSION] = counted(await self.state.stored.count_session(keys.token(run.session)), "run")
-        self._chosen, self._course = {}, None
+            scopes[ExportScope.SESSION] = counted(await self.state.stored.count_session(keys.token(run.session)), "run")
+        self._chosen, self._export = {}, None
         self.page.show_dialog(dialog.draw(scopes, self._scope, self._target, self._url))
         self._draw_choices()
 
     def _changed(self, field: Any, _: Any) -> None:
         if field.name == "scope":
-            self._scope = Scope(field.value)
+            self._scope = ExportScope(field.value)
         elif field.name == "target":
             self._target = DESTINATIONS[field.value]
         else:
             self._chosen[field.name] = field.checked
-        self._course = None
+        self._export = None
         self._draw_choices()
 
     def _go(self) -> Awaitable[None] | None:
         if self._is_working:
             self._cancel()
             return None
-        course = self._course = ExportState(options=self._options)
-        key, scope, options = self._run.key, self._scope, course.options
+        export = self._export = ExportState(options=self._options)
+        key, scope, options = self._run.key, self._scope, export.options
         if self._target is not SEND:
-            return self._save(course, Export(key, scope, options, self._target.name))
+            return self._save(export, Export(key, scope, options, self._target.name))
         try:
             endpoint = Endpoint.parse(self.page["export-url"].value, self.page["export-headers"].value.splitlines())
             endpoint.check_for_browser()
         except EndpointError as error:
-            self._end(course, error=f"Not sent: {error}.")
+            self._end(export, error=f"Not sent: {error}.")
             return None
         self._url = self.page["export-url"].value
         # Browsers allow this question only while the click lasts, so it is asked before anything is awaited.
         permission = self._ask_permission(endpoint, options)
         request = Send(key, scope, options, endpoint.url, dict(endpoint.headers), self.page["export-encoding"].value)
-        return self._send(course, request, permission)
+        return self._send(export, request, permission)
 
     def _ask_permission(self, endpoint: Endpoint, options: Options) -> Awaitable[bool]:
         window = self.page.window
@@ -113,35 +113,35 @@ class Exports(Feature):
         answer: Awaitable[bool] = window.chrome.permissions.request(wanted)
         return answer
 
-    async def _save(self, course: ExportState, request: Export) -> None:
-        file = await self._work(request, course)
-        if not course.is_over:
-            self.page.save(course.file_name, file)
-            self._end(course, size=file.size)
+    async def _save(self, export: ExportState, request: Export) -> None:
+        file = await self._work(request, export)
+        if not export.is_over:
+            self.page.save(export.file_name, file)
+            self._end(export, size=file.size)
 
-    async def _send(self, course: ExportState, request: Send, permission: Awaitable[bool]) -> None:
-        course.stage = "Waiting for your permission"
-        self._draw_course()
+    async def _send(self, export: ExportState, request: Send, permission: Awaitable[bool]) -> None:
+        export.stage = "Waiting for your permission"
+        self._draw_progress()
         # The browser's prompt cannot be taken back, but cancelling ends our wait for its answer.
         self._question = asyncio.shield(permission)
         with suppress(asyncio.CancelledError):
             if not await self._question:
-                self._end(course, error="Not sent: the browser was not allowed to reach this host with this data.")
-        await self._work(request, course)
-        self._end(course)
+                self._end(export, error="Not sent: the browser was not allowed to reach this host with this data.")
+        await self._work(request, export)
+        self._end(export)
 
-    async def _work(self, request: Export | Send, course: ExportState) -> Any:
+    async def _work(self, request: Export | Send, export: ExportState) -> Any:
         """Runs the job and shows its progress until the export is over. Returns what the job attached, if anything."""
         attached = None
 
         def hear(progress: ExportProgress, attachment: Any = None) -> None:
             nonlocal attached
             attached = attachment or attached
-            if not course.is_over:
-                course.hear(progress)
-                self._draw_course()
+            if not export.is_over:
+                export.hear(progress)
+                self._draw_progress()
 
-        if course.is_over:
+        if export.is_over:
             return None
         hear(ExportProgress())
         self._job = self.state.jobs.start(request, on_progress=hear)
@@ -149,25 +149,25 @@ class Exports(Feature):
             if result := await self._job.result:
                 hear(result)
         except StoreError as error:
-            self._end(course, error=str(error))
+            self._end(export, error=str(error))
         except RuntimeError as error:
-            self._end(course, error=f"Something went wrong. {str(error).strip().splitlines()[-1]}")
+            self._end(export, error=f"Something went wrong. {str(error).strip().splitlines()[-1]}")
             raise
         return attached
 
     def _cancel(self) -> None:
         """Cancels the export, and says so at once, though the worker may be deep in one large run."""
-        if self._course:
-            self._end(self._course, is_cancelled=True)
+        if self._export:
+            self._end(self._export, is_cancelled=True)
         if self._question:
             self._question.cancel()
         if self._job:
             self._job.cancel()
 
-    def _end(self, course: ExportState, **outcome: object) -> None:
-        if not course.is_over:
-            vars(course).update(outcome, is_over=True)
-            self._draw_course()
+    def _end(self, export: ExportState, **outcome: object) -> None:
+        if not export.is_over:
+            vars(export).update(outcome, is_over=True)
+            self._draw_progress()
 
     def _closed(self, element: Any, _: Any) -> None:
         """Cancels the export when the dialog closes, and empties the dialog, whose fields Escape would leave behind."""
@@ -180,16 +180,17 @@ class Exports(Feature):
     def _draw_choices(self) -> None:
         self.page["export-endpoint"].hidden = self._target is not SEND
         self.page.paint("export-options", dialog.draw_options(self._target, self._options))
-        self._draw_course()
+        self._draw_progress()
 
-    def _draw_course(self) -> None:
+    def _draw_progress(self) -> None:
         page = self.page
         if not page["export-form"]:
             return
         if self._is_working and page["export-form"].contains(page.document.activeElement):
             page["export-go"].focus()
         page["export-form"].disabled = self._is_working
-        page["export-go"].textContent = "Cancel" if self._is_working else "Send" if self._target is SEND else "Download"
-        page.replace("export-course", dialog.draw_course(self._course) if self._course else "")
-        if self._course:
+        verb = "Send" if self._target is SEND else "Download"
+        page["export-go"].textContent = "Cancel" if self._is_working else verb
+        page.replace("export-course", dialog.draw_progress(self._export) if self._export else "")
+        if self._export:
             page["dialog"].scrollTop = page["dialog"].scrollHeight

@@ -9,7 +9,7 @@ from runtree.tab.state import State
 from runtree.views import inspector
 from runtree.views.common import blocks
 from runtree.views.detail.subject import RunOrSession, find_event
-from runtree.views.inspector import Inspected, Located
+from runtree.views.inspector import Inspected, RunEvent
 from runtree.views.rendering import render
 
 
@@ -47,11 +47,11 @@ class Inspector:
             scroll_into_sight(pane, pane.querySelector("[data-found] mark"))
         self._recalls = recalls
 
-    async def _locate(self, subject: RunOrSession) -> Located | None:
+    async def _locate(self, subject: RunOrSession) -> RunEvent | None:
         place = subject.selection
         run = place and subject.family.by_key.get(place.run)
         event = place and run and find_event(await self._state.outlines.of(run), place.event)
-        return Located(run, event) if run and event else None
+        return RunEvent(run, event) if run and event else None
 
     async def _read(self, subject: RunOrSession, run: Run, event: Event) -> Inspected:
         outlines = self._state.outlines
@@ -61,7 +61,7 @@ class Inspector:
         follows = await self._history_parent(subject, run, event)
         return Inspected(run, event, span_parent, follows, content(run, event, records), records)
 
-    async def _history_parent(self, subject: RunOrSession, run: Run, event: Event) -> Located | None:
+    async def _history_parent(self, subject: RunOrSession, run: Run, event: Event) -> RunEvent | None:
         if event.history_parent is None:
             return None
         session = map(self._state.catalog.runs.__getitem__, subject.group.keys)
@@ -70,7 +70,7 @@ class Inspector:
         ]
         for holder in (run, *earlier):
             if parent := find_event(await self._state.outlines.of(holder), event.history_parent):
-                return Located(holder, parent)
+                return RunEvent(holder, parent)
         return None
 
     async def _copy(self, button: Any, _: Any) -> None:

@@ -7,44 +7,44 @@ from runtree.store.indexeddb import LET_GO, IndexedDatabase
 from runtree.tab.annotations.clips import Clips
 from runtree.tab.annotations.editing import Annotating
 from runtree.tab.backup import Backup
-from runtree.tab.changes import Changes
+from runtree.tab.changes import ChangesPanel
 from runtree.tab.common.locale import adopt_locale
 from runtree.tab.common.page import Page
 from runtree.tab.common.sorting import Sorting
 from runtree.tab.common.splitters import Splitters
 from runtree.tab.companion import Companion
 from runtree.tab.compare.menu import CompareMenu
-from runtree.tab.compare.panel import Compare
+from runtree.tab.compare.panel import ComparePanel
 from runtree.tab.detail.pane import Detail
 from runtree.tab.export import Exports
 from runtree.tab.feature import Feature
 from runtree.tab.filters import FilterBar
 from runtree.tab.following.rounds import Following
-from runtree.tab.history.panel import History
+from runtree.tab.history.panel import HistoryPanel
 from runtree.tab.importing.dropping import Dropping
 from runtree.tab.importing.imports import Imports
 from runtree.tab.keys import Keys
-from runtree.tab.outline import Outline
+from runtree.tab.outline import OutlinePanel
 from runtree.tab.overview.pane import OverviewPane
 from runtree.tab.search.box import Search
 from runtree.tab.search.finder import Finder
 from runtree.tab.state import State
-from runtree.tab.statistics import Statistics
+from runtree.tab.statistics import StatisticsPanel
 from runtree.tab.storage.deletion import Deletion
 from runtree.tab.storage.upkeep import Upkeep
 from runtree.tab.storage.usage import StorageUsage
-from runtree.tab.timeline import Timeline
-from runtree.tab.trajectory import Trajectory
+from runtree.tab.timeline import TimelinePanel
+from runtree.tab.trajectory import TrajectoryPanel
 from runtree.tab.tree.pane import TreePane
 from runtree.tab.variants import VariantsPane
 
 FEATURES: list[type[Feature]] = [
     Annotating,
     Backup,
-    Changes,
+    ChangesPanel,
     Clips,
     Companion,
-    Compare,
+    ComparePanel,
     CompareMenu,
     Deletion,
     Detail,
@@ -53,18 +53,18 @@ FEATURES: list[type[Feature]] = [
     FilterBar,
     Finder,
     Following,
-    History,
+    HistoryPanel,
     Imports,
     Keys,
-    Outline,
+    OutlinePanel,
     OverviewPane,
     Search,
     Sorting,
     Splitters,
-    Statistics,
+    StatisticsPanel,
     StorageUsage,
-    Timeline,
-    Trajectory,
+    TimelinePanel,
+    TrajectoryPanel,
     TreePane,
     Upkeep,
     VariantsPane,

@@ -18,7 +18,7 @@ from runtree.views.outline.table import table
 TURNS_AT_ONCE = 100
 
 
-class Outline(Panel):
+class OutlinePanel(Panel):
     name = "outline"
     tab_number = 1
     shows_runs = False

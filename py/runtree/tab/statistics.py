@@ -21,7 +21,7 @@ RUNS_AT_ONCE = 5000
 
 
 @dataclass
-class Counted:
+class ScopeTotals:
     basis: tuple[object, ...]
     family: Family
     is_whole: bool
@@ -29,7 +29,7 @@ class Counted:
     measures: Measures | None = None
 
 
-class Statistics(Panel):
+class StatisticsPanel(Panel):
     name = "statistics"
     tab_number = 4
     shows_sessions = True
@@ -38,7 +38,7 @@ class Statistics(Panel):
     def __init__(self, state: State) -> None:
         super().__init__(state)
         self._most_runs = RUNS_AT_ONCE
-        self._counted: Counted | None = None
+        self._counted: ScopeTotals | None = None
         self._drawn: object = None
         self._scope: Scope | None = None
         self.page.handle({"count-more": self._count_more})
@@ -67,7 +67,7 @@ class Statistics(Panel):
         self.page.paint("statistics-charts", statistics.charts(counted.measures, counted.spending, hrefs, orders))
         self._drawn = counted.basis, hrefs.address, orders
 
-    async def _count(self, subject: RunOrSession, scope: Scope) -> Counted:
+    async def _count(self, subject: RunOrSession, scope: Scope) -> ScopeTotals:
         """Adds up the runs in scope. The result is kept until the store, the scope or what it covers changes."""
         state = self.state
         covers = {Scope.RUN: state.selected, Scope.SESSION: subject.group.id, Scope.FILTER: self._most_runs}
@@ -79,7 +79,7 @@ class Statistics(Panel):
             spending = spending_of(family, state.selected if scope is Scope.RUN else None, relatives)
             # A write elsewhere in the store is no reason to go through every event again.
             kept = self._counted.measures if self._counted and self._counted.family.runs == family.runs else None
-            self._counted = Counted(basis, family, is_whole, spending, kept)
+            self._counted = ScopeTotals(basis, family, is_whole, spending, kept)
         return self._counted
 
     async def _family(self, subject: RunOrSession, scope: Scope) -> tuple[Family, bool]:

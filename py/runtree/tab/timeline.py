@@ -21,7 +21,7 @@ ZOOM_STEP = 2
 SETTLE_SECONDS = 0.12
 
 
-class Timeline(Panel):
+class TimelinePanel(Panel):
     name = "timeline"
     tab_number = 2
     shows_sessions = True

@@ -14,7 +14,7 @@ from runtree.views.trajectory import ROW_HEIGHT, Steps
 _SIDEWAYS = {"ArrowLeft": -1, "ArrowRight": 1}
 
 
-class Trajectory(Panel):
+class TrajectoryPanel(Panel):
     name = "trajectory"
     tab_number = 3
     keys = (("← →", "Trajectory: go through a step’s calls"),)

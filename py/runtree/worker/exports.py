@@ -13,7 +13,7 @@ from runtree.store.database import Database, StoreError
 from runtree.store.reading import each_full_run, full_runs, lineage_of
 from runtree.store.runs import Runs
 from runtree.views.export.clip import clip
-from runtree.views.export.dialog import ExportProgress, Scope
+from runtree.views.export.dialog import ExportProgress, ExportScope
 from runtree.views.export.preparation import file_name, notices, prepare
 from runtree.views.export.targets import TARGETS
 from runtree.worker.job import Job
@@ -41,7 +41,7 @@ async def export(request: Export, job: Job[ExportProgress]) -> ExportProgress:
         await job.pause(progress.at("Writing"))
     parts.push(as_array(scope, waiting))
     job.deliver(progress.at("Writing"), scope.Blob.new(parts))
-    named = runs[0].run.session if request.scope is Scope.SESSION else runs[0].run.id
+    named = runs[0].run.session if request.scope is ExportScope.SESSION else runs[0].run.id
     progress.file_name = file_name(named, target, options)
     return progress
 
@@ -95,10 +95,10 @@ async def _chosen(request: Export | Send, database: Database) -> list[Run]:
     """The runs in a request's scope. They come from the store, so it does not matter how much the page has loaded."""
     stored, scope = Runs(database), request.scope
     run = await _stored(database, request.key)
-    if scope is Scope.RUN or run.session is None:
+    if scope is ExportScope.RUN or run.session is None:
         return [run]
     session = await stored.of_session(run.session)
-    if scope is Scope.SESSION:
+    if scope is ExportScope.SESSION:
         return session
     family = {node.key for node in (await lineage_of(database, session)).family(run.key)}
     return [each for each in session if each.key in family]

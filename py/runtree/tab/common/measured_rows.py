@@ -16,7 +16,7 @@ GLANCE_PIXELS = 20
 MOST_PASSES = 6
 
 
-class Anchor(NamedTuple):
+class ScrollAnchor(NamedTuple):
     """A row that is to stay where it is, whatever happens to the heights around it."""
 
     at: int = 0
@@ -42,7 +42,7 @@ class MeasuredRows:
         """The element that scrolls, or a falsy value once another view has taken its place."""
         return self._page[f"{self._name}-scroller"]
 
-    def lay_out(self, guesses: list[float], anchor: Anchor) -> None:
+    def lay_out(self, guesses: list[float], anchor: ScrollAnchor) -> None:
         """Starts again with other rows, given a guess at each one's height."""
         self._heights, self._offsets = guesses, [0, *accumulate(guesses)]
         self._fill(range(self.drawn.start, min(self.drawn.stop, len(guesses))))
@@ -52,18 +52,18 @@ class MeasuredRows:
         top = self.scroller.scrollTop
         return self._between(top - margin, top + self.scroller.clientHeight + margin)
 
-    def anchor(self, at: int) -> Anchor:
-        return Anchor(at, self._offsets[at] - self.scroller.scrollTop)
+    def anchor(self, at: int) -> ScrollAnchor:
+        return ScrollAnchor(at, self._offsets[at] - self.scroller.scrollTop)
 
-    def revealing(self, at: int) -> Anchor:
+    def revealing(self, at: int) -> ScrollAnchor:
         """An anchor that moves a row just into sight, or to near the top if it was far away."""
         room, height, below_top = self.scroller.clientHeight, self._heights[at], self.anchor(at).below_top
         spare = max(room - height, 0)
         if at not in self.in_sight(room / 4):
-            return Anchor(at, spare / 3)
-        return Anchor(at, min(max(below_top, 0), spare))
+            return ScrollAnchor(at, spare / 3)
+        return ScrollAnchor(at, min(max(below_top, 0), spare))
 
-    def holding(self, at: int) -> Anchor:
+    def holding(self, at: int) -> ScrollAnchor:
         """An anchor that leaves a row where it is if any of it can be seen, and otherwise reveals it."""
         return self.anchor(at) if at in self.in_sight(-GLANCE_PIXELS) else self.revealing(at)
 
@@ -76,7 +76,7 @@ class MeasuredRows:
         self.redraw()
         return True
 
-    def redraw(self, changed: Collection[int] = (), anchor: Anchor | None = None) -> None:
+    def redraw(self, changed: Collection[int] = (), anchor: ScrollAnchor | None = None) -> None:
         scroller, box = self.scroller, self._page[f"{self._name}-rows"]
         fresh = {at: html for at in changed if at in self._html and (html := self._draw(at)) != self._html[at]}
         at, below_top = anchor or self._steadiest(fresh)
@@ -105,11 +105,11 @@ class MeasuredRows:
             self._heights[self.drawn.start : self.drawn.stop] = heights
             self._offsets = [0, *accumulate(self._heights)]
 
-    def _steadiest(self, changing: Collection[int]) -> Anchor:
+    def _steadiest(self, changing: Collection[int]) -> ScrollAnchor:
         """The first row in sight that the reader has already seen as it will stay."""
         in_sight = self.in_sight()
         if not in_sight or not self.scroller.scrollTop:
-            return Anchor()
+            return ScrollAnchor()
         return self.anchor(next((at for at in in_sight if at in self._html and at not in changing), in_sight[0]))
 
     def _top(self, at: int, below_top: float, room: float) -> float:

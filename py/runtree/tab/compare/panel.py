@@ -17,7 +17,7 @@ from runtree.tab.state import State
 from runtree.views.address import Hrefs
 from runtree.views.compare import page as view
 from runtree.views.compare import wording
-from runtree.views.compare.board import Board
+from runtree.views.compare.board import ComparisonBoard
 from runtree.views.detail.subject import RunOrSession
 
 DIRECTIONS = {"n": 1, "p": -1}
@@ -25,7 +25,7 @@ DIRECTIONS = {"n": 1, "p": -1}
 EDGE = 200
 
 
-class Compare(Panel):
+class ComparePanel(Panel):
     name = "compare"
     tab_number = None
     has_inspector = False
@@ -35,7 +35,7 @@ class Compare(Panel):
 
     def __init__(self, state: State) -> None:
         super().__init__(state)
-        self._board: Board | None = None
+        self._board: ComparisonBoard | None = None
         self._request: object = None
         self._selection: Place | None = None
         self._opened, self._opened_for = Markup(), object()
@@ -108,7 +108,7 @@ class Compare(Panel):
             return
         self._setup_fault = ""
         setups = [await self._setup(each) for each in (subject.family, family)]
-        self._board = Board(compare(subject.family, family, setups))
+        self._board = ComparisonBoard(compare(subject.family, family, setups))
         if earlier and earlier.comparison.b.runs[0].key == other.key:
             self._board.resume(earlier)
         else:
@@ -124,7 +124,7 @@ class Compare(Panel):
             self._setup_fault = str(error)
             return Setup()
 
-    async def _read_open_row(self, board: Board) -> None:
+    async def _read_open_row(self, board: ComparisonBoard) -> None:
         """Reads and draws the content of the open row. A comparison reads no other row's."""
         position, calls = board.position, board.calls
         wanted = board, position, calls, self._hrefs.address.unselected()
@@ -147,11 +147,11 @@ class Compare(Panel):
         found = await self.state.outlines.bodies.contents(step.run, events) if step else []
         return {event.id: blocks for event, blocks in zip(events, found, strict=True)}
 
-    def _paint(self, board: Board) -> None:
+    def _paint(self, board: ComparisonBoard) -> None:
         drawn = view.draw(board, self._hrefs, self._opened, has_gaps=self._has_gaps, setup_fault=self._setup_fault)
         self.page.paint("view", drawn)
 
-    def _reveal(self, board: Board) -> None:
+    def _reveal(self, board: ComparisonBoard) -> None:
         pair, scroller = self.page[f"compare-pair-{board.position}"], self.page["compare-scroller"]
         if pair and self._should_reveal:
             head, before = scroller.firstElementChild, pair.previousElementSibling

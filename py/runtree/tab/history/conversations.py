@@ -11,7 +11,7 @@ from runtree.model import Event, Kind, Lineage, Run
 from runtree.tab.detail.selection import session_family
 from runtree.tab.state import State
 from runtree.views.detail.subject import RunOrSession, find_event
-from runtree.views.history.reading import Body, Reading
+from runtree.views.history.board import Body, HistoryBoard
 
 MOST_BODIES = 400
 MOST_SHARES = 3
@@ -28,31 +28,31 @@ class Conversations:
         family = await self._session_of(run) if run and run.branch_point is not None else subject.family
         return forks_between(family.runs)
 
-    async def conversation(self, reading: Reading) -> Conversation:
-        subject, family = reading.subject, reading.subject.family
+    async def conversation(self, board: HistoryBoard) -> Conversation:
+        subject, family = board.subject, board.subject.family
         if subject.run:
             tops = [subject.run]
         else:
             roots = [run for run in family.runs if family.forest.nodes[run.key].state is not Lineage.ATTACHED]
-            tops = branch_through(roots, reading.branch)
-            opened = [family.by_key[key] for key, event in reading.toggled if event is None and key in family.by_key]
-            openers = filter(None, (reading.forks[run.key].opener for run in tops if run.key in reading.forks))
-            reading.outlines |= (await self._outlines.family([*openers, *tops, *opened], family.forest)).outlines
+            tops = branch_through(roots, board.branch)
+            opened = [family.by_key[key] for key, event in board.toggled if event is None and key in family.by_key]
+            openers = filter(None, (board.forks[run.key].opener for run in tops if run.key in board.forks))
+            board.outlines |= (await self._outlines.family([*openers, *tops, *opened], family.forest)).outlines
         return Conversation(
             family,
             tops,
-            reading.outlines,
-            reading.forks,
-            reading.toggled,
+            board.outlines,
+            board.forks,
+            board.toggled,
             subject.selection,
             with_headings=subject.run is None,
-            with_background=reading.with_background,
+            with_background=board.with_background,
         )
 
-    async def read_outlines(self, reading: Reading, runs: Iterable[Run]) -> None:
+    async def read_outlines(self, board: HistoryBoard, runs: Iterable[Run]) -> None:
         """Reads the outlines of runs that lay beyond the bound on what is read at once."""
         for run in runs:
-            reading.outlines[run.key] = await self._outlines.of(run)
+            board.outlines[run.key] = await self._outlines.of(run)
 
     async def context(self, run: Run, event: Event) -> Context:
         session = await self._session_of(run) if run.follows or run.branch_point is not None else None
@@ -65,23 +65,23 @@ class Conversations:
         event = run and find_event(await self._outlines.of(run), place.event)
         return await self.context(run, event) if run and event else None
 
-    async def read_bodies(self, reading: Reading, rows: Iterable[int]) -> None:
+    async def read_bodies(self, board: HistoryBoard, rows: Iterable[int]) -> None:
         wanted: dict[str, list[tuple[Run, Event, bool]]] = defaultdict(list)
         for at in rows:
-            turn, event = reading.rows[at]
+            turn, event = board.rows[at]
             if isinstance(event, Event):
-                wanted[turn.run.key].append((turn.run, event, bool(reading.is_open(at))))
+                wanted[turn.run.key].append((turn.run, event, bool(board.is_open(at))))
         for key, group in wanted.items():
             contents = await self._outlines.bodies.contents(group[0][0], [event for _, event, _ in group])
             for (run, event, is_open), content in zip(group, contents, strict=True):
-                shares = await self._shares(reading.children(run, event)) if is_open else None
+                shares = await self._shares(board.children(run, event)) if is_open else None
                 context = await self.context(run, event) if event.kind is Kind.COMPACTION else None
-                reading.bodies[Place(key, event.id)] = Body(event, content, shares, context)
+                board.bodies[Place(key, event.id)] = Body(event, content, shares, context)
 
-    def forget_bodies(self, reading: Reading, drawn: Iterable[int]) -> None:
-        if len(reading.bodies) > MOST_BODIES:
-            needed = set(map(reading.place, drawn))
-            reading.bodies = {place: body for place, body in reading.bodies.items() if place in needed}
+    def forget_bodies(self, board: HistoryBoard, drawn: Iterable[int]) -> None:
+        if len(board.bodies) > MOST_BODIES:
+            needed = set(map(board.place, drawn))
+            board.bodies = {place: body for place, body in board.bodies.items() if place in needed}
 
     async def _shares(self, children: Sequence[Run]) -> list[Share]:
         return [

@@ -87,7 +87,8 @@ class Finder(Feature):
             if not number:
                 self.state.go(self.state.address.but(find=text), replace=True)
             total = figures.number(len(places)) + ("+" if positions.keys() - family.outlines.keys() else "")
-            self.page["find-count"].textContent = f"{number} of {total}" if number else "No match" if text else ""
+            count = f"{number} of {total}" if number else "No match"
+            self.page["find-count"].textContent = count if text else ""
             self._found_in = self.state.selected
 
     async def _with_outlines(self, subject: RunOrSession, runs: Sequence[Run]) -> Family:

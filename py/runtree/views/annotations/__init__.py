@@ -16,7 +16,7 @@ from runtree.views.detail.subject import RunOrSession
 from runtree.views.rendering import render
 
 
-class Note(NamedTuple):
+class ListedNote(NamedTuple):
     where: str  # empty for that of the subject itself
     text: str
     href: Address | None = None
@@ -31,17 +31,17 @@ def original_title(subject: RunOrSession) -> str:
     return (not subject.run and original_session_title(runs)) or names.original_title(runs[0])
 
 
-def notes_in(subject: RunOrSession) -> list[Note]:
+def notes_in(subject: RunOrSession) -> list[ListedNote]:
     """The notes to list: the subject's own, those on the runs and events in it, and last that of a run's session."""
-    notes = [Note("", of_subject(subject).note)]
+    notes = [ListedNote("", of_subject(subject).note)]
     for run in subject.family.runs:
         is_subject = subject.run is not None and run.key == subject.run.key
         if run.annotations.own.note and not is_subject:
-            notes.append(Note(names.run_title(run), run.annotations.own.note, subject.hrefs.run(run)))
+            notes.append(ListedNote(names.run_title(run), run.annotations.own.note, subject.hrefs.run(run)))
         if run.annotations.events:
             notes += _on_events(subject, run, "" if is_subject else names.run_title(run))
     if subject.run:
-        notes.append(Note("Session", subject.run.annotations.session.note, subject.hrefs.session(subject.group)))
+        notes.append(ListedNote("Session", subject.run.annotations.session.note, subject.hrefs.session(subject.group)))
     return [note for note in notes if note.text]
 
 
@@ -67,14 +67,14 @@ def loss(entries: Sequence[StoredAnnotation]) -> str:
     return f"What you wrote goes too: {listed}. Only a backup brings that back."
 
 
-def _on_events(subject: RunOrSession, run: Run, title: str) -> list[Note]:
+def _on_events(subject: RunOrSession, run: Run, title: str) -> list[ListedNote]:
     """The notes on a run's events, in their order. One whose event is not in the outline comes last."""
     texts, outline = run.annotations.events, subject.family.outlines.get(run.key)
     events: dict[str, Event | None] = {event.id: event for event in outline or () if event.id in texts}
     events |= {event_id: None for event_id in texts if event_id not in events}
     missing = "An event" if outline is None or subject.is_opening else "An event that is gone"
     return [
-        Note(
+        ListedNote(
             " › ".join(filter(None, (title, names.event_in_step(event) if event else missing))),
             texts[event_id],
             subject.hrefs.place(Place(run.key, event_id)),

@@ -16,7 +16,7 @@ from runtree.analysis.sessions import summarise
 from runtree.model import Run, Status
 from runtree.views.address import Address
 from runtree.views.changes import wording
-from runtree.views.changes.diffs import Piece, first_rows, pieces_of
+from runtree.views.changes.diffs import DiffHunk, first_rows, pieces_of
 from runtree.views.detail.subject import RunOrSession
 from runtree.views.rendering import render
 
@@ -43,11 +43,13 @@ class Unfolded:
 
 
 @dataclass
-class Board:
+class ChangesBoard:
+    """The Changes view of one run or session, which draws itself."""
+
     subject: RunOrSession
     changes: Changes
     unfolded: Unfolded
-    _pieces: dict[str, list[Piece]] = field(default_factory=dict)
+    _pieces: dict[str, list[DiffHunk]] = field(default_factory=dict)
 
     def draw(self) -> Markup:
         part = "commands" if self.subject.hrefs.address.scope == COMMANDS else "files"
@@ -61,7 +63,7 @@ class Board:
             self.unfolded.items = max(self.unfolded.items, at + 1)
         return at
 
-    def diff(self, file: ChangedFile) -> tuple[list[Piece], int]:
+    def diff(self, file: ChangedFile) -> tuple[list[DiffHunk], int]:
         if file.path not in self._pieces:
             self._pieces[file.path] = pieces_of(file)
         return first_rows(self._pieces[file.path], self.unfolded.rows[file.path])

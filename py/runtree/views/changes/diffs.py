@@ -20,7 +20,7 @@ class DiffLine(NamedTuple):
     note: str
 
 
-class Piece(NamedTuple):
+class DiffHunk(NamedTuple):
     """A hunk, under the edits that made it."""
 
     heading: str
@@ -28,14 +28,14 @@ class Piece(NamedTuple):
     rows: list[DiffLine]
 
 
-def pieces_of(file: ChangedFile) -> list[Piece]:
+def pieces_of(file: ChangedFile) -> list[DiffHunk]:
     if file.is_exact:
         found = [_piece(section, edits) for section, edits in zip(file.net, makers(file), strict=True)]
-        return found or [Piece("The file is empty", file.edits, [])]
+        return found or [DiffHunk("The file is empty", file.edits, [])]
     return [piece for number, edit in enumerate(file.edits, 1) for piece in _of_edit(edit, f"Edit {number}")]
 
 
-def first_rows(pieces: Sequence[Piece], most: int) -> tuple[list[Piece], int]:
+def first_rows(pieces: Sequence[DiffHunk], most: int) -> tuple[list[DiffHunk], int]:
     """The pieces cut to `most` rows in all, and how many rows that leaves out."""
     shown, room = [], most
     for piece in pieces:
@@ -45,7 +45,7 @@ def first_rows(pieces: Sequence[Piece], most: int) -> tuple[list[Piece], int]:
     return shown, max(-room, 0)
 
 
-def _of_edit(edit: Edit, name: str) -> Iterator[Piece]:
+def _of_edit(edit: Edit, name: str) -> Iterator[DiffHunk]:
     facts = {
         "deletes the file": edit.after is NoText.ABSENT,
         "moves the file": edit.change.moved_to,
@@ -59,9 +59,9 @@ def _of_edit(edit: Edit, name: str) -> Iterator[Piece]:
         yield piece._replace(heading=f"{label} {piece.heading}")
 
 
-def _piece(section: Section, edits: Sequence[Edit]) -> Piece:
+def _piece(section: Section, edits: Sequence[Edit]) -> DiffHunk:
     place = "" if section.new_start is None else f"@@ {section.new_start + 1} @@"
-    return Piece(f"{place} {section.heading}".strip(), edits, list(_rows(section)))
+    return DiffHunk(f"{place} {section.heading}".strip(), edits, list(_rows(section)))
 
 
 def _rows(section: Section) -> Iterator[DiffLine]:

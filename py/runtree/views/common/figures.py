@@ -47,7 +47,9 @@ def money(dollars: float | None) -> str:
         return UNKNOWN
     if 0 < dollars < 0.0001:
         return "<$" + number(0.0001, 4)
-    return "$" + number(dollars, 4 if 0 < dollars < 0.01 else 3 if 0 < dollars < 0.1 else 2)
+    if 0 < dollars < 0.01:
+        return "$" + number(dollars, 4)
+    return "$" + number(dollars, 3 if 0 < dollars < 0.1 else 2)
 
 
 def cost(totals: Totals) -> str:
@@ -63,7 +65,9 @@ def percent(share: float | None) -> str:
     """A share as a whole percentage. Only none is 0%, and only all is 100%."""
     if share is None:
         return UNKNOWN
-    return "<1%" if 0 < share < 0.005 else ">99%" if 0.995 <= share < 1 else number(share * 100) + "%"
+    if 0 < share < 0.005:
+        return "<1%"
+    return ">99%" if 0.995 <= share < 1 else number(share * 100) + "%"
 
 
 def duration(ms: float | None) -> str:
@@ -76,7 +80,9 @@ def duration(ms: float | None) -> str:
     minutes, seconds = divmod(round(ms / 1000), 60)
     hours, minutes = divmod(minutes, 60)
     days, hours = divmod(hours, 24)
-    return f"{days}d {hours}h" if days else f"{hours}h {minutes:02}m" if hours else f"{minutes}m {seconds:02}s"
+    if days:
+        return f"{days}d {hours}h"
+    return f"{hours}h {minutes:02}m" if hours else f"{minutes}m {seconds:02}s"
 
 
 def counted(count: int, noun: str, plural: str = "") -> str:

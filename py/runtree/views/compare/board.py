@@ -9,7 +9,9 @@ WINDOW = 32  # rows and folds
 CALLS_PER_PAGE = 4
 
 
-class Board:
+class ComparisonBoard:
+    """A comparison, with the part of it that is open and in view."""
+
     def __init__(self, comparison: Comparison) -> None:
         self.comparison = comparison
         self.position = comparison.stops[0] if comparison.stops else 0  # of the current row
@@ -63,7 +65,7 @@ class Board:
     def slide(self, direction: int) -> None:
         self._move_window(self.first + direction * (WINDOW // 4))
 
-    def resume(self, earlier: "Board") -> None:
+    def resume(self, earlier: "ComparisonBoard") -> None:
         """Restores what was open and in sight in an earlier comparison of the same two runs."""
         self._unfolded = {at for at in earlier._unfolded if at < len(self.comparison.rows)}
         self.items = folded(self.comparison, self._unfolded)

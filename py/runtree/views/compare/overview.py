@@ -10,14 +10,14 @@ FEWEST_ROWS = 12  # a shorter comparison is its own overview
 MOST_MARKS = 60
 
 
-class Mark(NamedTuple):
+class DifferenceMark(NamedTuple):
     left: float
     width: float
     position: int  # of the first row in it that differs
     label: str
 
 
-def marks(comparison: Comparison) -> list[Mark]:
+def marks(comparison: Comparison) -> list[DifferenceMark]:
     rows = comparison.rows
     if len(rows) < FEWEST_ROWS:
         return []
@@ -27,5 +27,5 @@ def marks(comparison: Comparison) -> list[Mark]:
         first, last = positions[0], positions[-1]
         more = f", and {len(positions) - 1} more" if last > first else ""
         label = f"{wording.row_name(rows[first])}: {wording.relation(rows[first])}{more}"
-        found.append(Mark(100 * first / len(rows), 100 * (last + 1 - first) / len(rows), first, label))
+        found.append(DifferenceMark(100 * first / len(rows), 100 * (last + 1 - first) / len(rows), first, label))
     return found

@@ -14,7 +14,7 @@ from runtree.model import Run
 from runtree.views.address import Address, Hrefs
 from runtree.views.common import diff
 from runtree.views.compare import overview, wording
-from runtree.views.compare.board import CALLS_PER_PAGE, Board
+from runtree.views.compare.board import CALLS_PER_PAGE, ComparisonBoard
 from runtree.views.rendering import render
 from runtree.views.variants import wording as variants
 
@@ -31,7 +31,9 @@ def element_id(item: int | Fold) -> str:
     return f"compare-fold-{item.start}" if isinstance(item, Fold) else f"compare-pair-{item}"
 
 
-def draw(board: Board, hrefs: Hrefs, opened: Markup, *, has_gaps: bool = False, setup_fault: str = "") -> Markup:
+def draw(
+    board: ComparisonBoard, hrefs: Hrefs, opened: Markup, *, has_gaps: bool = False, setup_fault: str = ""
+) -> Markup:
     """Draws the comparison.
 
     `opened` is what `open_row` drew, and `has_gaps` means that some descendants could not be loaded.
@@ -57,7 +59,7 @@ def draw(board: Board, hrefs: Hrefs, opened: Markup, *, has_gaps: bool = False, 
     )
 
 
-def open_row(board: Board, hrefs: Hrefs, sections: Sequence[Section]) -> Markup:
+def open_row(board: ComparisonBoard, hrefs: Hrefs, sections: Sequence[Section]) -> Markup:
     row = board.comparison.rows[board.position]
     if board.position == 0 and (setup := setup_section(board.comparison.setup)).passages:
         sections = [setup, *sections]

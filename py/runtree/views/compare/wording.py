@@ -34,21 +34,21 @@ _FORMATS: dict[Unit, Callable[[float | None], str]] = {
 _ENDINGS = {Outcome.OK: "worked", Outcome.FAILED: "failed", Outcome.UNFINISHED: "did not finish"}
 
 
-class Verdict(NamedTuple):
+class Conclusion(NamedTuple):
     headline: str
     reason: str
     caveats: list[str]
     earlier_result: str = ""  # where results differed before the runs parted
 
 
-def verdict(comparison: Comparison) -> Verdict:
+def verdict(comparison: Comparison) -> Conclusion:
     caveats = _caveats(comparison)
     if comparison.differences:
         first = comparison.differences[0]
         reason = _where(comparison, first) + _reason(comparison.rows[first])
         is_earlier = comparison.result_differences and comparison.result_differences[0] < first
         earlier = f"A result already differs at step {comparison.first_result_difference}." if is_earlier else ""
-        return Verdict(f"They part at step {comparison.first_divergence}.", reason, caveats, earlier)
+        return Conclusion(f"They part at step {comparison.first_divergence}.", reason, caveats, earlier)
     a, b = comparison.a.runs[0].status, comparison.b.runs[0].status
     ending = "" if a is b else f"Yet their status differs: {a} in A, {b} in B."
     if comparison.result_differences:
@@ -56,10 +56,10 @@ def verdict(comparison: Comparison) -> Verdict:
         tools = listed([pair.a.deed.tool for pair in comparison.rows[first].calls if pair.a and pair.result_differs])
         headline = f"They made the same tool calls, but a result differs at step {comparison.first_result_difference}."
         reason = f"{_where(comparison, first)}What {tools} returned is not the same. {ending}"
-        return Verdict(headline, reason.strip(), caveats)
+        return Conclusion(headline, reason.strip(), caveats)
     if any(step.calls for row in comparison.rows for step in row.sides):
-        return Verdict("They made the same tool calls, with the same success.", ending, caveats)
-    return Verdict("There are no tool calls to compare.", ending, caveats)
+        return Conclusion("They made the same tool calls, with the same success.", ending, caveats)
+    return Conclusion("There are no tool calls to compare.", ending, caveats)
 
 
 def setup_differences(comparison: Comparison) -> str:
@@ -93,8 +93,10 @@ def step_name(step: Step) -> str:
 
 
 def row_name(row: Row) -> str:
-    if row.stage is not Stage.STEP:
-        return "Outcome" if row.stage is Stage.END else "Subagent" if row.depth else "Task"
+    if row.stage is Stage.END:
+        return "Outcome"
+    if row.stage is Stage.START:
+        return "Subagent" if row.depth else "Task"
     if row.a and row.b and row.a.number != row.b.number:
         return f"{step_name(row.a)} of A, {step_name(row.b).lower()} of B"
     return step_name(row.sides[0])

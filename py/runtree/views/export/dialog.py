@@ -17,7 +17,7 @@ SEND = replace(OTLP, name="send", label="Send to a backend", purpose="Spans to a
 DESTINATIONS = {**TARGETS, SEND.name: SEND}
 
 
-class Scope(StrEnum):
+class ExportScope(StrEnum):
     RUN = "run"
     FAMILY = "family"  # a run and its descendants
     SESSION = "session"
@@ -55,7 +55,7 @@ class ExportState(ExportProgress):
         vars(self).update(vars(progress))
 
 
-def draw(scopes: Mapping[Scope, str], scope: Scope, target: Target, url: str) -> Markup:
+def draw(scopes: Mapping[ExportScope, str], scope: ExportScope, target: Target, url: str) -> Markup:
     """Draws the dialog. `scopes` tells how many runs each one holds."""
     encodings = {PROTOBUF: "Protobuf", JSON: "JSON"}
     values = {"scopes": scopes, "scope": scope, "url": url, "encodings": encodings}
@@ -66,5 +66,5 @@ def draw_options(target: Target, options: Options) -> Markup:
     return render("export/dialog_options.html", target=target, options=options)
 
 
-def draw_course(course: ExportState) -> Markup:
-    return render("export/dialog_progress.html", course=course, delivery=course.delivery)
+def draw_progress(export: ExportState) -> Markup:
+    return render("export/dialog_progress.html", course=export, delivery=export.delivery)

@@ -81,7 +81,7 @@ class Chapter:
 
 
 @dataclass(frozen=True)
-class Section:
+class SessionSection:
     """The exported runs of one session."""
 
     chapters: list[Chapter]
@@ -131,7 +131,7 @@ class Document:
         groups: dict[str, list[Chapter]] = defaultdict(list)
         for number, full in enumerate(runs, 1):
             groups[group_of(full.run)].append(Chapter(number, full))
-        self.sections: Sequence[Section] = [Section(chapters) for chapters in groups.values()]
+        self.sections: Sequence[SessionSection] = [SessionSection(chapters) for chapters in groups.values()]
 
     @property
     def caveat(self) -> str:

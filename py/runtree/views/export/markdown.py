@@ -15,7 +15,7 @@ from runtree.views import findings
 from runtree.views.common import blocks, costs
 from runtree.views.common.figures import cost, counted, duration, moment, number
 from runtree.views.common.names import STATUS_SIGNS, event_in_step, event_name, original_title, run_title, source_name
-from runtree.views.export.document import Chapter, Document, Section
+from runtree.views.export.document import Chapter, Document, SessionSection
 from runtree.views.export.text import encoded, visible
 
 LONGEST_QUOTE = 4000
@@ -99,7 +99,7 @@ def _joined(paragraphs: Iterable[str]) -> bytes:
     return encoded("".join(f"{paragraph}\n\n" for paragraph in paragraphs if paragraph))
 
 
-def _opening(section: Section) -> Iterator[str]:
+def _opening(section: SessionSection) -> Iterator[str]:
     first, (runs, totals, usage_unknown) = section.runs[0], section.summary
     yield f"# {_code(section.title)}"
     session = first.session and f"session {_code(first.session)}"

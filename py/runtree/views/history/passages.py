@@ -27,7 +27,7 @@ BRIEF = Length(1_600, 24)
 AMPLE = Length(4_000, 70)
 
 
-class Passage(NamedTuple):
+class DrawnBlock(NamedTuple):
     html: Markup
     beyond: int = 0  # characters that the shortened form leaves out
 
@@ -43,13 +43,15 @@ def tidied(content: Sequence[Block]) -> list[Block]:
     return found
 
 
-def passage(block: Block, length: Length, *, whole: bool = False) -> Passage:
+def passage(block: Block, length: Length, *, whole: bool = False) -> DrawnBlock:
     if block.part is Part.IMAGE:
-        return Passage(blocks.draw(block))
-    part = Part.PATCH if block.part is Part.EDIT else block.part if block.value is None else Part.NOTE
+        return DrawnBlock(blocks.draw(block))
+    part = block.part if block.value is None else Part.NOTE
+    if block.part is Part.EDIT:
+        part = Part.PATCH
     text = blocks.plain(block)
     short = _shortened(text, length)
-    return Passage(_drawn(part, text) if whole else _remembered(part, short), len(text) - len(short))
+    return DrawnBlock(_drawn(part, text) if whole else _remembered(part, short), len(text) - len(short))
 
 
 def hides(block: Block, length: Length, sought: Sequence[str]) -> bool:
@@ -61,12 +63,12 @@ def in_full(block: Block) -> Markup:
     return _drawn(block.part, blocks.plain(block))
 
 
-def edit(block: Block, *, whole: bool = False) -> Passage:
+def edit(block: Block, *, whole: bool = False) -> DrawnBlock:
     """Draws an opened edit: side by side with its changed words marked, where there are two short texts to compare."""
     if block.part is Part.EDIT and block.before and max(len(block.before), len(block.text)) <= AMPLE.characters:
-        return Passage(side_by_side(block.before, block.text))
+        return DrawnBlock(side_by_side(block.before, block.text))
     if block.part is Part.PATCH and len(block.text) <= AMPLE.characters and (sides := patch_side_by_side(block.text)):
-        return Passage(sides)
+        return DrawnBlock(sides)
     return passage(block, AMPLE, whole=whole)
 
 

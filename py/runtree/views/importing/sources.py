@@ -5,20 +5,20 @@ from typing import NamedTuple
 from runtree.formats import FORMATS
 
 
-class Whereabouts(NamedTuple):
+class AgentFolder(NamedTuple):
     agent: str
     folder: str = ""
     hint: str = ""
 
 
-def whereabouts(system: str) -> list[Whereabouts]:
+def whereabouts(system: str) -> list[AgentFolder]:
     """Each agent's usual folder on this system, and then the formats that have none."""
     folders: dict[str, str] = {}
     for known in FORMATS.values():
         for home in known.location.homes:
             folders.setdefault(home.agent or known.label, _as_typed(home.on(system, {}), system))
-    hinted = [Whereabouts(known.label, hint=known.location.hint) for known in FORMATS.values() if known.location.hint]
-    return [*(Whereabouts(agent, folder) for agent, folder in folders.items()), *hinted]
+    hinted = [AgentFolder(known.label, hint=known.location.hint) for known in FORMATS.values() if known.location.hint]
+    return [*(AgentFolder(agent, folder) for agent, folder in folders.items()), *hinted]
 
 
 def system_of(user_agent: str) -> str:

@@ -25,7 +25,7 @@ REMARKS = {
 }
 
 
-class Located(NamedTuple):
+class RunEvent(NamedTuple):
     run: Run
     event: Event
 
@@ -34,7 +34,7 @@ class Inspected(NamedTuple):
     run: Run
     event: Event
     span_parent: Event | None
-    history_parent: Located | None
+    history_parent: RunEvent | None
     content: Sequence[Block]
     records: Sequence[bytes]
 

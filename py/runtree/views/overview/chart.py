@@ -15,7 +15,7 @@ from runtree.views.overview.question import MEASURES, SPLITS, day_name, iso_date
 from runtree.views.rendering import render
 
 
-class Part(NamedTuple):
+class BarPart(NamedTuple):
     """One project, model or source in a bar or in the legend."""
 
     colour: int | str
@@ -25,11 +25,11 @@ class Part(NamedTuple):
     percent: float = 0
 
 
-class Bar(NamedTuple):
+class DayBar(NamedTuple):
     days: str
     amount: str
     href: Address
-    parts: list[Part]
+    parts: list[BarPart]
 
 
 def draw(found: Answer, by: str, address: Address) -> Markup:
@@ -37,10 +37,10 @@ def draw(found: Answer, by: str, address: Address) -> Markup:
     amount = _money(found) if found.measure == "dollars" else figures.compact
     labels = [_label(each.name, by, found) for each in series]
 
-    def part(at: int, value: float, within: Address, percent: float = 0) -> Part:
+    def part(at: int, value: float, within: Address, percent: float = 0) -> BarPart:
         name = series[at].name
         said = amount(value) if series[at].is_estimate else amount(value).lstrip("~")
-        return Part(at if name else "rest", labels[at], said, within.but(**{by: name}) if name else None, percent)
+        return BarPart(at if name else "rest", labels[at], said, within.but(**{by: name}) if name else None, percent)
 
     stacks = list(zip(*(each.values for each in series), strict=True))
     top = _round_up(max(map(sum, stacks), default=1))
@@ -50,7 +50,7 @@ def draw(found: Answer, by: str, address: Address) -> Markup:
         days = address.but(since=iso_date(first), until=iso_date(last))
         parts = [part(at, value, days, value / top * 100) for at, value in enumerate(values) if value]
         named = " – ".join(map(day_name, dict.fromkeys([first, last]))) if parts else ""
-        bars.append(Bar(named, amount(sum(values)), days, parts))
+        bars.append(DayBar(named, amount(sum(values)), days, parts))
     ticks = dict.fromkeys([first_day, (first_day + last_day) // 2, last_day])
     return render(
         "overview/chart.html",

@@ -18,17 +18,17 @@ from runtree.views.search.marks import marked
 _VIEWS_OF_EVENTS = ("timeline", "trajectory", "history")
 
 
-class Listed(NamedTuple):
+class HitRow(NamedTuple):
     hit: Hit
     run: Run
     href: Address
 
 
-class Session(NamedTuple):
+class SessionHits(NamedTuple):
     title: str
     href: Address
     first: Run
-    hits: list[Listed]
+    hits: list[HitRow]
 
     @property
     def time(self) -> float:
@@ -36,9 +36,9 @@ class Session(NamedTuple):
         return max(each.run.started_at or 0 for each in self.hits)
 
 
-def by_session(hits: Sequence[Hit], runs: Mapping[str, Run], hrefs: Hrefs) -> list[Session]:
+def by_session(hits: Sequence[Hit], runs: Mapping[str, Run], hrefs: Hrefs) -> list[SessionHits]:
     """Groups hits by session, in the order of their best hits. A hit whose run was deleted meanwhile is left out."""
-    sessions: dict[str, Session] = {}
+    sessions: dict[str, SessionHits] = {}
     view = hrefs.address.view if hrefs.address.view in _VIEWS_OF_EVENTS else ""
     for hit in hits:
         if (node := hrefs.forest.nodes.get(hit.run)) is None:
@@ -47,10 +47,10 @@ def by_session(hits: Sequence[Hit], runs: Mapping[str, Run], hrefs: Hrefs) -> li
             group = hrefs.forest.groups[node.group]
             members = [runs[key] for key in group.keys]
             title = session_title(members) or names.run_title(members[0])
-            sessions[node.group] = Session(title, hrefs.session(group), members[0], [])
+            sessions[node.group] = SessionHits(title, hrefs.session(group), members[0], [])
         session, is_of_session = sessions[node.group], hit.event is None and hit.label in SESSION_LABELS
         href = session.href if is_of_session else hrefs.run(hit.run, event=hit.event or "", view=view)
-        session.hits.append(Listed(hit, runs[hit.run], href))
+        session.hits.append(HitRow(hit, runs[hit.run], href))
     return list(sessions.values())
 
 
@@ -59,7 +59,9 @@ def _beside(hit: Hit, query: Query) -> list[str]:
     return query.marked[:1] if hit.match.casefold() == query.text.casefold() else query.marked
 
 
-def draw(query: Query, sessions: Sequence[Session], *, is_searching: bool, is_cut: bool, is_filtered: bool) -> Markup:
+def draw(
+    query: Query, sessions: Sequence[SessionHits], *, is_searching: bool, is_cut: bool, is_filtered: bool
+) -> Markup:
     return render(
         "search/results.html",
         sessions=sessions,

@@ -20,7 +20,7 @@ class Segment(NamedTuple):
     amount: float
 
 
-class Amount(NamedTuple):
+class MarkedCost(NamedTuple):
     """Dollars, and whether they are an estimate or fall short."""
 
     dollars: float | None
@@ -34,11 +34,11 @@ class BarRow(NamedTuple):
     href: Address | None
     bar: Sequence[Segment]
     values: Sequence[float | None]  # one for each figure
-    cost: Amount | None = None
+    cost: MarkedCost | None = None
     detail_href: Address | None = None  # where the detail counts something else than the row leads to
 
 
-class Figure(NamedTuple):
+class RankingColumn(NamedTuple):
     heading: str
     show: Callable[[Any], str]
     hint: str = ""
@@ -49,7 +49,7 @@ class Ranking:
     title: str
     lead: str
     subject: str  # the heading of the names
-    figures: Sequence[Figure]
+    figures: Sequence[RankingColumn]
     rows: Sequence[BarRow]
     by: str  # the heading that it is sorted by at first
     note: str = ""
@@ -82,7 +82,7 @@ def token_bar(usage: Usage) -> list[Segment]:
     return [Segment(colour, amount) for colour, amount in amounts.items() if amount]
 
 
-def _column(at: int, figure: Figure) -> Column[BarRow]:
+def _column(at: int, figure: RankingColumn) -> Column[BarRow]:
     return Column(figure.heading, lambda row: row.values[at], lambda row: figure.show(row.values[at]), hint=figure.hint)
 
 
@@ -99,7 +99,7 @@ def _summed(rows: Sequence[BarRow], noun: str) -> BarRow:
     for colour, amount in (segment for row in rows for segment in row.bar):
         bar[colour] = bar.get(colour, 0) + amount
     costs = [row.cost for row in rows if row.cost]
-    cost = Amount(
+    cost = MarkedCost(
         sum_known(each.dollars for each in costs),
         any(each.is_estimate for each in costs),
         any(each.is_short or each.dollars is None for each in costs),

@@ -8,7 +8,7 @@ from runtree.model import Kind
 from runtree.views.address import Hrefs
 from runtree.views.common import figures
 from runtree.views.common.names import event_name, run_title
-from runtree.views.statistics.bars import Amount, BarRow, Figure, Ranking, Segment
+from runtree.views.statistics.bars import BarRow, MarkedCost, Ranking, RankingColumn, Segment
 from runtree.views.statistics.rankings import detail_of
 
 # The name of each, and its colour in statistics.css.
@@ -19,8 +19,8 @@ ORIGINS = {
     ContextOrigin.INJECTED: ("Injected", "injected"),
     ContextOrigin.PROMPTS: ("Prompts", "prompts"),
 }
-_TOKENS = Figure("Tokens", figures.compact, "Estimated from recorded sizes")
-_READ = Figure("Read", figures.compact, "Tokens, times the calls that read them")
+_TOKENS = RankingColumn("Tokens", figures.compact, "Estimated from recorded sizes")
+_READ = RankingColumn("Read", figures.compact, "Tokens, times the calls that read them")
 _COST = "Its share of the input of the calls that read it"
 
 
@@ -28,11 +28,11 @@ def costliest(load: Load, hrefs: Hrefs) -> Ranking | None:
     rows = []
     for item, calls, read, dollars, is_short in load.costliest:
         href, bar = hrefs.place(Place(item.run.key, item.event.id)), [Segment(ORIGINS[item.origin][1], read)]
-        cost = Amount(dollars, is_short=is_short)
+        cost = MarkedCost(dollars, is_short=is_short)
         rows.append(BarRow(*_named(item, hrefs), href, bar, (item.tokens, calls, read), cost))
     if not rows:
         return None
-    shown, lead = (_TOKENS, Figure("Calls", figures.number), _READ), "size × later calls that read it"
+    shown, lead = (_TOKENS, RankingColumn("Calls", figures.number), _READ), "size × later calls that read it"
     return Ranking("Costliest to carry", lead, "Item", shown, rows, _by(rows), most=MOST_ITEMS, cost_hint=_COST)
 
 
@@ -40,7 +40,9 @@ def by_origin(load: Load) -> Ranking | None:
     rows = []
     for origin, (tokens, read, dollars, is_short) in load.by_origin.items():
         name, colour = ORIGINS[origin]
-        rows.append(BarRow(name, "", None, [Segment(colour, read)], (tokens, read), Amount(dollars, is_short=is_short)))
+        rows.append(
+            BarRow(name, "", None, [Segment(colour, read)], (tokens, read), MarkedCost(dollars, is_short=is_short))
+        )
     if not rows:
         return None
     note = (
@@ -57,12 +59,12 @@ def cache_breaks(load: Load, hrefs: Hrefs) -> Ranking | None:
         detail = event_name(event) + (f" of “{run_title(run)}”" if run.key != hrefs.selected else "")
         cause, bar = cause_of(how, figures), [Segment("written", how.lost)]
         name = cause[0].upper() + cause[1:]
-        rows.append(BarRow(name, detail, hrefs.place(broken.place), bar, (how.missed, how.lost), Amount(how.extra)))
+        rows.append(BarRow(name, detail, hrefs.place(broken.place), bar, (how.missed, how.lost), MarkedCost(how.extra)))
     if not rows:
         return None
     shown = (
-        Figure("Missed", figures.compact, "Input that the cache did not serve"),
-        Figure("Lost", figures.compact, "The part of it that the cache had held"),
+        RankingColumn("Missed", figures.compact, "Input that the cache did not serve"),
+        RankingColumn("Lost", figures.compact, "The part of it that the cache had held"),
     )
     lead, hint = price_of([each.how for each in load.breaks], figures), "Beyond that of reading what was lost"
     return Ranking("Cache breaks", lead, "Likely cause", shown, rows, _by(rows, "Lost"), rest="break", cost_hint=hint)

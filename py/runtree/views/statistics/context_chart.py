@@ -25,7 +25,7 @@ CAPTION_WIDTH = 48  # in the narrowest plot
 CLOCK_FROM_MS = 600_000
 
 
-class Mark(NamedTuple):
+class ChartMark(NamedTuple):
     x: float  # of its middle
     label: str
     size: str
@@ -44,7 +44,7 @@ class Tick(NamedTuple):
 
 @dataclass
 class ContextChart:
-    marks: list[Mark]  # left to right
+    marks: list[ChartMark]  # left to right
     slot: float
     bar_width: float
     top: float  # in tokens
@@ -73,7 +73,7 @@ def context_chart(measures: Measures, spending: Spending, hrefs: Hrefs) -> Conte
     marks = []
     for position, (call, _) in enumerate(series.columns):
         shares = [each for each in zip(ORIGINS.values(), measures.load.shares[call.place], strict=True) if each[1]]
-        column = Mark(
+        column = ChartMark(
             (position + 0.5) * slot,
             label(call.run, call.event),
             _column_size(call.event.usage or Usage()),
@@ -109,12 +109,12 @@ def _column_size(usage: Usage) -> str:
     return figures.counted(usage.context or 0, "token") + cached
 
 
-def _cut_mark(cut: Cut, slot: float, hrefs: Hrefs) -> Mark:
+def _cut_mark(cut: Cut, slot: float, hrefs: Hrefs) -> ChartMark:
     event = cut.call.event
     after = f" → {figures.compact(event.tokens_after)}" if event.tokens_after else ""
     sizes = f"{figures.compact(event.tokens_before)}{after} tokens" if event.tokens_before or after else ""
     more = f", and {figures.counted(cut.times - 1, 'more compaction')}" if cut.times > 1 else ""
-    mark = Mark(
+    mark = ChartMark(
         cut.before_column * slot, event_name(event), (sizes or "sizes not recorded") + more, hrefs.place(cut.call.place)
     )
     return mark._replace(style="compaction", caption=f"compaction: {sizes}" if sizes else "compaction")
@@ -122,20 +122,20 @@ def _cut_mark(cut: Cut, slot: float, hrefs: Hrefs) -> Mark:
 
 def _break_marks(
     breaks: Sequence[Broken], columns: Sequence[Column], label: Callable[[Run, Event], str], hrefs: Hrefs
-) -> list[Mark]:
+) -> list[ChartMark]:
     """Marks for the costliest cache breaks, at most one in a column."""
     times, positions = [column.call.at for column in columns], {each.call.place: at for at, each in enumerate(columns)}
-    marks: dict[int, Mark] = {}
+    marks: dict[int, ChartMark] = {}
     for broken in sorted(breaks, key=lambda each: (each.how.extra or 0, each.how.lost), reverse=True)[:MOST_BREAKS]:
         run, event, how = broken
         position = positions.get(broken.place, bisect_left(times, event.started_at or run.started_at or 0))
         said = f"cache break: {cause_of(how, figures)}, {price_of([how], figures)}"
-        mark = Mark(100 * position / len(columns), label(run, event), said, hrefs.place(broken.place))
+        mark = ChartMark(100 * position / len(columns), label(run, event), said, hrefs.place(broken.place))
         marks.setdefault(position, mark._replace(style="cache-break", caption=said))
     return list(marks.values())
 
 
-def _spaced(marks: list[Mark]) -> list[Mark]:
+def _spaced(marks: list[ChartMark]) -> list[ChartMark]:
     """Drops each caption that would run into an earlier mark's. A caption runs towards the middle."""
     taken: list[float] = []
     spaced = []

@@ -13,7 +13,7 @@ from runtree.views.address import Address, Hrefs
 from runtree.views.common.figures import compact, counted, duration, number, percent
 from runtree.views.common.names import event_name, run_title
 from runtree.views.common.previews import telling
-from runtree.views.statistics.bars import Amount, BarRow, Figure, Ranking, Segment, token_bar
+from runtree.views.statistics.bars import BarRow, MarkedCost, Ranking, RankingColumn, Segment, token_bar
 
 _ACTIVITIES = {
     Activity.MODELS: ("In models", "model"),
@@ -21,9 +21,9 @@ _ACTIVITIES = {
     Activity.BOTH: ("In both at once", "input"),
     Activity.IDLE: ("Idle", "idle"),
 }
-_CALLS, _TOKENS = Figure("Calls", number), Figure("Tokens", compact)
-_OF_RUNS = (_CALLS, Figure("Time", duration, "From start to end, with any waiting for subagents"), _TOKENS)
-_SUMMED_TIME = Figure("Time", duration, "The lengths of its calls, added up")
+_CALLS, _TOKENS = RankingColumn("Calls", number), RankingColumn("Tokens", compact)
+_OF_RUNS = (_CALLS, RankingColumn("Time", duration, "From start to end, with any waiting for subagents"), _TOKENS)
+_SUMMED_TIME = RankingColumn("Time", duration, "The lengths of its calls, added up")
 
 
 def by_run(spending: Spending, hrefs: Hrefs) -> Ranking | None:
@@ -71,8 +71,9 @@ def by_tool(measures: Measures, hrefs: Hrefs) -> Ranking | None:
     rows = []
     for share in shares:
         burden = burdens.get(share.tool)
-        size = (burden.tokens if burden else None) if burdens else share.size
-        cost = Amount(burden.dollars, is_short=burden.is_cost_short) if burden else Amount(None)
+        tokens = burden.tokens if burden else None
+        size = tokens if burdens else share.size
+        cost = MarkedCost(burden.dollars, is_short=burden.is_cost_short) if burden else MarkedCost(None)
         detail = f"{number(share.failed)} failed" if share.failed else ""
         href, values = hrefs.place(share.largest.place), (share.calls, share.duration, size)
         bar = [Segment("tool", size or 0)]
@@ -81,7 +82,7 @@ def by_tool(measures: Measures, hrefs: Hrefs) -> Ranking | None:
 
     lead, last = "estimated tokens of its results", _TOKENS
     if not burdens:
-        lead, last = "characters returned to the model", Figure("Size", compact)
+        lead, last = "characters returned to the model", RankingColumn("Size", compact)
     by = last.heading
     if not any(row.values[-1] for row in rows):
         lead, by = "number of calls", "Calls"
@@ -107,7 +108,7 @@ def time(measures: Measures, hrefs: Hrefs) -> Ranking | None:
         f"The times of {counted(use.inferred_calls, 'call')} are inferred.": use.inferred_calls,
         f"Idle time includes {counted(use.untimed_calls, 'call')} of unknown length.": use.untimed_calls,
     }
-    figures = Figure("Total", duration), Figure("Share", percent), Figure("Longest", duration)
+    figures = RankingColumn("Total", duration), RankingColumn("Share", percent), RankingColumn("Longest", duration)
     return Ranking("Time", f"{duration(use.total)} in all", "Spent", figures, rows, "Total", _due(notes))
 
 
@@ -116,7 +117,7 @@ def largest_results(measures: Measures, hrefs: Hrefs) -> Ranking | None:
         _call(call, hrefs, [Segment(_colour(call), call.event.size or 0)], call.event.size)
         for call in measures.largest_results
     ]
-    figures = [Figure("Size", compact)]
+    figures = [RankingColumn("Size", compact)]
     return Ranking("Largest results", "in characters", "Call", figures, rows, "Size") if rows else None
 
 
@@ -127,7 +128,7 @@ def cache_misses(measures: Measures, spending: Spending, hrefs: Hrefs) -> Rankin
         bar = token_bar(Usage(input=usage.input, cache_write=usage.cache_write))
         rows.append(_call(call, hrefs, bar, missed(usage), (usage.cache_read or 0) / (usage.context or 1)))
     lead = f"the cache served {percent(spending.cache_hit_rate)} of all input"
-    figures = Figure("Missed", compact), Figure("Hit rate", percent)
+    figures = RankingColumn("Missed", compact), RankingColumn("Hit rate", percent)
     return Ranking("Largest cache misses", lead, "Call", figures, rows, "Missed") if rows else None
 
 
@@ -136,7 +137,7 @@ def slowest(measures: Measures, hrefs: Hrefs) -> Ranking | None:
         _call(call, hrefs, [Segment(_colour(call), call.event.duration or 0)], call.event.duration)
         for call in measures.slowest
     ]
-    figures = [Figure("Time", duration)]
+    figures = [RankingColumn("Time", duration)]
     return Ranking("Slowest calls", "of models and tools", "Call", figures, rows, "Time") if rows else None
 
 
@@ -156,7 +157,7 @@ def _statistics_of(run: Run, hrefs: Hrefs) -> Address:
 
 
 def _spending(name: str, detail: str, href: Address, totals: Totals, spent: float | None) -> BarRow:
-    cost = Amount(totals.dollars, totals.estimate is not None, totals.is_cost_short)
+    cost = MarkedCost(totals.dollars, totals.estimate is not None, totals.is_cost_short)
     return BarRow(name, detail, href, token_bar(totals.usage), (totals.model_calls, spent, totals.tokens), cost)
 
 

@@ -23,7 +23,7 @@ PIXELS_PER_TICK = 76
 PIXELS_PER_LABEL = 44
 
 
-class Bar(NamedTuple):
+class SpanBar(NamedTuple):
     """A span's bar, measured in percent of the track."""
 
     left: float
@@ -38,7 +38,7 @@ class SpanRow(NamedTuple):
     preview: str
     status: Status
     chips: list[str]
-    bars: list[Bar]
+    bars: list[SpanBar]
     time: str
     tokens: str
     note: str = ""
@@ -116,7 +116,9 @@ class Waterfall:
     def _event_row(self, run: Run, event: Event, depth: int) -> SpanRow:
         children = self.tree.launched.get((run.key, event.id), [])
         failed = event.status is Status.FAILED
-        style = "failure" if failed else "spawn" if children else str(event.kind)
+        kind = "spawn" if children else str(event.kind)
+        style = "failure" if failed else kind
+        no_tokens = figures.UNKNOWN if event.kind is Kind.MODEL else ""
         inferred = event.flags & Flag.TIME_INFERRED
         bars = [bar for child in children for bar in self._bar(child.started_at, child.ended_at, "outliving")]
         bars += self._bar(event.started_at, event.ended_at, style)
@@ -141,21 +143,21 @@ class Waterfall:
             chips=chips,
             bars=bars,
             time=("≈" if inferred else "") + figures.duration(event.duration) if event.duration else "",
-            tokens=figures.compact(sum(known)) if known else figures.UNKNOWN if event.kind is Kind.MODEL else "",
+            tokens=figures.compact(sum(known)) if known else no_tokens,
             note=run.annotations.events.get(event.id, ""),
         )
 
     def _place(self, time: float) -> float:
         return round(self.view.place(self.scale.share(time)) * 100, 2) if self.scale else 0
 
-    def _bar(self, start: float | None, end: float | None, style: str) -> list[Bar]:
+    def _bar(self, start: float | None, end: float | None, style: str) -> list[SpanBar]:
         if start is None:
             return []
         left, right = self._place(start), self._place(end or start)
         if right < 0 or left > 100:
             return []
         left = max(left, 0)
-        return [Bar(left, round(max(min(right, 100) - left, 0), 2), style)]
+        return [SpanBar(left, round(max(min(right, 100) - left, 0), 2), style)]
 
 
 def _preview(event: Event, run: Run) -> str:

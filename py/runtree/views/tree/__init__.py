@@ -64,7 +64,9 @@ def _attention(runs: list[Run], *, is_running: bool) -> str:
 def row_id(row: TreeRow) -> str:
     if isinstance(row, Node):
         return row.key
-    return row.id if isinstance(row, Group) else f"more:{row.group.id}" if isinstance(row, More) else ""
+    if isinstance(row, Group):
+        return row.id
+    return f"more:{row.group.id}" if isinstance(row, More) else ""
 
 
 @dataclass

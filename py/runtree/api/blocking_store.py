@@ -20,7 +20,7 @@ from runtree.store.sqlite import SqliteDatabase
 T = TypeVar("T")
 
 
-class Stock:
+class BlockingStore:
     def __init__(self, database: SqliteDatabase) -> None:
         self.database, self.bodies = database, Bodies(database)
         self._turn, self._is_closed = RLock(), False

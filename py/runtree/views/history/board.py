@@ -37,7 +37,9 @@ class Body(NamedTuple):
 
 
 @dataclass
-class Reading:
+class HistoryBoard:
+    """The History view of one run or session: its rows, what is open, and the bodies that were read for them."""
+
     subject: RunOrSession
     rows: Sequence[Row] = ()
     context: Context | None = None  # set while the rows are one event's context, not the conversation
@@ -148,9 +150,8 @@ class Reading:
         is_selected = place == self.subject.selection
         is_hand_off = bool(children) or event.kind is Kind.SPAWN
         is_explained = self.context is not None and self.context.of.event is event
-        form = "compaction" if event.kind is Kind.COMPACTION else "message" if _is_message(turn.run, event) else "call"
         return render(
-            f"history/{form}.html",
+            _template_for(turn.run, event),
             event=event,
             content=content,
             body=body,
@@ -178,6 +179,12 @@ class Reading:
             "kept": self.context and event.id in self.context.kept,
         }
         return [mark for mark, does in applies.items() if does]
+
+
+def _template_for(run: Run, event: Event) -> str:
+    if event.kind is Kind.COMPACTION:
+        return "history/compaction.html"
+    return "history/message.html" if _is_message(run, event) else "history/call.html"
 
 
 def _is_message(run: Run, event: Event) -> bool:

@@ -8,7 +8,7 @@ from datetime import datetime
 
 import pytest
 
-from runtree.cli import progress
+from runtree.cli import progress, tree
 from runtree.cli.main import main
 from tests.generate import refunds, webbrain
 
@@ -77,7 +77,8 @@ def test_a_mistyped_filter_is_an_error(capsys, flag):
     assert "mistyped" in capsys.readouterr().err
 
 
-def test_output_is_bounded_and_says_how_to_get_more(said, tmp_path):
+def test_output_is_bounded_and_says_how_to_get_more(said, tmp_path, monkeypatch):
+    monkeypatch.setattr(tree, "MOST_RUNS", 200)
     webbrain.write(tmp_path / "many.json", [webbrain.run(f"r{at:03}") for at in range(230)])
     assert said("tree many.json")[-2:] == [
         "  r199  done  Task r199",
@@ -87,6 +88,18 @@ def test_output_is_bounded_and_says_how_to_get_more(said, tmp_path):
     assert len(said("tree many.json --all")) == 1 + len(said("tree --json many.json")["runs"]) == 231
     assert said("show --json --limit 2 runs.json#r4")["omitted"] == 5
     assert said("search Task many.json")[-1] == "… more hits: add --offset 50 for the next, or --all"
+
+
+def test_a_cut_is_told_where_a_filter_cannot_hide_it(capsys):
+    for words, is_cut in ((["--limit", "2"], True), ([], False)):
+        assert main(["tree", *words, "runs.json"]) == 0
+        assert ("--all prints it whole" in capsys.readouterr().err) is is_cut
+
+
+@pytest.mark.slow
+def test_a_comparison_of_long_real_runs_is_printed_whole(said, samples):
+    a, b = sorted((samples / "codex").rglob("*.jsonl"), key=lambda path: path.stat().st_size)[-2:]
+    assert said(f"compare {b} {a}") == said(f"compare --all {b} {a}")
 
 
 @pytest.mark.parametrize("width", [40, 80])

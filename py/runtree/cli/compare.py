@@ -33,7 +33,7 @@ def add_command(commands: "argparse._SubParsersAction[argparse.ArgumentParser]")
     parser.add_argument("a", metavar="A", help="a file, or FILE#RUN_ID")
     parser.add_argument("b", metavar="B", help="another")
     add_reading_options(parser)
-    add_page_options(parser, "lines", 300, bounds_json=False)
+    add_page_options(parser, "lines", 2000, bounds_json=False)
     parser.set_defaults(run=_run)
 
 

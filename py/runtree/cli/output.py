@@ -84,4 +84,7 @@ class Paging(NamedTuple):
         if self.end is not None and self.end < total:
             rest = f"{total - self.end:,} more {self.noun}" if is_counted else f"more {self.noun}"
             notice = f"… {rest}: add --offset {self.end} for the next, or --all"
-            print(notice, file=sys.stderr if is_json else sys.stdout)
+            print(notice, file=sys.stderr if is_json else sys.stdout, flush=True)
+            if not (is_json or sys.stdout.isatty()):
+                # A filter such as `grep` drops that line.
+                warn("the output is cut short; --all prints it whole")

@@ -33,7 +33,7 @@ def add_command(commands: "argparse._SubParsersAction[argparse.ArgumentParser]")
     parser.add_argument("paths", nargs="+", type=Path, metavar="PATH", help="a file or a folder")
     parser.add_argument("--by", choices=grouping.GROUPINGS, help="a row for each of these, not for each session")
     add_reading_options(parser)
-    add_page_options(parser, "rows", 100, bounds_json=False)
+    add_page_options(parser, "rows", 1000, bounds_json=False)
     parser.set_defaults(run=_run)
 
 

@@ -17,6 +17,7 @@ from runtree.model import Lineage, Run
 
 # Beyond this a row gives its depth as a number, so that a long chain does not print a square of spaces.
 DEEPEST_INDENT = 40
+MOST_RUNS = 1000
 
 
 def add_command(commands: "argparse._SubParsersAction[argparse.ArgumentParser]") -> None:
@@ -24,7 +25,7 @@ def add_command(commands: "argparse._SubParsersAction[argparse.ArgumentParser]")
     parser.add_argument("--json", action="store_true", help="print JSON")
     parser.add_argument("paths", nargs="+", type=Path, metavar="PATH", help="a file or a folder")
     add_reading_options(parser)
-    add_page_options(parser, "runs", 200, bounds_json=False)
+    add_page_options(parser, "runs", MOST_RUNS, bounds_json=False)
     parser.set_defaults(run=_run)
 
 

@@ -5,6 +5,7 @@ from itertools import groupby
 
 from runtree.model import Progress, Run
 from runtree.store import bookmarks, keys, layout, skeletons, tombstones
+from runtree.store.adapting import adapted
 from runtree.store.annotations import keeping, rows
 from runtree.store.annotations.writing import going_with
 from runtree.store.database import Database, Delete, Put, Table
@@ -24,6 +25,7 @@ OnProgress = Callable[[Progress], object]
 
 async def delete_runs(database: Database, runs: Sequence[Run], on_progress: OnProgress = lambda _: None) -> int:
     """Delete runs, and return how many were still there."""
+    database = adapted(database)
     async with database.exclusive():
         await _settle(database)
         stored = await Runs(database).get(run.key for run in runs)
@@ -41,6 +43,7 @@ async def delete_session(database: Database, session: str, on_progress: OnProgre
 
 async def clear(database: Database, *, holds: bool = False) -> None:
     """Removes everything. A clearing that `holds` against following leaves tombstones, and nothing else."""
+    database = adapted(database)
     async with database.exclusive():
         scopes: set[str] = set()
         if holds:

@@ -5,6 +5,7 @@ from contextlib import suppress
 
 from runtree.formats.files import File
 from runtree.model import Problem, Recording, Report
+from runtree.store.adapting import adapted
 from runtree.store.annotations import keeping
 from runtree.store.database import Database, StoreError
 from runtree.store.file_reading import FileReading
@@ -29,8 +30,8 @@ class Importer:
         An import that `is_following` was not asked for just now, so it leaves out what the user has deleted.
         """
         self.report = Report()
-        self._database, self._load_libraries = database, load_libraries
-        self._intake = Intake(database, self.report, on_progress, is_following=is_following)
+        self._database, self._load_libraries = adapted(database), load_libraries
+        self._intake = Intake(self._database, self.report, on_progress, is_following=is_following)
 
     def cancel(self) -> None:
         self.report.cancelled = True

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from runtree.analysis.linking import link_keys
 from runtree.model import Run
 from runtree.store import codec, keys
+from runtree.store.adapting import adapted
 from runtree.store.database import Database, Delete, Put, Range, Table
 from runtree.store.neighbours import MOST_NEIGHBOURS, is_plain, settle_neighbours
 from runtree.store.relatives import Relatives
@@ -65,6 +66,7 @@ async def is_linking_owed(database: Database) -> bool:
 
 async def link(database: Database) -> None:
     """Link all the runs and sessions that `owe_linking` has noted, and remove the notes."""
+    database = adapted(database)
     while note_keys := await database.keys(Table.NOTES, Range.under(OWED, PAGE)):
         linked: set[str] = set()
         notes = [_Owed(*json.loads(note or b"")) for note in await database.get(Table.NOTES, note_keys)]

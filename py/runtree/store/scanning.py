@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import AsyncIterator, Sequence
 
 from runtree.store import layout, sketches
+from runtree.store.adapting import adapted
 from runtree.store.database import END, Database, Range, Table
 
 KEYS_AT_ONCE = 1024
@@ -20,7 +21,7 @@ async def texts_having(database: Database, needles: Sequence[bytes], within: str
     `within` is the key of the one run to read.
     """
     held: Texts = {}
-    async for chunks in _chunks(database, needles, within):
+    async for chunks in _chunks(adapted(database), needles, within):
         for chunk_key, chunk in chunks:
             if any(needle in chunk for needle in needles):
                 run_key, first = layout.split_chunk_key(chunk_key)

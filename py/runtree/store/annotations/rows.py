@@ -7,6 +7,7 @@ from contextlib import AbstractAsyncContextManager
 from runtree.model.annotation import About, Anchor, Annotation, StoredAnnotation
 from runtree.model.codec import reader
 from runtree.store import codec, keys
+from runtree.store.adapting import adapted
 from runtree.store.database import END, Database, Delete, Put, Range, Table
 
 PAGE = 5000
@@ -42,7 +43,7 @@ async def get(database: Database, anchors: Sequence[Anchor]) -> list[StoredAnnot
 
 async def every(database: Database) -> list[StoredAnnotation]:
     found: list[StoredAnnotation] = []
-    after = ""
+    database, after = adapted(database), ""
     while page := await database.keys(Table.ANNOTATIONS, Range(after, END, PAGE)):
         found += filter(None, map(_decoded, await database.get(Table.ANNOTATIONS, page)))
         if len(page) < PAGE:

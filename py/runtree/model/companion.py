@@ -1,4 +1,4 @@
-"""What the companion and the tab say to each other. See docs/companion.md."""
+"""What the companion and the tab say to each other. See docs/reference/companion.md."""
 
 import hmac
 import re

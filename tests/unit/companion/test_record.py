@@ -34,7 +34,7 @@ def test_a_program_that_exports_over_http_reaches_the_running_companion(tmp_path
 
 
 def test_the_manuals_program_works(tmp_path):
-    [program] = re.findall(r"```python\n(.*?)```", (CHECKOUT / "docs/tracing.md").read_text(), re.DOTALL)
+    [program] = re.findall(r"```python\n(.*?)```", (CHECKOUT / "docs/guide/own-agent.md").read_text(), re.DOTALL)
     assert "No companion is running" in record(tmp_path, "--", sys.executable, "-c", program).stderr
     [full] = Library(*tmp_path.rglob("received")).full_runs()
     assert (full.run.title, full.run.totals.tool_calls) == ("Plan a trip to Vienna", 1)

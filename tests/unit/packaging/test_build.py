@@ -28,7 +28,7 @@ def test_the_manifests_give_the_origins_that_hold_the_data():
 
 
 def test_each_permission_has_its_reason_in_the_docs():
-    page = (CHECKOUT / "docs" / "privacy.md").read_text(encoding="utf-8")
+    page = (CHECKOUT / "docs/reference/privacy.md").read_text(encoding="utf-8")
     permissions = [each for key, value in CHROME.items() if key.endswith("permissions") for each in value]
     assert permissions
     assert [each for each in permissions if f"`{each}`" not in page] == []
@@ -40,7 +40,7 @@ def test_the_manifests_declare_what_sending_transmits():
         "required": ["none"],
         "optional": kinds_of_data(content=True, is_masked=False, has_headers=True),
     }
-    page = (CHECKOUT / "docs" / "privacy.md").read_text(encoding="utf-8")
+    page = (CHECKOUT / "docs/reference/privacy.md").read_text(encoding="utf-8")
     assert [each for each in declared["optional"] if f"`{each}`" not in page] == []
     assert "unless you export or send" in CHROME["description"]
     assert len(CHROME["description"]) <= 132, "the Chrome Web Store's limit"

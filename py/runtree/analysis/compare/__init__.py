@@ -1,1 +1,1 @@
-"""Where two runs part: their steps aligned by what they did. docs/compare.md gives the method."""
+"""Where two runs part: their steps aligned by what they did. docs/reference/compare.md gives the method."""

@@ -1,1 +1,1 @@
-"""Many runs, grouped by the path that they took. docs/variants.md gives the method."""
+"""Many runs, grouped by the path that they took. docs/reference/compare.md gives the method."""

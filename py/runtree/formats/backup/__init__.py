@@ -1,4 +1,4 @@
-"""A whole store in one file. See docs/backup.md.
+"""A whole store in one file. See docs/reference/importing.md.
 
 It carries runs of the other formats, so no run is ever of this one. Restoring is importing.
 """

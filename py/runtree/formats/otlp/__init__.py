@@ -1,4 +1,4 @@
-"""OpenTelemetry traces, in and out. See docs/formats/otlp.md and docs/telemetry.md."""
+"""OpenTelemetry traces, in and out. See docs/formats/otlp.md and docs/reference/telemetry.md."""
 
 from runtree.formats.format import Format
 from runtree.formats.location import Location

@@ -1,4 +1,4 @@
-"""Which trace and span a run becomes. The mapping is set out in docs/telemetry.md.
+"""Which trace and span a run becomes. The mapping is set out in docs/reference/telemetry.md.
 
 The hashes are those of WebBrain's own converter, for runs of every format. An id then depends on nothing but the
 session and the run, so a link finds a parent that is exported another day, whatever its format.

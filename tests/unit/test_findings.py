@@ -128,6 +128,23 @@ def test_waiting_is_no_loop_but_does_not_excuse_a_call_that_keeps_failing():
     assert told(run("a", *waiting("WWW", action=Action.WAIT)))[0] == "LOOP x3 a/t0 RECOVERED"
 
 
+@pytest.mark.parametrize(
+    ("command", "is_loop"),
+    [
+        ("until curl -s localhost; do sleep 2; done", False),
+        ("while ! test -f done\ndo\n\tsleep 1\ndone", False),
+        ("curl localhost || sleep 5", False),
+        ("(sleep 5; cat log)", False),
+        ('bash -lc "sleep 5; cat log"', False),
+        ("/bin/sleep 3", False),
+        ("grep sleep main.py", True),
+        ("grep -c 'sleep 5' main.sh", True),
+    ],
+)
+def test_a_command_that_sleeps_anywhere_is_polling(command, is_loop):
+    assert bool(told(run("a", *(replace(call, command=command) for call in calls("aaaa"))))) is is_loop
+
+
 def test_kinds_are_stable():
     kinds = "limit failed never-ended interrupted loop failed-call error rate-limit retry unread cache-break"
     assert [topic.rule.kind for topic in Topic] == kinds.split()

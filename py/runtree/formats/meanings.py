@@ -20,6 +20,8 @@ COMMAND_LENGTH = 500
 _COMMAND_NAMES = ("command", "cmd", "commands", "keystrokes")
 _SHELL_OPTIONS = ("-c", "-lc", "-Command")
 _NOT_IN_A_NAME = re.compile(r"[\W_]")
+# A tool of the user's own, or of an MCP server, whose name says that it waits.
+_WAITING_NAME = re.compile(r"wait_?(?:for|until)|(?:^|__)(?:wait$|sleep$|poll(?:$|_))", re.IGNORECASE)
 
 
 class Meaning(NamedTuple):
@@ -44,7 +46,9 @@ PATCHES = Meaning(Action.CHANGE, patched)
 
 def meaning_of(tools: Tools, name: str, arguments: object) -> Meaning:
     """What a tool call does. A name that the table lacks is looked up again in lower case, with no punctuation."""
-    found = tools.get(name) or tools.get(_NOT_IN_A_NAME.sub("", name).lower(), OTHER)
+    found = tools.get(name) or tools.get(_NOT_IN_A_NAME.sub("", name).lower())
+    if found is None:
+        return WAITS if _WAITING_NAME.search(name) else OTHER
     return found if isinstance(found, Meaning) else found(arguments)
 
 

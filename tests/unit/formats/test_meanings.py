@@ -6,7 +6,7 @@ import pytest
 
 from runtree.analysis.masking.runs import without_content
 from runtree.formats import atif, otlp
-from runtree.formats.meanings import COMMAND_LENGTH, COMMON_TOOLS, describe_action
+from runtree.formats.meanings import COMMAND_LENGTH, COMMON_TOOLS, describe_action, meaning_of
 from runtree.model import Action, Change, Effect, Event, Kind, Replacement
 from tests.generate import codex
 from tests.generate import otlp as spans
@@ -187,3 +187,9 @@ def test_meanings_outlive_the_store_and_an_export_with_content(tmp_path, write):
     expected = [(Action.RUN, [], "make", 2), (Action.READ, ["f"], "", None)]
     assert [meaning(event) for event in again.events if event.action] == expected
     assert not any(event.command or event.paths for event in without_content(full).events)
+
+
+def test_an_unlisted_tool_waits_if_its_name_says_so():
+    waiting = ["mcp__playwright__browser_wait_for", "waitUntilReady", "mcp__ci__poll_job", "mcp__time__sleep"]
+    others = ["create_poll", "join_waitlist", "get_sleep_data", "pollen_count"]
+    assert [name for name in waiting + others if meaning_of(COMMON_TOOLS, name, {}).action is Action.WAIT] == waiting

@@ -14,7 +14,10 @@ LOOP_REPEATS = 3
 LONGEST_CYCLE = 3
 WINDOW = LOOP_REPEATS * LONGEST_CYCLE
 
-_SLEEP = re.compile(r"(?:^|[;&\n]) *(?:sleep|Start-Sleep) ")
+# Only where a shell takes it for a command: `grep sleep` waits for nothing.
+_SLEEP = re.compile(
+    r"""(?:^|[;&\n({]|\|\||sh -l?c ['"])[ \t]*(?:(?:do|then|else) +)?(?:[\w/]*/)?(?:sleep|Start-Sleep) """
+)
 
 
 class Loop(NamedTuple):

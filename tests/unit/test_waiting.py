@@ -8,9 +8,13 @@ import pytest
 
 from runtree.analysis.filters import Filter
 from runtree.analysis.findings import Topic, findings
+from runtree.analysis.overview.answers import Question
+from runtree.analysis.overview.rollups import Zone
+from runtree.analysis.overview.sums import Scope
 from runtree.analysis.waiting import PATIENCE_MS, shown_status, under_way
 from runtree.model import Status
 from runtree.store.catalog import Catalog
+from runtree.store.overview import queries, refreshing
 from runtree.store.runs import Runs
 from runtree.views.address import Address, Hrefs
 from runtree.views.detail.header import worth_telling
@@ -54,6 +58,20 @@ def statuses_by_filter(library):
         return sorted(catalog.runs[key].status for key in paged)
 
     return {status: found for status in Status if (found := asyncio.run(admitted(status)))}
+
+
+def test_the_overview_filters_by_the_status_that_the_row_shows(tmp_path, monkeypatch):
+    library, memory = Library(write(tmp_path / "t.json", BELOW)), {}
+    asyncio.run(refreshing.refresh(library.database, Zone()))
+
+    def runs_with(status):
+        question = Question(Scope(Filter(status=status)))
+        return asyncio.run(queries.ask(library.database, question, Zone(), memory)).runs
+
+    monkeypatch.setattr(time, "time", lambda: LATEST / 1000)
+    assert [runs_with(status) for status in ("running", "unknown", "done")] == [2, 0, 1]
+    monkeypatch.setattr(time, "time", lambda: (LATEST + PATIENCE_MS) / 1000)
+    assert [runs_with(status) for status in ("running", "unknown", "done")] == [0, 1, 1]
 
 
 def test_the_commands_the_filter_and_exports_agree_with_the_row(tmp_path, monkeypatch):

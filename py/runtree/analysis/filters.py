@@ -78,10 +78,13 @@ class Filter:
         is_chosen = all(value in ("", has.get(name, value)) for name, value in chosen)
         return is_chosen and (facets.has_failures or not self.failures)
 
+    def status_of(self, run: Run) -> Status:
+        """The status by which this filter judges a run."""
+        is_under_way = run.key in self.under_way
+        return Status.RUNNING if is_under_way and self.status == Status.RUNNING else shown_status(run, is_under_way)
+
     def admits(self, run: Run) -> bool:
-        time, facets = run.started_at, Facets.of(run)
-        if run.key in self.under_way:
-            facets = facets._replace(status=self.status if self.status == Status.RUNNING else shown_status(run, True))
+        time, facets = run.started_at, Facets.of(run)._replace(status=self.status_of(run))
         return (
             self.admits_facets(facets)
             and (self.since is None or (time is not None and time >= self.since))

@@ -1,6 +1,6 @@
 """Answering the overview's questions from the rollups as they stand."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from itertools import compress
 
@@ -14,7 +14,7 @@ from runtree.model.annotation import About
 from runtree.store import upkeep
 from runtree.store.annotations.reading import copies_of, notebook
 from runtree.store.database import Database, StoreError
-from runtree.store.overview import refreshing
+from runtree.store.overview import codec, refreshing
 from runtree.store.overview.shelves import FORGET_ALL, DamagedShelfError, Shelf, Shelves
 from runtree.store.runs import Runs
 from runtree.store.variants import queries as variant_queries
@@ -37,10 +37,12 @@ async def ask(database: Database, question: Question, zone: Zone, memory: Memory
         return Answer(is_partial=True)
     memory = {} if memory is None else memory
     naming = await _naming(database)
+    fresh = await refreshing.arriving(database, question.scope.wanted, zone)
     try:
-        found = await _answer(shelves, question, memory, naming)
+        found = await _answer(shelves, question, memory, naming, fresh)
         if question.widens and not found.sessions:
-            found = await _answer(shelves, replace(question, scope=Scope(question.scope.wanted)), memory, naming)
+            widened = replace(question, scope=Scope(question.scope.wanted))
+            found = await _answer(shelves, widened, memory, naming, fresh)
             found.is_widened = True
     except DamagedShelfError:
         async with database.exclusive():
@@ -58,7 +60,8 @@ async def rollups(database: Database, scope: Scope, zone: Zone) -> list[Rollup]:
     """
     await refreshing.refresh(database, zone)
     shelves = await Shelves.open(database)
-    return await _selected(shelves, _touched(shelves, scope), scope)
+    fresh = await refreshing.arriving(database, scope.wanted, zone)
+    return await _selected(shelves, _touched(shelves, scope), scope, fresh=fresh)
 
 
 async def _compared(database: Database, counted: Disagreement, scope: Scope) -> Disagreement | None:
@@ -87,11 +90,17 @@ async def _naming(database: Database) -> Naming:
     )
 
 
-async def _answer(shelves: Shelves, question: Question, memory: Memory, naming: Naming) -> Answer:
+async def _answer(
+    shelves: Shelves, question: Question, memory: Memory, naming: Naming, fresh: Mapping[str, Rollup]
+) -> Answer:
     scope = question.scope
     numbers = _touched(shelves, scope)
     if not (question.failure or question.file):
-        found = answer(naming.sum(await _sum(shelves, numbers, scope, memory)), question)
+        if fresh:
+            total = add_up(await _selected(shelves, numbers, scope, fresh=fresh))
+        else:
+            total = await _sum(shelves, numbers, scope, memory)
+        found = answer(naming.sum(total), question)
         return replace(found, annotations={row.first: written for row in found.rows if (written := naming.of(row))})
 
     def has_calls(part: Slice) -> bool:
@@ -99,7 +108,7 @@ async def _answer(shelves: Shelves, question: Question, memory: Memory, naming: 
 
     tallies = (each.failures if question.failure else each.edits for each in await shelves.sums(numbers))
     has_it = (any(is_asked(subject, question) for subject in tally) for tally in tallies)
-    selected = await _selected(shelves, compress(numbers, has_it), scope, has_calls)
+    selected = await _selected(shelves, compress(numbers, has_it), scope, has_calls, fresh)
     return listing(map(naming.row, selected), question)
 
 
@@ -131,6 +140,13 @@ def _touched(shelves: Shelves, scope: Scope) -> list[int]:
 
 
 async def _selected(
-    shelves: Shelves, numbers: Iterable[int], scope: Scope, keeps: Callable[[Slice], bool] = bool
+    shelves: Shelves,
+    numbers: Iterable[int],
+    scope: Scope,
+    keeps: Callable[[Slice], bool] = bool,
+    fresh: Mapping[str, Rollup] = {},
 ) -> list[Rollup]:
-    return [rollup for number in numbers for rollup in (await shelves.rollups(number, scope, keeps)).values()]
+    """The rollups in scope on these shelves. Those in `fresh` take the place of the stored ones."""
+    stored = [each for number in numbers for each in (await shelves.rollups(number, scope, keeps)).items()]
+    in_scope = codec.decode_rollups(codec.encode_rollups(fresh), scope, keeps)
+    return [*(rollup for name, rollup in stored if name not in fresh), *in_scope.values()]

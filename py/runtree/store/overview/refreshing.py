@@ -3,9 +3,10 @@
 import asyncio
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 
 from runtree.analysis.family import Family
-from runtree.analysis.filters import facet_names
+from runtree.analysis.filters import Filter, facet_names
 from runtree.analysis.lineage import build_lineage
 from runtree.analysis.overview.rollups import Rollup, Zone, roll_up
 from runtree.model import Run
@@ -51,6 +52,19 @@ async def withdrawal(database: Database, runs: Sequence[Run]) -> list[Put | Dele
         return [*await shelves.put(dict.fromkeys(map(marks.name_of, runs)), {}), *marks.of_runs(runs)]
     except DamagedShelfError:
         return [FORGET_ALL]
+
+
+async def arriving(database: Database, wanted: Filter, zone: Zone) -> dict[str, Rollup]:
+    """Fresh rollups of the sessions whose traces are still arriving, if the filter asks for a status.
+
+    Their status depends on the clock, so the stored rollups cannot hold it.
+    """
+    wanted = await Runs(database).resolved(wanted)
+    rollups = {}
+    for name in dict.fromkeys(map(marks.name_of, await Runs(database).get(wanted.under_way))):
+        if runs := [replace(run, status=wanted.status_of(run)) for run in await _runs_of(database, name)]:
+            rollups[name] = await _rolled_up(database, runs, zone)
+    return rollups
 
 
 async def _advance(database: Database, zone: Zone) -> None:

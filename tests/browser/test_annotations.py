@@ -15,7 +15,9 @@ def test_what_the_user_writes_shows_is_shared_and_comes_back(tab, axe_path, tmp_
 
     tab.press("s", "r").fill("#annotation-name", "Baseline").fill("#annotation-tags", "#Flaky, ci")
     assert violations(tab, axe_path, "#dialog") == []
-    tab.press("Enter", "e", "a").fill("#annotation-note", HOSTILE).press("Control+Enter")
+    tab.press("Enter", "e", "a").fill("#annotation-note", HOSTILE)
+    assert "Not saved" in tab.press("Escape").text("#dialog")
+    tab.press("Control+Enter")
     assert tab.text("#header h2") == "Baseline"
     assert "originally “Fix it" in tab.text("#header .original")
     assert "Baseline ★ ci +1" in tab.text("#tree [data-run=fix]")

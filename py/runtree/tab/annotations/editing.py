@@ -13,6 +13,7 @@ from runtree.tab.state import State
 from runtree.views import annotations
 from runtree.views.common import names, previews
 from runtree.views.detail.subject import RunOrSession, find_event
+from runtree.views.rendering import render
 
 NOTHING_SELECTED = "Select a session or a run first."
 
@@ -22,6 +23,7 @@ class Annotating(Feature):
         super().__init__(state)
         self._selection = state.use(Selection)
         self._edited: tuple[Anchor, Annotation] | None = None  # as it was when the editor opened
+        self._warned_of: Annotation | None = None  # the draft that one more Escape discards
         self.page.handle(
             {
                 "star": lambda *_: self.star(),
@@ -32,6 +34,7 @@ class Annotating(Feature):
                 "save-annotation": lambda *_: self._save(),
             }
         )
+        self.page.on(self.page["dialog"], "cancel", "leave-annotation", self._warn_of_loss)
 
     def shortcuts(self) -> Mapping[str, Shortcut]:
         return {
@@ -75,7 +78,7 @@ class Annotating(Feature):
         return await anchor_at(self.state.database, About(subject.noun), subject.run or subject.family.runs[0])
 
     def _open(self, anchor: Anchor, annotation: Annotation, title: str, field: str) -> None:
-        self._edited = anchor, annotation
+        self._edited, self._warned_of = (anchor, annotation), None
         self.page.show_dialog(annotations.editor(anchor.about, title, annotation, self.state.stored.notebook.tags))
         element = self.page[f"annotation-{field}"]
         element.focus()
@@ -93,16 +96,31 @@ class Annotating(Feature):
             event.preventDefault()
             self.page.attempt(self._save())
 
+    def _draft(self, anchor: Anchor, before: Annotation) -> Annotation:
+        """What the editor holds."""
+        draft = replace(before, note=self.page["annotation-note"].value.strip())
+        if anchor.about is About.EVENT:
+            return draft
+        name, tags = self.page["annotation-name"].value, self.page["annotation-tags"].value
+        return replace(draft, name=" ".join(name.split()), tags=tags_in(tags))
+
+    def _warn_of_loss(self, _: Any, event: Any) -> None:
+        """Keeps the editor open at the first Escape, if it holds unsaved text."""
+        if not (self._edited and self.page["annotation-note"]):
+            return
+        draft = self._draft(*self._edited)
+        if draft not in (self._edited[1], self._warned_of):
+            event.preventDefault()
+            self._warned_of = draft
+            self.page.replace("annotation-hint", render("annotations/unsaved.html"))
+
     async def _save(self) -> None:
         """Stores what the editor holds, and only then closes it."""
         page = self.page
         if self._edited is None:
             return
         anchor, before = self._edited
-        after = replace(before, note=page["annotation-note"].value.strip())
-        if anchor.about is not About.EVENT:
-            name, tags = page["annotation-name"].value, page["annotation-tags"].value
-            after = replace(after, name=" ".join(name.split()), tags=tags_in(tags))
+        after = self._draft(anchor, before)
         stored = await revise(self.state.database, anchor, before, after)
         self._edited = None
         page.close_dialog()

@@ -3,6 +3,7 @@
 import pytest
 from markupsafe import Markup
 
+from runtree.analysis.excerpt import AFTER, excerpt
 from runtree.analysis.query import parse
 from runtree.model import Block, Hit, Part
 from runtree.views import inspector
@@ -76,3 +77,12 @@ def test_a_date_filter_shows_no_heading_outside_its_range(stored):
     tree.date_by(within)
     tree.arrange(lambda _: False, within, now)
     assert [row.label if isinstance(row, Day) else row.session for row in tree.rows] == ["Today", "a", "Yesterday", "b"]
+
+
+def test_an_excerpt_of_a_text_that_was_already_cut_has_one_ellipsis():
+    assert excerpt("x" * (AFTER - 1) + "… · failed", "").after == "x" * (AFTER - 1) + "…"
+
+
+def test_a_search_that_failed_does_not_say_no_match():
+    shown = results.draw(parse("a"), [], is_searching=False, is_cut=False, is_filtered=False, fault="Disk gone.")
+    assert shown.striptags().startswith("Search The search could not finish. Disk gone. Try again")

@@ -18,11 +18,10 @@ class Excerpt(NamedTuple):
 
 def excerpt(text: str, wanted: str) -> Excerpt:
     if not (found := spans(text, wanted.casefold(), 1)):
-        return Excerpt("", "", _flat(text[:AFTER]) + ("…" if len(text) > AFTER else ""))
+        return Excerpt("", "", _flat(_cut(text, 0)))
     [(start, end)] = found
-    before = ("…" if start > BEFORE else "") + text[max(start - BEFORE, 0) : start]
-    after = text[end : end + AFTER] + ("…" if end + AFTER < len(text) else "")
-    return Excerpt(_flat(before), _flat(text[start:end]), _flat(after))
+    before = "…" + text[start - BEFORE : start].lstrip("…") if start > BEFORE else text[:start]
+    return Excerpt(_flat(before), _flat(text[start:end]), _flat(_cut(text, end)))
 
 
 def excerpt_of_any(text: str, wanted: Sequence[str]) -> Excerpt:
@@ -40,6 +39,12 @@ def spans(text: str, needle: str, most: int) -> list[tuple[int, int]]:
         starts = list(accumulate((len(letter.casefold()) for letter in text[: found[-1][1]]), initial=0))
         return [(bisect_left(starts, start), bisect_left(starts, end)) for start, end in found]
     return found
+
+
+def _cut(text: str, start: int) -> str:
+    """The text from `start`, with one ellipsis where it is cut, even if it was cut there before."""
+    kept = text[start : start + AFTER]
+    return kept.rstrip().rstrip("…") + "…" if start + AFTER < len(text) else kept
 
 
 def _flat(text: str) -> str:

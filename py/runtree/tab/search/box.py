@@ -29,6 +29,7 @@ class Search(Feature):
         self._asked: object = None
         self._question: object = None
         self._job: Started[None] | None = None
+        self._fault = ""  # why the last search failed
         self._left: Address | None = None  # the selection that gave way to the results
         self._is_placed = False  # the list is scrolled to where the address says
         self._top = ""  # where the user left it
@@ -68,6 +69,7 @@ class Search(Feature):
         self._draw()
 
     def _ask(self) -> None:
+        self._fault = ""
         if self._job:
             self._job.cancel()
             self._job = None
@@ -83,6 +85,7 @@ class Search(Feature):
             await asyncio.wait([job.result], timeout=DRAW_SECONDS)
             if self._job is job and (job.result.done() or len(found) > len(self._hits)):
                 self._hits, self._job = list(found), None if job.result.done() else job
+                self._fault = _fault_of(job)
                 await self.state.update()
         await job.result
 
@@ -98,7 +101,12 @@ class Search(Feature):
         sessions = results.by_session(self._hits, state.catalog.runs, state.hrefs)
         is_searching, is_cut = self._job is not None, len(self._hits) >= address.hit_limit
         listing = results.draw(
-            parse(self.text), sessions, is_searching=is_searching, is_cut=is_cut, is_filtered=bool(address.filter)
+            parse(self.text),
+            sessions,
+            is_searching=is_searching,
+            is_cut=is_cut,
+            is_filtered=bool(address.filter),
+            fault=self._fault,
         )
         page.paint_if_changed("hits", listing)
         if not (self._is_placed or is_searching):
@@ -164,3 +172,8 @@ class Search(Feature):
         if event.key in ("ArrowDown", "ArrowUp") and event.target in stops:
             event.preventDefault()
             stops[min(stops.index(event.target) + (1 if event.key == "ArrowDown" else -1), len(stops) - 1)].focus()
+
+
+def _fault_of(job: Started[None]) -> str:
+    error = job.result.exception() if job.result.done() and not job.result.cancelled() else None
+    return "" if error is None else str(error) or type(error).__name__

@@ -60,7 +60,13 @@ def _beside(hit: Hit, query: Query) -> list[str]:
 
 
 def draw(
-    query: Query, sessions: Sequence[SessionHits], *, is_searching: bool, is_cut: bool, is_filtered: bool
+    query: Query,
+    sessions: Sequence[SessionHits],
+    *,
+    is_searching: bool,
+    is_cut: bool,
+    is_filtered: bool,
+    fault: str = "",
 ) -> Markup:
     return render(
         "search/results.html",
@@ -70,4 +76,5 @@ def draw(
         is_searching=is_searching,
         is_cut=is_cut,
         is_filtered=is_filtered,
+        fault=fault,
     )

@@ -30,7 +30,7 @@ def test_it_refuses_the_other_samples(samples):
 def test_what_is_not_recorded_is_unknown():
     first, second = read(spelt(specimen()), MAIN)
     run, calls = first.run, [event for event in first.events if event.is_tool_call]
-    assert (run.id, run.title, run.project, run.status) == (f"{SESSION}:0001", "Do it", "home-me-shop", Status.DONE)
+    assert (run.id, run.title, run.project, run.status) == (f"{SESSION}:0001", "Do it", "shop", Status.DONE)
     assert (run.duration, run.model, Totals.of(first.events).output) == (None, "", None)
     assert [call.action for call in calls] == [Action.RUN, Action.CHANGE, Action.DELEGATE]
     assert {(call.status, call.duration) for call in calls} == {(Status.UNKNOWN, None)}

@@ -23,6 +23,7 @@ _PLACE = ".place"  # what its path said, which is kept as if it were a side file
 _TELLING_BYTES = 100
 _ID = re.compile(r"[0-9a-f]{8}-[0-9a-f-]{27}")
 _PROJECT = re.compile(r"([^/]+)/agent-transcripts/")
+_HOME = re.compile(r"^(?:\w-)?(?:Users|home)-[^-]+-")  # Cursor spells a project's path with dashes
 _PARENT = re.compile(r"([^/]+)/subagents/[^/]+$")
 
 
@@ -42,7 +43,7 @@ def read(source: Source) -> Iterator[Recording]:
     parent = as_id(place.get("parent"))
     thread = Thread(
         name if _ID.fullmatch(name) or place else _name_by_content(name, source),
-        project=as_text(place.get("project")),
+        project=_HOME.sub("", as_text(place.get("project"))),
         side_lines=[side_line(name + _PLACE, place)] if place else [],
         agent="subagent" if parent else "",
         parent=parent,

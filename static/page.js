@@ -39,6 +39,10 @@ function forward(type, handle) {
   target.addEventListener(type, listener, { capture: true, passive: false });
 }
 
+// A list draws only the rows in sight, so a change of its size counts as a scroll.
+const resizing = new ResizeObserver(([{ target }]) => target.dispatchEvent(new Event("scroll")));
+resizing.observe(document.getElementById("tree-scroller"));
+
 export const bridge = {
   database,
   folders,

@@ -28,6 +28,8 @@ def test_no_view_has_a_violation(tab, axe_path, tmp_path):
     for view in ("Timeline", "Trajectory", "Statistics", "History", "Changes"):
         tab.view(view)
         audit(view)
+    tab.click("#header .crumbs a >> nth=0").view("Outline")
+    audit("Outline")
     tab.click("#tree .run:has-text('rewound')").click("#compare-menu summary")
     audit("menu")
     tab.click("#compare-offers a >> nth=0")

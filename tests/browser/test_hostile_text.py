@@ -64,6 +64,12 @@ def test_every_field_of_every_format_stays_text_in_every_view(tab, tmp_path):
         ):
             tab.go(f"{address}&{rest}")
             check()
+    for address in ("#period=all", "#period=all&by=model", "#variants=all"):
+        assert "data-live" in tab.go(address).text("#panes > section:not([hidden])")
+        check()
+    for session in {each.session for each in largest.values()} - {None}:
+        tab.go(f"#session={quote(session, safe='')}&view=outline")
+        check()
     assert "<img data-live" in tab.fill("#search", "data-live").text("#hits")
     check()
     loaded = tab.page.evaluate("performance.getEntriesByType('resource').map(entry => entry.name)")

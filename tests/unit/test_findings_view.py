@@ -28,7 +28,7 @@ def test_a_failed_call_in_a_descendant_is_named_and_linked():
     calls = tool("t1", failed=True, step=1, error="exit 1"), tool("t2", failed=True)
     members = run("a"), run("b", *calls, parent="a", title="Reproduce")
     assert lines(*members) == [
-        "2 failed tool calls. The first is in “Reproduce”, step 1: Bash · exit 1 Jump to it recovered"
+        "2 failed tool calls. The first is in “Reproduce”, step 1: Bash · exit 1 recovered Jump to it"
     ]
     assert 'href="#run=a&amp;event=t1&amp;inside=b"' in drawn(*members)
     assert "fatal" not in drawn(*members)
@@ -41,7 +41,7 @@ def test_what_ended_the_run_comes_first_and_the_rest_is_folded():
     assert lines(member) == [
         "An error ended the run. Too long Jump to it",
         "The same call 3 times in a loop. It begins in step 1: Bash · make Jump to it",
-        "1 retry. Overloaded Jump to it the run went on",
+        "1 retry. Overloaded the run went on Jump to it",
     ]
     assert "<summary>2 more</summary>" in drawn(member)
     assert 'class="findings fatal"' in drawn(member)

@@ -69,4 +69,4 @@ def test_a_row_tells_what_its_turn_did(tmp_path):
     turns = turns_of(session)
     works = {turn.run.key: asyncio.run(work_in(Bodies(library.database), session, turn)) for turn in turns}
     text = table(turns, works, {turns[1].run.key}, Hrefs(Address(), session.forest), more=0).striptags()
-    assert "2 ✓ Fix it · It was the zone 1 file +2 −0 tests fail → pass commit 7c1e90b cache break 5" in text
+    assert "2 ✓ Fix it It was the zone 1 file +2 −0 tests fail → pass commit 7c1e90b cache break 5" in text

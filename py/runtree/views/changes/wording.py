@@ -14,7 +14,7 @@ DOUBTS = {
 REASONS = {
     Doubt.CHANGED_OUTSIDE: "An edit found the file other than the last one left it: a command or a person changed it.",
     Doubt.COMMAND: "A command wrote to the file between edits, and what it made of it was not recorded.",
-    Doubt.NO_ORIGINAL: "The file's original text was not recorded.",
+    Doubt.NO_ORIGINAL: "The file’s original text was not recorded.",
     Doubt.NO_RESULT: "The record of an edit does not tell what it made of the file.",
 }
 

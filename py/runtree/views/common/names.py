@@ -26,7 +26,7 @@ MARKERS = {
 _EXPLANATIONS = {
     Lineage.DUPLICATE_ID: "Another stored run has the same id, {id}. Each copy opens its own events.",
     Lineage.MISSING_PARENT: "{lack} Import {cure} to attach it.",
-    Lineage.AMBIGUOUS_PARENT: "Several stored runs have its parent's id, {parent}, so it sits under none of them.",
+    Lineage.AMBIGUOUS_PARENT: "Several stored runs have its parent’s id, {parent}, so it sits under none of them.",
     Lineage.CROSS_SESSION_PARENT: "It comes from {title}a run of another session.",
     Lineage.PARENT_NOT_LOADED: "Its parent is stored but not loaded yet. Select it to load it.",
     Lineage.CYCLE: "Following its parent leads back to this run, so it stands on its own.",

@@ -79,7 +79,7 @@ def _named(item: Item, hrefs: Hrefs) -> tuple[str, str]:
     if origin is ContextOrigin.START:
         return (
             "Starting prompt and tools",
-            f"of “{run_title(run)}”" if run.parent_id or not hrefs.address.session else "",
+            f"of “{run_title(run)}”" if run.parent_id or run.agent or not hrefs.address.session else "",
         )
     if event.kind is Kind.COMPACTION:
         return "Summary", "and what else a compaction kept"

@@ -80,6 +80,6 @@ class Steps:
 def _said(step: Step, calls: Sequence[Event]) -> str:
     """What the model said in a step. Empty where its preview only names the tools that it called."""
     if step.number is None:
-        return "Outside any step"
+        return f"Prompt: {step.lead.preview}" if step.lead.kind is Kind.PROMPT else "Outside any step"
     said = step.lead.preview
     return "" if {call.name for call in calls}.issuperset(said.split(", ")) else said.replace("**", "")

@@ -32,7 +32,7 @@ def measure(folder, needle):
             "PYTHONPATH": os.pathsep.join(sys.path),
             "HOME": home,
             "CLAUDE_PROJECTS_DIR": str(folder / "claude" if is_mixed else folder),
-            "CODEX_SESSIONS_DIR": str(folder / "codex"),
+            **({"CODEX_SESSIONS_DIR": str(folder / "codex")} if is_mixed else {}),
             "AGENTSVIEW_DISABLE_UPDATE_CHECK": "1",
             "AGENTSVIEW_TELEMETRY_ENABLED": "0",
             "DO_NOT_TRACK": "1",

@@ -6,7 +6,9 @@ from tests.benchmarks import data
 from tests.benchmarks.bench import Figure, check_import, idle_tab, timed, worker_memory
 from tests.benchmarks.data import MB, NEEDLE
 
-REPORTED = "isReady() && one('#report [data-click=dismiss-report]') !== null"
+STORED = "one('#report [data-click=dismiss-report]') !== null"
+# The tab is busy for longer, until the overview has added up.
+REPORTED = f"isReady() && {STORED}"
 
 
 def session(scale):
@@ -35,6 +37,7 @@ def import_session(bench):
     for _ in bench.repeats:
         timing, memory = _import(bench, session(bench.scale))
         yield Figure(work, timing.times[0], target=4000, peer="import")
+        yield Figure(f"{work}: until stored and searchable", timing.times[2], peer="import")
         yield Figure(f"{work}: first rows", timing.times[1], target=1000)
         yield Figure(f"{work}: the page's longest stall", timing.stall, target=100)
         yield Figure(f"{work}: worker memory", memory, "MiB")
@@ -58,6 +61,7 @@ def import_folder(bench):
     for _ in bench.repeats:
         timing, memory = _import(bench, files, as_folder=True)
         yield Figure(work, timing.times[0], peer="import-folder")
+        yield Figure(f"{work}: until stored and searchable", timing.times[2], peer="import-folder")
         yield Figure(f"{work}: its newest session", timing.times[1], target=3000)
         yield Figure(f"{work}: the page's longest stall", timing.stall, target=100)
         yield Figure(f"{work}: worker memory", memory, "MiB", 400)
@@ -108,7 +112,7 @@ def _import(bench, files, *, as_folder=False):
         else:
             choose = partial(tab.page.set_input_files, "#import-files", files.paths)
         first = f'[data-session="{files.newest_session}"]' if files.newest_session else "[data-session]"
-        timing = timed(tab, "change", choose, REPORTED, f"one('{first}') !== null")
+        timing = timed(tab, "change", choose, REPORTED, f"one('{first}') !== null", STORED)
         check_import(tab, files)
         return timing, worker_memory(tab)
 

@@ -8,7 +8,8 @@ from runtree.analysis.projects import is_same_repository, repository_of
 from runtree.analysis.waiting import shown_status
 from runtree.model import Run, Status
 
-# A facet is one row here. The index, the filter, its menu and the address follow, and stored runs are indexed again.
+# To add a filter, add one row here: its name, and a run's value. The index, the tab's menu, the address, the commands'
+# flag and the keyword of `Library.where` follow, and stored runs are indexed again.
 # Values go into an index key, whose length browsers limit.
 FACETS: dict[str, Callable[[Run], str]] = {
     "source": lambda run: run.source,
@@ -27,6 +28,11 @@ Named = Sequence[tuple[str, str]]
 
 def facet_names() -> str:
     return " ".join(FACETS)
+
+
+def offered_facets() -> list[str]:
+    """The facets that a user can choose by name: in the tab's bar, as a command's flag, and in `Library.where`."""
+    return [name for name in FACETS if name != "repository"]
 
 
 def further_facets() -> list[str]:

@@ -11,7 +11,7 @@ from runtree import model
 from runtree.analysis.changes.files import Changes
 from runtree.analysis.checks import Rules
 from runtree.analysis.family import Family
-from runtree.analysis.filters import Filter
+from runtree.analysis.filters import Filter, offered_facets
 from runtree.analysis.lineage import group_of
 from runtree.analysis.query import parse
 from runtree.analysis.sessions import Summary
@@ -76,12 +76,17 @@ class Library:
         project: str = "",
         model: str = "",
         status: str = "",
-        score: str = "",
         failures: bool = False,
         since: choosing.When = None,
         until: choosing.When = None,
+        **facets: str,
     ) -> Self:
-        """A library of the runs that the tab's filters would choose. Days are local, and both are included."""
+        """A library of the runs that the tab's filters would choose. Days are local, and both are included.
+
+        Any other filter of the tab goes by its name, as in `score="C"`.
+        """
+        if unknown := sorted(facets.keys() - offered_facets()):
+            raise TypeError(f"where() got an unexpected keyword argument {unknown[0]!r}")
         wanted = Filter(
             source=choosing.source_named(source),
             project=choosing.project_named(project, self.store.everything.runs),
@@ -91,7 +96,7 @@ class Library:
             since=choosing.instant(since),
             before=choosing.instant(until, is_end=True),
             under_way=tuple(under_way(self.store.everything.runs)) if status else (),
-            more=(("score", score),) if score else (),
+            more=tuple((name, value) for name, value in facets.items() if value),
         )
         return self.only(run for run in self.runs if wanted.admits(run.record)) if wanted else self
 

@@ -7,6 +7,7 @@ from collections.abc import AsyncIterator, Iterable, Iterator, Sequence
 from contextlib import asynccontextmanager
 from pathlib import Path
 
+from runtree.analysis.filters import offered_facets
 from runtree.api import Library, Run, RuntreeError, files, load
 from runtree.cli.output import printable as printable  # a released name
 from runtree.cli.output import warn
@@ -18,7 +19,8 @@ from runtree.store.database import Database
 CommandError = RuntreeError  # ends the command with its one line
 
 MOST_WARNINGS = 20
-_FILTERS = {
+# The help of each filter. A facet that is not here still gets its flag.
+_FILTER_HELP = {
     "source": ("NAME", "a format, such as claude-code"),
     "project": ("NAME", "a project's name or folder; . is this one"),
     "model": ("NAME", "the run's main model"),
@@ -32,8 +34,9 @@ _FILTERS = {
 def add_reading_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--store", type=Path, metavar="FILE", help="keep what is read here; then only changes are read")
     group = parser.add_argument_group("filters")
-    for name, (value, meaning) in _FILTERS.items():
-        group.add_argument(f"--{name}", default="", metavar=value, help=meaning)
+    for name in _filter_names():
+        value, meaning = _FILTER_HELP.get(name, ("VALUE", f"runs with this {name.replace('_', ' ')}"))
+        group.add_argument(f"--{name.replace('_', '-')}", default="", metavar=value, help=meaning)
     group.add_argument("--failures", action="store_true", help="runs that failed, or had a failed call or an error")
 
 
@@ -111,8 +114,12 @@ async def imported(paths: list[Path]) -> AsyncIterator[Database]:
         yield library.store.database
 
 
+def _filter_names() -> list[str]:
+    return [*offered_facets(), "since", "until"]
+
+
 def _filtered(library: Library, arguments: argparse.Namespace) -> Library:
-    return library.where(**{name: getattr(arguments, name) for name in (*_FILTERS, "failures")})
+    return library.where(**{name: getattr(arguments, name) for name in (*_filter_names(), "failures")})
 
 
 def _runs_named(library: Library, path: Path, run_id: str | None) -> list[Run]:

@@ -114,8 +114,7 @@ class Companion(Feature):
         if self._following:
             self._following.cancel()
         key = self._key
-        # Not `attempt`: the page is not busy while it follows.
-        self._following = asyncio.ensure_future(self.page.guarded(self._keep_following(key))) if key else None
+        self._following = self.in_background(self._keep_following(key)) if key else None
         if key or self.standing:
             self._heard(CompanionState() if key else None)
 
@@ -150,7 +149,7 @@ class Companion(Feature):
         if standing and standing.stored and standing.stored != (before and before.stored):
             self._is_stale = True
         if (self._is_stale or not self.state.catalog.total) and not self._redrawing:
-            self._redrawing = asyncio.ensure_future(self.page.guarded(self._redraw()))
+            self._redrawing = self.in_background(self._redraw())
         if not (standing and standing.is_asked):
             self._unasked.set()
         elif self._unasked.is_set():

@@ -1,5 +1,6 @@
-"""The base of every part of the tab. A feature is registered by one line of `FEATURES` in main.py."""
+"""The base of every part of the tab. A feature is registered by one line of main.py."""
 
+import asyncio
 from collections.abc import Awaitable, Callable, Mapping
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -31,3 +32,14 @@ class Feature:
 
     async def update(self) -> None:
         """Draws its region from the state. It is called after every change, so it should often do little."""
+
+    def in_background(self, work: Awaitable[None], *, busy_seconds: float = 0) -> "asyncio.Future[None]":
+        """Starts long work, and shows any failure. Unlike `page.attempt`, it keeps the page busy only for so long."""
+        task = asyncio.ensure_future(self.page.guarded(work))
+
+        async def wait_briefly() -> None:
+            await asyncio.wait([task], timeout=busy_seconds)
+
+        if busy_seconds:
+            self.page.attempt(wait_briefly())
+        return task

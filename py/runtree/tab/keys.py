@@ -1,9 +1,10 @@
-"""Keys that work anywhere on the page, and closing menus."""
+"""Keys that work anywhere on the page."""
 
 from collections.abc import Awaitable, Mapping
 from functools import cached_property
 from typing import Any
 
+from runtree.tab.common.menus import Menus
 from runtree.tab.detail.pane import Detail
 from runtree.tab.feature import Feature, Shortcut
 from runtree.tab.state import State
@@ -16,9 +17,8 @@ LIST_KEYS = (("↑ ↓ Home End", "Move in a list"), ("← →", "Fold and unfol
 class Keys(Feature):
     def __init__(self, state: State) -> None:
         super().__init__(state)
-        self._detail, self._tree = state.use(Detail), state.use(TreePane)
+        self._detail, self._tree, self._menus = state.use(Detail), state.use(TreePane), state.use(Menus)
         self.page.handle({"shortcut": self._key, "show-keys": lambda *_: self._show_keys()})
-        self.page.on(self.page.document, "click", "close-menus", self._clicked)
 
     def shortcuts(self) -> Mapping[str, Shortcut]:
         escape = "Close a menu; go back to the view from Find or the inspector; close the inspector"
@@ -59,10 +59,9 @@ class Keys(Feature):
 
     def _escape(self) -> None:
         state = self.state
-        if menu := self.page.document.querySelector(".menu[open]"):
-            menu.open = False
-            menu.firstElementChild.focus()
-        elif self._tree.is_picking:
+        if self._menus.close():
+            return
+        if self._tree.is_picking:
             self._tree.stop_picking()
         elif (focused := self.page.document.activeElement).closest("#find, #inspector"):
             focused.blur()
@@ -70,11 +69,6 @@ class Keys(Feature):
             state.go(state.address)
         else:
             state.go(state.address.but(event="", inside=""))
-
-    def _clicked(self, document: Any, event: Any) -> None:
-        for menu in document.querySelectorAll(".menu[open]"):
-            if not menu.contains(event.target) or event.target.closest("button, a"):
-                menu.open = False
 
     def _show_keys(self) -> None:
         listing = [*((key, each.effect) for key, each in self._all.items()), *LIST_KEYS]

@@ -1,74 +1,50 @@
 """The page's entry, and the list of its features."""
 
+from pkgutil import resolve_name
 from typing import Any
 
 from runtree.store.database import StoreError
 from runtree.store.indexeddb import LET_GO, IndexedDatabase
-from runtree.tab.annotations.clips import Clips
-from runtree.tab.annotations.editing import Annotating
-from runtree.tab.backup import Backup
-from runtree.tab.changes import ChangesPanel
 from runtree.tab.common.locale import adopt_locale
 from runtree.tab.common.page import Page
-from runtree.tab.common.sorting import Sorting
-from runtree.tab.common.splitters import Splitters
-from runtree.tab.companion import Companion
-from runtree.tab.compare.menu import CompareMenu
-from runtree.tab.compare.panel import ComparePanel
-from runtree.tab.detail.pane import Detail
-from runtree.tab.export import Exports
 from runtree.tab.feature import Feature
-from runtree.tab.filters import FilterBar
-from runtree.tab.following.rounds import Following
-from runtree.tab.history.panel import HistoryPanel
-from runtree.tab.importing.dropping import Dropping
-from runtree.tab.importing.imports import Imports
-from runtree.tab.keys import Keys
-from runtree.tab.outline import OutlinePanel
-from runtree.tab.overview.pane import OverviewPane
-from runtree.tab.search.box import Search
-from runtree.tab.search.finder import Finder
 from runtree.tab.state import State
-from runtree.tab.statistics import StatisticsPanel
-from runtree.tab.storage.deletion import Deletion
-from runtree.tab.storage.upkeep import Upkeep
-from runtree.tab.storage.usage import StorageUsage
-from runtree.tab.timeline import TimelinePanel
-from runtree.tab.trajectory import TrajectoryPanel
-from runtree.tab.tree.pane import TreePane
-from runtree.tab.variants import VariantsPane
 
-FEATURES: list[type[Feature]] = [
-    Annotating,
-    Backup,
-    ChangesPanel,
-    Clips,
-    Companion,
-    ComparePanel,
-    CompareMenu,
-    Deletion,
-    Detail,
-    Dropping,
-    Exports,
-    FilterBar,
-    Finder,
-    Following,
-    HistoryPanel,
-    Imports,
-    Keys,
-    OutlinePanel,
-    OverviewPane,
-    Search,
-    Sorting,
-    Splitters,
-    StatisticsPanel,
-    StorageUsage,
-    TimelinePanel,
-    TrajectoryPanel,
-    TreePane,
-    Upkeep,
-    VariantsPane,
+# Each is "module:Class" within this package, and the order does not matter. To add a feature, write a `Feature`, or for
+# a view of a run a `Panel` (detail/panel.py), and give it a line here.
+_REGISTERED = [
+    "annotations.clips:Clips",
+    "annotations.editing:Annotating",
+    "backup:Backup",
+    "changes:ChangesPanel",
+    "common.sorting:Sorting",
+    "common.splitters:Splitters",
+    "companion:Companion",
+    "compare.menu:CompareMenu",
+    "compare.panel:ComparePanel",
+    "detail.pane:Detail",
+    "export:Exports",
+    "filters:FilterBar",
+    "following.rounds:Following",
+    "history.panel:HistoryPanel",
+    "importing.dropping:Dropping",
+    "importing.imports:Imports",
+    "keys:Keys",
+    "outline:OutlinePanel",
+    "overview.pane:OverviewPane",
+    "search.box:Search",
+    "search.finder:Finder",
+    "statistics:StatisticsPanel",
+    "storage.deletion:Deletion",
+    "storage.upkeep:Upkeep",
+    "storage.usage:StorageUsage",
+    "timeline:TimelinePanel",
+    "trajectory:TrajectoryPanel",
+    "tree.pane:TreePane",
+    "variants:VariantsPane",
 ]
+# Imported now, so that the memory snapshot holds them.
+FEATURES: list[type[Feature]] = [resolve_name(f"runtree.tab.{name}") for name in _REGISTERED]
 
 
 async def start(window: Any) -> None:

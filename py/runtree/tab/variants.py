@@ -1,12 +1,12 @@
 """The Variants pane. The worker reads and groups the runs."""
 
+from collections.abc import Awaitable
 from dataclasses import replace
 from typing import Any
 
 from runtree.analysis.variants.answers import MEMBERS_PAGE, PAGE, Answer, Question
 from runtree.jobs.requests import FindVariants
-from runtree.store.database import StoreError
-from runtree.tab.common.jobs import Started
+from runtree.tab.common.inquiry import Inquiry
 from runtree.tab.detail.pane import Detail
 from runtree.tab.feature import Feature
 from runtree.tab.state import State
@@ -19,7 +19,7 @@ class VariantsPane(Feature):
         state.use(Detail)  # which must give up the window's title and the focus first
         self._addressed = self._question = Question()  # the second is with the pages that were added since
         self._asked: tuple[Question, int] | None = None
-        self._job: Started[Answer] | None = None
+        self._inquiry = Inquiry(state.jobs, self._show_progress, self._draw, self._show_fault)
         self._answer: Answer | None = None  # to the question, or to an earlier one about the same runs
         self.page.handle(
             {"split-variants": self._split, "more-variants": self._more, "more-members": self._more_members}
@@ -28,7 +28,7 @@ class VariantsPane(Feature):
     async def update(self) -> None:
         state = self.state
         if not (state.address.shows_variants and state.catalog.total):
-            self._stop()
+            self._inquiry.stop()
             self._asked = self._answer = None
             self.page.paint_if_changed("variants", "")
             return
@@ -38,41 +38,27 @@ class VariantsPane(Feature):
             self._question = replace(addressed, most=self._question.most if is_same_task else PAGE)
             self._answer = self._answer if is_same_task else None
         # While runs keep arriving, an answer that is under way is let finish, or there might never be one.
-        is_under_way = self._job and self._asked and self._asked[0] == self._question
+        is_under_way = self._inquiry.is_under_way and self._asked and self._asked[0] == self._question
         if self._asked != (self._question, state.generation) and not is_under_way:
-            self._stop()
             self._asked = self._question, state.generation
-            self._job = job = state.jobs.start(FindVariants(self._question), on_progress=self._tell_progress)
-            self.page.attempt(self._await(job))
-            self._tell_progress((0, 0), None)
-        elif self._answer and not self._job:
+            self.page.attempt(self._catch_up_after(self._inquiry.ask(FindVariants(self._question))))
+            self._show_progress((0, 0))
+        elif self._answer and not self._inquiry.is_under_way:
             self._draw(self._answer)
 
-    def _stop(self) -> None:
-        if self._job:
-            self._job.cancel()
-            self._job = None
-
-    def _tell_progress(self, progress: tuple[int, int], _: Any) -> None:
-        if self._job and self._answer is None:
-            self._paint(view.waiting(self.state.address, progress))
-
-    async def _await(self, job: Started[Answer]) -> None:
-        try:
-            found = await job.result
-            if found and job is self._job:
-                self._draw(found)
-        except Exception as error:
-            if job is self._job:
-                self._answer = None
-                self._paint(view.waiting(self.state.address, fault=str(error).strip().rpartition("\n")[2]))
-            if not isinstance(error, StoreError):
-                raise
-        finally:
-            if job is self._job:
-                self._job = None
+    async def _catch_up_after(self, answering: Awaitable[None]) -> None:
+        """Waits for the answer, and asks again if the store has changed meanwhile."""
+        await answering
         if self._asked and self._asked[1] != self.state.generation:
             await self.state.update()
+
+    def _show_progress(self, progress: tuple[int, int]) -> None:
+        if self._answer is None:
+            self._paint(view.waiting(self.state.address, progress))
+
+    def _show_fault(self, fault: str) -> None:
+        self._answer = None
+        self._paint(view.waiting(self.state.address, fault=fault))
 
     def _draw(self, found: Answer) -> None:
         self._answer = found

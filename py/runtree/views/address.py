@@ -14,6 +14,8 @@ from runtree.model import Lineage, Run
 from runtree.views.common import figures
 
 FIRST_HITS = 50
+# The views that select an event and open it in the inspector. From any other, a link to an event leads to the first.
+VIEWS_OF_EVENTS = ("timeline", "trajectory", "history")
 
 
 @dataclass(frozen=True)
@@ -110,6 +112,11 @@ class Address:
         return bool(self.variants) and not (self.is_selecting or self.shows_results)
 
     @property
+    def view_of_events(self) -> str:
+        """The view in which to show an event: the current one if it can, and otherwise the default."""
+        return self.view if self.view in VIEWS_OF_EVENTS else ""
+
+    @property
     def hit_limit(self) -> int:
         return max(int(self.hits[:7]), FIRST_HITS) if self.hits.isdecimal() else FIRST_HITS
 
@@ -185,7 +192,7 @@ class Hrefs:
 
     def place(self, place: Place) -> Address:
         """Selects a place, in a view that shows events."""
-        view = "" if self.address.view in ("statistics", "outline", "changes") else self.address.view
+        view = self.address.view_of_events
         if self.address.session:
             return self.run(place.run, event=place.event or "", view=view)
         return self.event(place.run, place.event, view=view, scope="", compare="", compare_key="")

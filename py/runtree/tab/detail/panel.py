@@ -12,7 +12,7 @@ class Panel(Feature, ABC):
     """A view of a run or a session. The detail pane gives it a tab, and calls `show` while it is the chosen one.
 
     To add one, subclass this in a module of tab/, with a `name`, a `tab_number` and a `show` that paints a template of
-    views/ into `#view`. Then import it in tab/main.py and list it in `FEATURES`.
+    views/ into `#view`. Then give it a line in tab/main.py.
     """
 
     name: ClassVar[str]  # in the address

@@ -40,7 +40,7 @@ class Following(Feature):
         )
 
     async def start(self) -> None:
-        self._restoring = asyncio.ensure_future(self.page.guarded(self._restore()))
+        self._restoring = self.in_background(self._restore())
 
     async def _restore(self) -> None:
         """Takes up the folders that were followed last time."""
@@ -111,8 +111,7 @@ class Following(Feature):
 
     def _begin_rounds(self, folder: Folder) -> None:
         self._halt(folder.name)
-        # Not `attempt`: the page is not busy while it follows.
-        self._watches[folder.name] = asyncio.ensure_future(self.page.guarded(self._watch(folder)))
+        self._watches[folder.name] = self.in_background(self._watch(folder))
 
     def _halt(self, name: str) -> None:
         if watch := self._watches.pop(name, None):

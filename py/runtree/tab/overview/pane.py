@@ -1,14 +1,12 @@
 """The overview pane. The worker adds up, so the rest of the tab never waits for it."""
 
-import asyncio
 import time
 from dataclasses import replace
 from typing import Any
 
 from runtree.analysis.overview.answers import Answer, Question
 from runtree.jobs.requests import SumUp
-from runtree.store.database import StoreError
-from runtree.tab.common.jobs import Started
+from runtree.tab.common.inquiry import Inquiry
 from runtree.tab.feature import Feature
 from runtree.tab.overview.saved import SavedOverview
 from runtree.tab.state import State
@@ -28,7 +26,7 @@ class OverviewPane(Feature):
         self._addressed = Question()  # as the address and the table's order have it
         self._question = Question()  # that, with the pages that were turned since
         self._asked: tuple[Question, int] | None = None
-        self._job: Started[Answer] | None = None
+        self._inquiry: Inquiry[Answer, Answer] = Inquiry(state.jobs, self._take, self._take, self._show_fault)
         self._answered: tuple[Question, Answer] | None = None
         self._drawn: tuple[object, ...] = ()
         self.page.handle({"turn-overview": self._turn, "more-repeats": self._more_repeats})
@@ -57,47 +55,26 @@ class OverviewPane(Feature):
             saved = "" if self._answered else self._saved.recall(self._question)
             if saved:
                 self._paint(saved)
-            self._ask(self._question, is_quiet=bool(saved))
+            self._asked = self._question, state.generation
+            self.in_background(self._inquiry.ask(SumUp(self._question)), busy_seconds=0 if saved else BUSY_SECONDS)
         if self._answered and self._answered[0] == self._question:
             self._draw(*self._answered)
         elif self.page["overview"].hidden:
             self._paint(overview.waiting())
 
-    def _ask(self, question: Question, *, is_quiet: bool) -> None:
-        self._stop()
-        self._asked = question, self.state.generation
-        job = self.state.jobs.start(SumUp(question), on_progress=lambda found, _: self._take(job, question, found))
-        self._job = job
-        waiting = asyncio.ensure_future(self.page.guarded(self._await(job, question)))
-        if not is_quiet:
-            self.page.attempt(self._wait_briefly(waiting))
-
     def _stop(self) -> None:
-        if self._job:
-            self._job.cancel()
-            self._job = self._asked = None
+        if self._inquiry.is_under_way:
+            self._inquiry.stop()
+            self._asked = None
 
-    async def _wait_briefly(self, waiting: "asyncio.Future[None]") -> None:
-        await asyncio.wait([waiting], timeout=BUSY_SECONDS)
+    def _take(self, found: Answer) -> None:
+        if self._asked:
+            self._answered = self._asked[0], found
+            self._draw(*self._answered)
 
-    async def _await(self, job: Started[Answer], question: Question) -> None:
-        try:
-            if found := await job.result:
-                self._take(job, question, found)
-        except Exception as error:
-            if job is self._job:
-                self._answered = None
-                self._paint(overview.waiting(str(error).strip().rpartition("\n")[2]))
-            if not isinstance(error, StoreError):
-                raise
-        finally:
-            if job is self._job:
-                self._job = None
-
-    def _take(self, job: Started[Answer], question: Question, found: Answer) -> None:
-        if job is self._job:
-            self._answered = question, found
-            self._draw(question, found)
+    def _show_fault(self, fault: str) -> None:
+        self._answered = None
+        self._paint(overview.waiting(fault))
 
     def _draw(self, question: Question, found: Answer) -> None:
         state = self.state
@@ -106,7 +83,7 @@ class OverviewPane(Feature):
         had_focus = self.page["overview"].contains(self.page.document.activeElement)
         html = overview.draw(found, question, state.address, state.orders, time.time() * 1000)
         self._paint(html, basis)
-        if self._asked == (question, state.generation) and self._job and not found.is_partial:
+        if self._asked == (question, state.generation) and self._inquiry.is_under_way and not found.is_partial:
             self._saved.save(question, html)
         # A link that was followed may be gone, and the keyboard would have to start from the top of the page.
         if had_focus and not self.page["overview"].contains(self.page.document.activeElement):

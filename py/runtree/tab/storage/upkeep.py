@@ -22,11 +22,7 @@ class Upkeep(Feature):
     async def start(self) -> None:
         """Begins the upkeep, if any is owed and it is not under way."""
         if (self._work is None or self._work.done()) and await upkeep.is_owed(self.state.database):
-            self._work = asyncio.ensure_future(self.page.guarded(self._watch()))
-            self.page.attempt(self._wait_briefly(self._work))
-
-    async def _wait_briefly(self, work: "asyncio.Future[None]") -> None:
-        await asyncio.wait([work], timeout=BRIEF_SECONDS)
+            self._work = self.in_background(self._watch(), busy_seconds=BRIEF_SECONDS)
 
     async def _watch(self) -> None:
         job = self.state.jobs.start(KeepUp(), on_progress=lambda progress, _: self._draw(progress))

@@ -14,9 +14,6 @@ from runtree.views.common import names
 from runtree.views.rendering import render
 from runtree.views.search.marks import marked
 
-# The others have no inspector, in which the match is shown.
-_VIEWS_OF_EVENTS = ("timeline", "trajectory", "history")
-
 
 class HitRow(NamedTuple):
     hit: Hit
@@ -39,7 +36,7 @@ class SessionHits(NamedTuple):
 def by_session(hits: Sequence[Hit], runs: Mapping[str, Run], hrefs: Hrefs) -> list[SessionHits]:
     """Groups hits by session, in the order of their best hits. A hit whose run was deleted meanwhile is left out."""
     sessions: dict[str, SessionHits] = {}
-    view = hrefs.address.view if hrefs.address.view in _VIEWS_OF_EVENTS else ""
+    view = hrefs.address.view_of_events
     for hit in hits:
         if (node := hrefs.forest.nodes.get(hit.run)) is None:
             continue

@@ -1,29 +1,38 @@
 // IndexedDB for store/indexeddb.py. Each call carries a whole batch, because a crossing costs more than a request.
 let connection;
-const result = (request) =>
-  new Promise((resolve, reject) =>
-    Object.assign(request, {
-      onsuccess: () => resolve(request.result),
-      onerror: () => reject(request.error),
-    }),
-  );
+export const result = (request) =>
+  new Promise((resolve, reject) => {
+    request.onsuccess = () => resolve(request.result);
+    request.onerror = () => reject(request.error);
+  });
+export const completion = (transaction) =>
+  new Promise((resolve, reject) => {
+    transaction.oncomplete = () => resolve();
+    transaction.onabort = () => reject(transaction.error);
+  });
 const table = (name) => connection.transaction(name).objectStore(name);
 const index = () => table("runs").index("entries");
 const between = (after, before) => IDBKeyRange.bound(after, before, true, true);
 
+// The rows' values as one array of bytes, with the size of each. An absent row has none.
 function packed(rows) {
   const values = rows.map((row) => row && new Uint8Array(row.value?.buffer ?? 0));
   const bytes = new Uint8Array(values.reduce((size, value) => size + (value?.length ?? 0), 0));
-  values.reduce((offset, value) => (value ? (bytes.set(value, offset), offset + value.length) : offset), 0);
+  let offset = 0;
+  for (const value of values.filter(Boolean)) {
+    bytes.set(value, offset);
+    offset += value.length;
+  }
   return { bytes, sizes: JSON.stringify(values.map((value) => value?.length)) };
 }
 
-// As store/sketches.py reads it.
+// A bitmap of the text's four-byte sequences, as store/sketches.py reads it.
 function sketch(text, size) {
-  const bits = new Uint8Array(size),
-    shift = Math.clz32(size) - 2;
+  const bits = new Uint8Array(size);
+  const shift = Math.clz32(size) - 2;
   for (let at = 0, gram = 0; at < text.length; at++) {
-    const bit = Math.imul((gram = (gram << 8) | text[at]), 0x9e3779b1) >>> shift;
+    gram = (gram << 8) | text[at];
+    const bit = Math.imul(gram, 0x9e3779b1) >>> shift;
     bits[bit >> 3] |= 1 << (bit & 7);
   }
   return bits;
@@ -41,23 +50,23 @@ export const database = {
       }
     };
     connection = await result(request);
-    connection.onversionchange = () => (connection.close(), letGo());
+    connection.onversionchange = () => {
+      connection.close();
+      letGo();
+    };
   },
 
   async get(name, keysJson) {
     const source = table(name);
     const requests = JSON.parse(keysJson).map((key) => source.get(key));
-    await new Promise((oncomplete, reject) =>
-      Object.assign(source.transaction, { oncomplete, onabort: () => reject(source.transaction.error) }),
-    );
+    await completion(source.transaction);
     return packed(requests.map((request) => request.result));
   },
 
   async rows(name, after, before, limit) {
     const source = table(name);
-    const [keys, rows] = await Promise.all(
-      [source.getAllKeys(between(after, before), limit), source.getAll(between(after, before), limit)].map(result),
-    );
+    const range = between(after, before);
+    const [keys, rows] = await Promise.all([source.getAllKeys(range, limit), source.getAll(range, limit)].map(result));
     return { ...packed(rows), names: JSON.stringify(keys) };
   },
 
@@ -77,41 +86,44 @@ export const database = {
   async branches(prefix, end, limit) {
     const request = index().openKeyCursor(between(prefix, prefix + end));
     const found = [];
-    for (
-      let cursor;
-      found.length < limit && (cursor = await result(request));
-      cursor.continue(`${prefix}${found.at(-1)}\t${end}`)
-    ) {
-      found.push(cursor.key.slice(prefix.length).split("\t")[0]);
+    while (found.length < limit) {
+      const cursor = await result(request);
+      if (!cursor) break;
+      const [branch] = cursor.key.slice(prefix.length).split("\t");
+      found.push(branch);
+      cursor.continue(`${prefix}${branch}\t${end}`);
     }
     return JSON.stringify(found);
   },
 
-  write: (changesJson, values) =>
-    new Promise((oncomplete, reject) => {
-      const transaction = connection.transaction(connection.objectStoreNames, "readwrite");
-      Object.assign(transaction, { oncomplete: () => oncomplete(), onabort: () => reject(transaction.error) });
-      const buffer = values.getBuffer();
-      try {
-        let offset = 0;
-        for (const [name, key, sizeOrEnd, entries, sketchSize] of JSON.parse(changesJson)) {
-          const target = transaction.objectStore(name);
-          if (sketchSize)
-            transaction
-              .objectStore("sketches")
-              .put({ value: sketch(buffer.data.subarray(offset, offset + sizeOrEnd), sketchSize) }, key);
-          if (entries) target.put({ value: buffer.data.slice(offset, (offset += sizeOrEnd)), entries }, key);
-          else target.delete(IDBKeyRange.bound(key, sizeOrEnd));
+  async write(changesJson, values) {
+    const transaction = connection.transaction(connection.objectStoreNames, "readwrite");
+    const buffer = values.getBuffer();
+    try {
+      let offset = 0;
+      // A change with no entries deletes from its key to an end. Any other puts the next so many bytes.
+      for (const [name, key, sizeOrEnd, entries, sketchSize] of JSON.parse(changesJson)) {
+        const target = transaction.objectStore(name);
+        if (!entries) {
+          target.delete(IDBKeyRange.bound(key, sizeOrEnd));
+          continue;
         }
-        transaction.commit();
-      } catch (error) {
-        transaction.abort();
-        reject(error);
-      } finally {
-        buffer.release();
+        const value = buffer.data.slice(offset, offset + sizeOrEnd);
+        offset += sizeOrEnd;
+        if (sketchSize) transaction.objectStore("sketches").put({ value: sketch(value, sketchSize) }, key);
+        target.put({ value, entries }, key);
       }
-    }),
+      transaction.commit();
+    } catch (error) {
+      transaction.abort();
+      throw error;
+    } finally {
+      buffer.release();
+    }
+    await completion(transaction);
+  },
 
+  // Resolves once the lock is granted, which is then held until `release` is called.
   lock: (name) =>
     new Promise((granted) => navigator.locks.request(name, () => new Promise((release) => granted({ release })))),
 };

@@ -22,5 +22,7 @@ const started = loadPyodide().then(async (pyodide) => {
 
 // Unlike a rejected promise, reportError reaches the page, as the Worker's `error` event.
 started.catch(reportError);
-self.onmessage = ({ data }) =>
-  data instanceof WebAssembly.Module || started.then((handle) => handle(data)).catch(reportError);
+self.onmessage = ({ data }) => {
+  // The first message is the compiled runtime, which interpreter.js takes.
+  if (!(data instanceof WebAssembly.Module)) started.then((handle) => handle(data)).catch(reportError);
+};

@@ -76,7 +76,8 @@ def test_packed_files_come_in_and_bad_ones_are_named(extension, tmp_path):
 
     tab = Tab(extension).import_files(*tmp_path.iterdir())
     assert (outcome(tab), sorted(tab.rows())) == ((4, 0, 0), ["gzip", "plain", "zip", "zstd"])
-    cut, future = tab.page.locator("#report details[open] li").all_inner_texts()
+    # Files are read newest first, and these two may or may not share a millisecond.
+    cut, future = sorted(tab.page.locator("#report details[open] li").all_inner_texts())
     assert cut.startswith("cut.json: not valid JSON")
     assert future.startswith("future.json:")
     assert "newer" in future

@@ -2,14 +2,17 @@
 
 import pytest
 
+from runtree.analysis.branches import detours_of
 from runtree.analysis.context import branch_behind, context_of
 from runtree.analysis.family import Family
 from runtree.analysis.history import Conversation, Fork, branch_through, forks_between, rows_of_context
 from runtree.analysis.lineage import build_lineage
 from runtree.model import Kind
 from tests.generate import codex
+from tests.laws import assert_same, clean, piecemeal
 from tests.library import Library
 from tests.unit.formats.claude_code.script import Script
+from tests.unit.test_laws import assert_rebuilds
 
 
 def outlines_of(library):
@@ -19,7 +22,8 @@ def outlines_of(library):
 def context_of_last(library, run_id, kind=Kind.MODEL):
     run, outlines = library.run(run_id), outlines_of(library)
     event = [event for event in outlines[run.key] if event.kind is kind][-1]
-    return context_of(event, branch_behind(run, library.runs()), outlines)
+    branch = branch_behind(run, library.runs())
+    return context_of(event, branch, outlines, detours_of(branch, library.runs()))
 
 
 def said(library, context):
@@ -79,3 +83,66 @@ def test_the_sessions_start_stands_above_the_fork(rewound_at_once, branch, promp
     rows = lines(Conversation(family, tops, outlines, forks_between(runs), with_headings=True).rows)
     assert rows[:4] == ["start", "fork", f"# {branch}", prompt]
     assert rows.count("start") == 1
+
+
+def command(script, uuid, **fields):
+    return script.user(f"<command-name>/{uuid}</command-name>", uuid, **fields)
+
+
+def detour():
+    """Two turns are taken back, and a local command comes before the next prompt."""
+    script = command(Script().turn("a").turn("b").turn("c"), "model", parentUuid="a-answer")
+    return script.user("<local-command-stdout>Set</local-command-stdout>", "set").turn("d")
+
+
+def seen(library, run_id, kind=Kind.MODEL):
+    context = context_of_last(library, run_id, kind)
+    assert context.is_whole and not context.is_inferred
+    return " ".join(message.event.id for message in context.messages)
+
+
+def history(library, branch):
+    runs, outlines = library.runs(), outlines_of(library)
+    tops, family = branch_through(runs, [library.run(branch).key]), Family(runs, build_lineage(runs), outlines)
+    return lines(Conversation(family, tops, outlines, forks_between(runs), with_headings=True).rows)
+
+
+def test_a_command_after_a_rewind_comes_before_the_next_prompt(tmp_path):
+    library = Library(detour().turn("e").save(tmp_path))
+    assert seen(library, "e") == "a a-answer model set d d-answer e"
+    assert lines(rows_of_context(context_of_last(library, "d")))[3:6] == ["model", "set", "# d"]
+    assert history(library, "e")[3:7] == ["fork", "model", "set", "# d"]
+    assert history(library, "c")[-3:] == ["c-answer (abandoned)", "model", "set"]
+
+
+def test_such_commands_outlast_further_rewinds(tmp_path):
+    script = command(detour().turn("e", parentUuid="set"), "cost", parentUuid="set").turn("f")
+    library = Library(script.save(tmp_path))
+    assert [run.id for run in library.runs() if not run.rewound] == ["a", "f"]
+    assert (seen(library, "e"), seen(library, "f")) == ("a a-answer model set e", "a a-answer model set cost f")
+
+
+def test_a_command_after_the_first_prompt_is_taken_back(tmp_path):
+    script = command(command(Script(), "start").turn("a"), "model", parentUuid="start").turn("b")
+    library = Library(script.save(tmp_path))
+    assert seen(library, "b") == "start model b"
+    assert history(library, "b")[:4] == ["start", "fork", "model", "# b"]
+
+
+def test_a_compaction_after_a_rewind_replaces_what_the_rewind_left(tmp_path):
+    boundary = {"subtype": "compact_boundary", "parentUuid": None, "logicalParentUuid": "a-answer"}
+    library = Library(Script().turn("a").turn("b").chain("system", "cut", **boundary).turn("c").save(tmp_path))
+    assert (seen(library, "b", Kind.COMPACTION), seen(library, "c")) == ("a a-answer", "cut c")
+
+
+def test_a_context_is_not_whole_without_the_run_that_holds_such_a_command(tmp_path):
+    library = Library(detour().save(tmp_path))
+    run, outlines = library.run("d"), outlines_of(library)
+    assert not context_of(outlines[run.key][-1], branch_behind(run, library.runs()), outlines).is_whole
+
+
+def test_such_commands_keep_the_laws(monkeypatch):
+    files = {"s.jsonl": command(detour(), "cost", parentUuid="set").turn("e").turn("f").data}
+    for seed in range(6):
+        assert_same(piecemeal(files, seed), clean(files))
+    assert_rebuilds(files, monkeypatch)

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
-from runtree.model import Event, Run
+from runtree.model import Event, Flag, Run
 
 
 def threads(runs: Iterable[Run]) -> list[list[Run]]:
@@ -35,6 +35,18 @@ def lead_in(run: Run, outline: Sequence[Event]) -> Sequence[Event]:
     if run.follows is not None:
         return ()
     return outline[: next((at for at, event in enumerate(outline) if event.id == run.task_event), 0)]
+
+
+def after_rewind(outline: Sequence[Event]) -> list[Event]:
+    """The events written once a run had been taken back, such as a local command. They come before the next prompt."""
+    return [event for event in outline if event.flags & Flag.AFTER_REWIND]
+
+
+def detours_of(runs: Iterable[Run], session: Iterable[Run]) -> list[Run]:
+    """The rewound runs that hold what came just before the prompts of these runs."""
+    wanted = {(run.thread, each) for run in runs for each in run.detours}
+    found = [run for run in session if (run.thread, run.recorded_id) in wanted] if wanted else []
+    return sorted(found, key=lambda run: run.position)
 
 
 def abandoned(runs: Iterable[Run]) -> set[str]:

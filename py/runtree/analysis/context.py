@@ -1,9 +1,9 @@
 """Which recorded messages a model call could see: those on its branch, back to the last compaction."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from runtree.analysis.branches import opener_of
+from runtree.analysis.branches import after_rewind, detours_of, opener_of
 from runtree.model import Event, Flag, Kind, Run, Status
 
 _NEVER_SENT = frozenset({Kind.MARK, Kind.SPAN, Kind.UNKNOWN, Kind.ERROR})
@@ -53,47 +53,81 @@ def branch_behind(run: Run, session: Iterable[Run]) -> list[Run]:
     return branch
 
 
-def context_of(event: Event, branch: Sequence[Run], outlines: Mapping[str, Sequence[Event]]) -> Context:
+def context_of(
+    event: Event, branch: Sequence[Run], outlines: Mapping[str, Sequence[Event]], detours: Sequence[Run] = ()
+) -> Context:
     """The messages that an event could see.
 
-    `branch` is `branch_behind` the event's run. The walk ends at the first run that has no outline here.
+    `branch` is `branch_behind` the event's run, and `detours` are `detours_of` that. The walk ends at the first run
+    that has no outline here.
     """
-    context = _walk(event, branch, outlines)
+    context = _Walk(Message(branch[0], event), branch, outlines, detours).context()
     if event.kind is not Kind.COMPACTION:
         return context
     copies = (each for each in outlines.get(branch[0].key, ()) if _is_copy_in(event, each))
     return context._replace(messages=[*context.messages, *(Message(branch[0], each) for each in copies)])
 
 
-def _walk(event: Event, branch: Sequence[Run], outlines: Mapping[str, Sequence[Event]]) -> Context:
-    of = Message(branch[0], event)
-    if event.flags & Flag.SIDE_CALL:
-        return Context(of)
+class _Walk:
+    """Goes back along a branch from one event."""
 
-    found: list[Message] = []
-    wanted, flags = event.history_parent, event.flags
-    for at, run in enumerate(branch):
-        if at and wanted is None and branch[at - 1].follows is None:
-            wanted = _before_prompt(run, outlines)
-        if wanted is None or run.key not in outlines:
-            break
+    def __init__(
+        self, of: Message, branch: Sequence[Run], outlines: Mapping[str, Sequence[Event]], detours: Sequence[Run]
+    ) -> None:
+        self._of, self._branch, self._outlines, self._detours = of, branch, outlines, detours
+        self._wanted, self._flags = of.event.history_parent, of.event.flags
+        self._lacks_detour = False
+
+    def context(self) -> Context:
+        if self._of.event.flags & Flag.SIDE_CALL:
+            return Context(self._of)
+        found: list[Message] = []
+        for at, message in self._back():
+            if message.event.kind is Kind.COMPACTION:
+                listed = {each.event.id for each in found}
+                kept, unfound = _kept(message.event, self._branch[at:], self._outlines, listed)
+                messages = [*kept, message, *reversed(found)]
+                return Context(self._of, messages, message, unfound, not self._lacks_detour, self._is_inferred)
+            found.append(message)
+        return Context(self._of, found[::-1], None, 0, not (self._wanted or self._lacks_detour), self._is_inferred)
+
+    @property
+    def _is_inferred(self) -> bool:
+        return bool(self._flags & Flag.HISTORY_PARENT_INFERRED)
+
+    def _back(self) -> Iterator[tuple[int, Message]]:
+        """The messages, newest first, each with how far along the branch it is."""
+        # What was written after a rewind goes around the runs that were taken back.
+        is_around = bool(self._of.event.flags & Flag.AFTER_REWIND)
+        for at, run in enumerate(self._branch):
+            if at and self._wanted is None and self._branch[at - 1].follows is None:
+                self._wanted = _before_prompt(run, self._outlines)
+            if (self._wanted is None and (at or not run.detours)) or run.key not in self._outlines:
+                return
+            entered_at = self._wanted
+            yield from ((at, Message(run, event)) for event in self._within(self._outlines[run.key]))
+            is_around &= not at or self._wanted == entered_at
+            if not is_around:
+                yield from ((at, message) for message in self._detour_before(run))
+
+    def _within(self, outline: Sequence[Event]) -> Iterator[Event]:
         # Popped, so that a cycle ends the walk.
-        unvisited = {each.id: each for each in outlines[run.key] if each is not event}
-        calls = _calls_by_reply(outlines[run.key])
-        while wanted in unvisited:
-            earlier = unvisited.pop(wanted)
-            if earlier.kind is Kind.COMPACTION:
-                compaction = Message(run, earlier)
-                kept, unfound = _kept(earlier, branch[at:], outlines, {message.event.id for message in found})
-                messages = [*kept, compaction, *reversed(found)]
-                return Context(of, messages, compaction, unfound, True, bool(flags & Flag.HISTORY_PARENT_INFERRED))
+        unvisited = {each.id: each for each in outline if each is not self._of.event}
+        calls = _calls_by_reply(outline)
+        while self._wanted in unvisited:
+            earlier = unvisited.pop(self._wanted)
             if is_sent(earlier):
                 # A reply is sent with the calls that it made, even those that the branch goes around.
-                made = reversed(calls.get(earlier.id, ()))
-                found += [Message(run, call) for call in made if unvisited.pop(call.id, None)]
-                found.append(Message(run, earlier))
-            wanted, flags = earlier.history_parent, flags | earlier.flags
-    return Context(of, found[::-1], None, 0, wanted is None, bool(flags & Flag.HISTORY_PARENT_INFERRED))
+                yield from (call for call in reversed(calls.get(earlier.id, ())) if unvisited.pop(call.id, None))
+                yield earlier
+            self._wanted, self._flags = earlier.history_parent, self._flags | earlier.flags
+
+    def _detour_before(self, run: Run) -> Iterator[Message]:
+        holders = [each for each in detours_of([run], self._detours) if each.key in self._outlines]
+        self._lacks_detour |= len(holders) < len(run.detours)
+        for holder in reversed(holders):
+            notes = reversed(after_rewind(self._outlines[holder.key]))
+            yield from (Message(holder, note) for note in notes if is_sent(note))
 
 
 def _before_prompt(run: Run, outlines: Mapping[str, Sequence[Event]]) -> str | None:

@@ -7,7 +7,7 @@ from functools import cached_property
 from itertools import groupby, pairwise, repeat
 from typing import NamedTuple
 
-from runtree.analysis.branches import alternatives, lead_in, opener_of, threads
+from runtree.analysis.branches import after_rewind, alternatives, detours_of, lead_in, opener_of, threads
 from runtree.analysis.context import Context
 from runtree.analysis.family import Family, Place
 from runtree.model import Event, Flag, Kind, Run, Status
@@ -171,6 +171,10 @@ class Conversation:
                 rows += zip(repeat(above), self._without_background(opener, common, ()))
                 outline = outline[len(common) :] if opener.key == run.key else outline
             rows.append((turn, fork))
+        for holder in detours_of([run], self.family.runs) if self.with_headings and not depth else ():
+            notes = after_rewind(self.outlines.get(holder.key, ()))
+            before = Turn(holder, shared={note.id for note in notes})
+            rows += zip(repeat(before), self._without_background(holder, notes, ()))
         if depth or self.with_headings:
             rows.append((turn, None))
         if not is_open:
@@ -225,7 +229,7 @@ class Conversation:
 
 
 def _shared(run: Run, outline: Sequence[Event]) -> set[str]:
-    return {event.id for event in lead_in(run, outline)} if run.rewound else set()
+    return {event.id for event in (*lead_in(run, outline), *after_rewind(outline))} if run.rewound else set()
 
 
 def rows_of_context(context: Context) -> list[Row]:
@@ -233,7 +237,8 @@ def rows_of_context(context: Context) -> list[Row]:
     rows: list[Row] = []
     for _, messages in groupby([*context.messages, context.of], key=lambda message: message.run.key):
         runs, events = zip(*messages, strict=True)
-        if runs[0].rewound and not context.of.run.rewound:  # only its lead-in is here, which is no part of that turn
+        # A lead-in, and what followed a rewind, are no part of the turn that holds them.
+        if (runs[0].rewound and not context.of.run.rewound) or events[0].flags & Flag.AFTER_REWIND:
             rows += zip(repeat(Turn(runs[0], shared={event.id for event in events})), events)
         else:
             rows += zip(repeat(Turn(runs[0], shared=_shared(runs[0], events))), (None, *events))

@@ -48,20 +48,21 @@ _LOCAL: dict[type, set[str]] = {
 # The texts that are ids or names. Every other counts as content, so a new field cannot leave by oversight.
 _NAMES = {
     *("id", "session", "parent_id", "parent_session", "thread", "follows", "branch_point", "rewinds", "spawns"),
-    *("task_event", "answer_event", "spawn_event", "span_parent", "history_parent", "kept"),
+    *("task_event", "answer_event", "spawn_event", "span_parent", "history_parent", "kept", "detours"),
     *("name", "agent", "model", "status_word", "prices_date", "usage"),
 }
 
 
 def settled(runs: Sequence[FullRun]) -> list[FullRun]:
-    """The runs, each naming the one that it follows by the id that it leaves with. A copy's differs from its file's."""
+    """The runs, each naming those before it by the ids that they leave with. A copy's differs from its file's."""
     ids = {(full.run.thread, full.run.recorded_id): full.run.id for full in runs}
-    return [
-        replace(full, run=replace(full.run, follows=ids.get((full.run.thread, full.run.follows), full.run.follows)))
-        if full.run.follows
-        else full
-        for full in runs
-    ]
+
+    def renamed(run: Run) -> Run:
+        follows = run.follows and ids.get((run.thread, run.follows), run.follows)
+        detours = [ids.get((run.thread, each)) or each for each in run.detours]
+        return replace(run, follows=follows, detours=detours or ())
+
+    return [replace(full, run=renamed(full.run)) if full.run.follows or full.run.detours else full for full in runs]
 
 
 def of_run(run: Run, content: bool = True) -> Json:

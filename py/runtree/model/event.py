@@ -52,6 +52,7 @@ class Flag:
     LAUNCHED_NOTHING: Final = 1 << 16  # a spawn that was refused, or that only resumed an earlier child
     ESTIMATE_HIGH: Final = 1 << 17  # a discount that applies to it is unknown; set by pricing
     SUMMED: Final = 1 << 18  # its usage is that of several calls together, and its name is their model
+    AFTER_REWIND: Final = 1 << 19  # written after its run was taken back, so it leads in to the next prompt
 
 
 # What providers call the tier that has the ordinary price.

@@ -119,6 +119,8 @@ class Run:
     repository: str = ""  # its name, where the source records one
     deed: str = ""  # what it did, in a line, where the title is too short to tell; set on import
     looped: bool = False  # set with `totals`
+    # Ids of rewound runs, as in `follows`, whose events flagged AFTER_REWIND come just before this one. Oldest first.
+    detours: Sequence[str] = ()
 
     @property
     def duration(self) -> float | None:

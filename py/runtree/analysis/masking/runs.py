@@ -21,7 +21,7 @@ _TEXT_FIELDS = {
     kind: [each.name for each in fields(kind) if each.type in (str, str | None) and each.name != "key"]
     for kind in (Run, Event)
 }
-_TEXT_LISTS = {Run: ("rewinds",), Event: ("kept", "paths")}
+_TEXT_LISTS = {Run: ("rewinds", "detours"), Event: ("kept", "paths")}
 _TEXTS_OF = {kind: attrgetter(*names) for kind, names in _TEXT_FIELDS.items()}
 _spelled = json.JSONEncoder(ensure_ascii=False).encode
 

@@ -12,7 +12,8 @@ class Chain:
         self.owners: dict[str, Event] = {}  # by the uuid of each record
         self.last: Event | None = None
         self._step_ends: dict[int, Event] = {}
-        self._detours: dict[str, str] = {}
+        self.prompt_parent = ""  # the record that the run's prompt follows
+        self._detours: dict[str, tuple[str, Event | None]] = {}  # by note: where its detour began, and the note before
 
     def before(self, parent: str) -> tuple[str | None, bool]:
         """The event that a child of this record follows, and whether that is a guess."""
@@ -55,15 +56,20 @@ class Chain:
                 self.owners[uuid] = call
 
     def note_detour(self, event: Event, parent: str) -> None:
-        """Remember that a note hangs, perhaps by way of other notes, from a record outside this run."""
+        """Remember that a note hangs, perhaps by way of other notes, from a record before this run's prompt."""
         owner = self.owners.get(parent)
-        outside = self._detours.get(owner.id) if owner else parent
-        if outside:
-            self._detours[event.id] = outside
+        if owner and owner.id in self._detours and owner is not event:
+            self._detours[event.id] = self._detours[owner.id][0], owner
+        elif parent and (owner is None or parent == self.prompt_parent):
+            self._detours[event.id] = parent, None
 
-    def detour_from(self, uuid: str) -> str:
-        owner = self.owners.get(uuid)
-        return self._detours.get(owner.id, uuid) if owner else uuid
+    def detour_to(self, note: Event | None) -> tuple[str, list[Event]]:
+        """The record from which a detour leads to this note, and its notes in order. Both empty if there is none."""
+        start, notes = "", []
+        while note and note.id in self._detours:
+            notes.append(note)
+            start, note = self._detours[note.id]
+        return start, notes[::-1]
 
     def kept(self, metadata: Record, events: list[Event]) -> list[str]:
         """The events that a compaction left in the context. A record of an earlier run keeps its uuid."""

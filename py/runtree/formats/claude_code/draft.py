@@ -224,7 +224,8 @@ class TranscriptRun:
         self._append(event, parent)
         if not self.opening and voice in (Voice.PROMPT, Voice.NOTIFICATION):
             self.opening, self._task, self.prompt = line, event, text
-        else:
+            self.chain.prompt_parent = parent
+        elif self.opening:
             self.chain.note_detour(event, parent)
         self._take_effect(line, event, voice, text)
         return event

@@ -1,6 +1,7 @@
 """What must be remembered of a session's earlier turns: where each began, for rewinds, and the session's title."""
 
 import zlib
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from runtree.formats.claude_code.draft import TranscriptRun, event_id
@@ -8,6 +9,7 @@ from runtree.formats.claude_code.records import Record, Voice, parent_of, text_o
 from runtree.formats.outline import digest
 from runtree.formats.source import Line, StaleCheckpointError
 from runtree.formats.values import as_text
+from runtree.model import Flag
 
 _TITLES = {"custom-title": "customTitle", "ai-title": "aiTitle"}
 # A checkpoint keeps so many turns whole, and only hashes of the others, so that it stays small.
@@ -22,6 +24,7 @@ class TurnStart(NamedTuple):
     follows: str | None = None  # the run that holds that record
     after: str | None = None  # and the event
     inferred: bool = False
+    detours: Sequence[str] = ()  # the rewound runs that hold what was written between that record and the prompt
 
 
 class TurnHistory:
@@ -53,18 +56,37 @@ class TurnHistory:
     def begin(self, line: Line, last: TranscriptRun) -> None:
         """Open a turn, after the run that was being written."""
         parent = parent_of(line.record)
-        # A rewind may be followed by a local command, or a hook, before the next prompt.
-        detour = last.chain.detour_from(parent)
-        self._need(f">{detour}")
-        if detour in self._first_after:
-            parent = detour
         turn = _turn(line, parent)
-        if parent and (sibling := self._first_after.get(parent)):
-            turn = turn._replace(follows=sibling.follows, after=sibling.after, inferred=sibling.inferred)
+        # A rewind may be followed by a local command, or a hook, before the next prompt.
+        start, _ = last.chain.detour_to(last.chain.owners.get(parent))
+        if sibling := self._turn_after(start):
+            turn = _beside(sibling, turn)._replace(detours=[*sibling.detours, last.opening_id])
+        elif sibling := self._turn_after(parent):
+            turn = _beside(sibling, turn)
         elif parent and last.opening:
             after, inferred = last.chain.before(parent)
             turn = turn._replace(follows=last.opening_id, after=after, inferred=inferred)
         self._add(turn)
+
+    def flag_detour(self, draft: TranscriptRun) -> None:
+        """Flag the notes that end a turn, if they were written after it was taken back.
+
+        They cannot move to the next turn, because they are stored before it begins.
+        """
+        start, notes = draft.chain.detour_to(draft.chain.last)
+        if sibling := self._turn_after(start):
+            for note in notes:
+                note.flags |= Flag.AFTER_REWIND
+            if start not in draft.chain.owners:
+                notes[0].history_parent = sibling.after
+                notes[0].flags &= ~Flag.HISTORY_PARENT_INFERRED
+
+    def _turn_after(self, uuid: str) -> TurnStart | None:
+        """The first turn whose prompt follows this record."""
+        if not uuid:
+            return None
+        self._need(f">{uuid}")
+        return self._first_after.get(uuid)
 
     def _need(self, *names: str) -> None:
         """Raise StaleCheckpointError if the checkpoint has forgotten one of these.
@@ -98,6 +120,12 @@ def _turn(line: Line, parent: str) -> TurnStart:
     placed = voice_of(record) is Voice.PROMPT and "parentUuid" in record
     point = (parent or f"start:{as_text(record.get('sessionId'))}") if placed else None
     return TurnStart(event_id(line), parent, point, _fingerprint(record))
+
+
+def _beside(sibling: TurnStart, turn: TurnStart) -> TurnStart:
+    """A turn, placed as an alternative to an earlier one."""
+    point = turn.branch_point and (sibling.branch_point or sibling.parent)
+    return sibling._replace(id=turn.id, parent=turn.parent, branch_point=point, fingerprint=turn.fingerprint)
 
 
 def _hashed(name: str) -> str:

@@ -84,11 +84,13 @@ class _Transcript:
 
     def _turn(self, draft: TranscriptRun, followed: bool) -> Recording:
         turn = self.thread.turns[-1] if self.thread.turns else TurnStart(draft.opening_id)
+        self.thread.flag_detour(draft)
         recording = self._recording(draft, turn.id, turn.id, followed)
         if turn.follows:
             draft.follow(turn.after, turn.inferred)
         run = recording.run
         run.thread, run.follows, run.branch_point = self.origin.session, turn.follows, turn.branch_point
+        run.detours = turn.detours or ()
         run.session_title = one_line(self.thread.title_after(draft))
         note_stated_cost(run, draft)
         run.links = turn_links(draft, turn.id, is_first=not self.offset)

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
+from runtree.analysis.branches import detours_of
 from runtree.analysis.context import Context, branch_behind, context_of
 from runtree.analysis.family import Family, Place
 from runtree.analysis.handoff import Share, share_of
@@ -37,7 +38,8 @@ class Conversations:
             tops = branch_through(roots, board.branch)
             opened = [family.by_key[key] for key, event in board.toggled if event is None and key in family.by_key]
             openers = filter(None, (board.forks[run.key].opener for run in tops if run.key in board.forks))
-            board.outlines |= (await self._outlines.family([*openers, *tops, *opened], family.forest)).outlines
+            wanted = [*openers, *detours_of(tops, family.runs), *tops, *opened]
+            board.outlines |= (await self._outlines.family(wanted, family.forest)).outlines
         return Conversation(
             family,
             tops,
@@ -57,8 +59,9 @@ class Conversations:
     async def context(self, run: Run, event: Event) -> Context:
         session = await self._session_of(run) if run.follows or run.branch_point is not None else None
         branch = branch_behind(run, session.runs if session else ())
-        behind = await self._outlines.family(branch, self._state.catalog.forest)
-        return context_of(event, branch, behind.outlines)
+        detours = detours_of(branch, session.runs if session else ())
+        behind = await self._outlines.family([*branch, *detours], self._state.catalog.forest)
+        return context_of(event, branch, behind.outlines, detours)
 
     async def context_at(self, family: Family, place: Place) -> Context | None:
         run = family.by_key.get(place.run)

@@ -175,6 +175,7 @@ class HistoryBoard:
     def _marks(self, turn: Turn, event: Event) -> list[str]:
         applies = {
             "abandoned": (turn.run.rewound and event.id not in turn.shared) or event.id in turn.abandoned,
+            "after the rewind": event.flags & Flag.AFTER_REWIND,
             "inherited": event.flags & Flag.INHERITED,
             "kept": self.context and event.id in self.context.kept,
         }

@@ -17,7 +17,11 @@ _CONTENT_NAMES = ("content", "contents", "file_text", "text")
 _PATCH = re.compile(r"^\*\*\* Begin Patch\n(.*?)(?:^\*\*\* End Patch|\Z)", re.MULTILINE | re.DOTALL)
 _PATCHED_FILE = re.compile(r"^\*\*\* (Add|Update|Delete) File: (.*)\n?(?:\*\*\* Move to: (.*)\n?)?", re.MULTILINE)
 _FIRST_HUNK = re.compile(r"^@@", re.MULTILINE)
-_OVERWRITTEN = "@@ overwrites the file, whose earlier text was not recorded @@"
+# Lines that are only added would pass for a new file.
+_WRITTEN_OVER = {
+    Effect.EDIT: "@@ overwrites the file, whose earlier text was not recorded @@",
+    Effect.WRITE: "@@ writes the whole file; whether it was there before was not recorded @@",
+}
 _EFFECTS = {"Add": Effect.CREATE, "Update": Effect.EDIT, "Delete": Effect.DELETE}
 
 
@@ -77,9 +81,9 @@ def _shown(change: Change) -> list[Block]:
         return [Block(Part.PATCH, change.patch, change.path)]
     if change.replacements:
         return [Block(Part.EDIT, each.new, change.path, each.old) for each in change.replacements]
-    if change.effect is Effect.EDIT and change.before is None and change.after is not None:
+    if change.effect in _WRITTEN_OVER and change.before is None and change.after is not None:
         lines = change.after.removesuffix("\n").split("\n") if change.after else []
-        return [Block(Part.PATCH, "\n+".join([_OVERWRITTEN, *lines]), change.path)]
+        return [Block(Part.PATCH, "\n+".join([_WRITTEN_OVER[change.effect], *lines]), change.path)]
     return [Block(Part.EDIT, change.after or "", change.path, change.before or "")]
 
 

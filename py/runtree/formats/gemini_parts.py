@@ -94,6 +94,8 @@ def _as_shown(shown: Record, change: Change) -> Change:
     if shown.get("truncatedForSession"):
         return change._replace(patch="")
     before = shown.get("originalContent")
-    if shown.get("isNewFile") or not isinstance(before, str):
+    if shown.get("isNewFile") or (before is None and "originalContent" in shown):
         return change._replace(effect=Effect.CREATE, after=shown["newContent"])
+    if not isinstance(before, str):
+        return change._replace(after=shown["newContent"])
     return change._replace(effect=Effect.EDIT, before=before, after=shown["newContent"])

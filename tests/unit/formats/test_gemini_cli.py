@@ -5,7 +5,7 @@ from itertools import permutations
 
 import pytest
 
-from runtree.model import Change, Kind, Status, Totals
+from runtree.model import Change, Effect, Kind, Status, Totals
 from tests.generate.gemini import CONTEXT, Chat
 from tests.laws import as_file, assert_same, clean
 from tests.unit.formats.promises import assert_matches_expected, assert_refuses_other_samples
@@ -32,11 +32,19 @@ def test_a_message_that_is_written_again_counts_once():
     assert (totals.model_calls, totals.usage[:4]) == (2, (82, 14, 120, None))
 
 
-def test_an_edit_has_the_whole_file_before_and_after():
-    shown = {"originalContent": "x", "newContent": "y"}
+@pytest.mark.parametrize(
+    ("shown", "effect", "before"),
+    [
+        ({"originalContent": "x"}, Effect.EDIT, "x"),
+        ({"originalContent": None}, Effect.CREATE, None),
+        ({}, Effect.WRITE, None),
+    ],
+)
+def test_a_write_has_what_was_shown_of_the_file_before(shown, effect, before):
+    shown = shown | {"newContent": "y"}
     chat = Chat().user("Go").call("c", "write_file", args={"file_path": "f", "content": "y"}, resultDisplay=shown)
     changes = [block.change for block in blocks(read(chat.data)[0], "c") if block.change]
-    assert changes == [Change("f", before="x", after="y")]
+    assert changes == [Change("f", effect, before, "y")]
 
 
 @pytest.mark.parametrize(

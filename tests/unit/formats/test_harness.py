@@ -4,7 +4,10 @@ from itertools import permutations
 
 import pytest
 
+import runtree
 from runtree.model import Flag, Kind, Part, Status, Totals, Usage
+from runtree.views.changes import wording
+from runtree.views.changes.diffs import pieces_of
 from tests.generate.codex import as_lines, item
 from tests.generate.harness import (
     event,
@@ -102,6 +105,16 @@ def test_a_call_id_that_comes_again_is_another_call():
 def test_an_edit_has_its_text_before_and_after():
     recording = read_run(model("", ("a", "edit", {"path": "a.py", "edits": [{"oldText": "x", "newText": "y"}]})))
     assert [block[:4] for block in blocks(recording, "a")[1:]] == [(Part.EDIT, "y", "a.py", "x")]
+
+
+def test_a_write_is_not_passed_off_as_a_new_file(tmp_path):
+    written = [model("", ("a", "write", {"path": "a.py", "content": "x\n"})), finished("a")]
+    header = "@@ writes the whole file; whether it was there before was not recorded @@"
+    assert (Part.PATCH, f"{header}\n+x") in [block[:2] for block in blocks(read_run(*written), "a")]
+    (tmp_path / "s.jsonl").write_bytes(as_lines(meta("s"), start("s"), *written))
+    [file] = runtree.load(tmp_path).changes().files
+    assert (file.is_exact, wording.fate(file), wording.signed(file.lines)) == (False, "", ("+1", "−?"))
+    assert "may have been there" in pieces_of(file)[0].heading
 
 
 @pytest.mark.parametrize(

@@ -7,6 +7,7 @@ from runtree.analysis.changes.blame import makers
 from runtree.analysis.changes.edits import Edit, NoText
 from runtree.analysis.changes.replay import ChangedFile
 from runtree.analysis.changes.sections import Section
+from runtree.model import Effect
 
 _STYLES = {"+": "added", "-": "removed", " ": ""}
 _SIGNS = {"+": "+", "-": "−", " ": ""}
@@ -46,8 +47,10 @@ def first_rows(pieces: Sequence[DiffHunk], most: int) -> tuple[list[DiffHunk], i
 
 
 def _of_edit(edit: Edit, name: str) -> Iterator[DiffHunk]:
+    is_written = edit.change.effect is Effect.WRITE
     facts = {
         "deletes the file": edit.after is NoText.ABSENT,
+        "writes the whole file, which may have been there": edit.before is NoText.UNKNOWN and is_written,
         "moves the file": edit.change.moved_to,
         "replaces every occurrence": any(each.everywhere for each in edit.change.replacements),
         "not recorded in full": edit.lines.is_short,

@@ -53,16 +53,18 @@ def test_calls_and_tokens_are_those_served(performed, capsys):
     def served(name):
         return sum(reply[name] for reply in performed.served)
 
+    runs = performed.library.runs()
+    parents = {run.parent_id for run in runs}
     assert performed.library.report.problems == []
     assert performed.library.counts() == {
-        "runs": len(performed.library.runs()),
+        "runs": len(runs),
         "modelCalls": len(performed.served),
         "toolCalls": sum(reply["tool"] is not None for reply in performed.served),
         "input": served("fresh"),
         "cacheRead": served("cached"),
         "cacheWrite": 0,
         "output": served("spoken") + served("thought"),
-        "usageUnknown": sum(not (run.totals.model_calls or run.is_copy) for run in performed.library.runs()),
+        "usageUnknown": sum(not (run.totals.model_calls or run.is_copy or run.id in parents) for run in runs),
     }
 
 

@@ -26,13 +26,32 @@ def summarise(runs: Sequence[Run], among: Sequence[Run] | None = None) -> Summar
 
     A subagent is missing unless it is in `among`, which by default is the runs themselves.
     """
-    unknown = sum(map(_is_unmetered, runs))
+    unknown = len(unmetered(runs, among or ()))
     missing = sum(missing_subagents(runs, runs if among is None else among).values())
     return Summary(len(runs), Totals.sum(run.totals for run in runs)._replace(missing_subagents=missing), unknown)
 
 
-def _is_unmetered(run: Run) -> bool:
-    """Whether a run's usage is unknown. A copy may lack its tokens, but what it repeats is counted elsewhere."""
+def unmetered(runs: Sequence[Run], among: Sequence[Run] = ()) -> list[Run]:
+    """The runs whose usage is unknown. `among` may hold more of their subagents.
+
+    A framework's wrapper is not one of them: it makes no call, and what ran inside it records the usage.
+    """
+    lacking = [run for run in runs if _lacks_usage(run)]
+    if not lacking:
+        return []
+    family = [*runs, *among]
+    idle = {run.id: run for run in family if run.id and not (run.totals.model_calls or run.totals.tool_calls)}
+    metered = [run for run in family if not _lacks_usage(run)]
+    for child in metered:
+        # Without the event that the child ran in, the parent's calls may merely be unrecorded.
+        if child.spawn_event and (wrapper := idle.pop(child.parent_id or "", None)):
+            metered += [wrapper]
+    known = set(map(id, metered))  # a run that is not stored has no key
+    return [run for run in lacking if id(run) not in known]
+
+
+def _lacks_usage(run: Run) -> bool:
+    """Whether a run records no usage. A copy may lack its tokens, but what it repeats is counted elsewhere."""
     return run.totals.tokens is None and not (run.is_copy or (run.inherited and run.inherited.tokens))
 
 

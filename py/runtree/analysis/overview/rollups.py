@@ -13,7 +13,7 @@ from runtree.analysis.overview.concerns import Concern, concerns
 from runtree.analysis.overview.disagreement import Tries, tries_in
 from runtree.analysis.overview.messages import pattern_of
 from runtree.analysis.projects import repository_of
-from runtree.analysis.sessions import session_title
+from runtree.analysis.sessions import session_title, unmetered
 from runtree.analysis.spawns import missing_subagents
 from runtree.model import Action, Event, Flag, Kind, Run, Status, Totals
 
@@ -94,6 +94,8 @@ def roll_up(family: Family, zone: Zone, among: Sequence[Run] | None = None) -> R
         events = [event for event in family.outlines.get(run.key, ()) if not event.flags & Flag.INHERITED]
         is_turn = family.parent(run) is None and not run.is_copy
         slicer.add(run, events, run.totals._replace(missing_subagents=missing.get(run.key, 0)), is_turn=is_turn)
+    for run in unmetered(runs, among or ()):
+        slicer.homes[run.key].usage_unknown += 1
     for run, event, concern in concerns(family):
         slicer.slice_of(run, event).concerns.append((_spot(run, event), concern))
     session = next((run.session for run in runs if not run.damage), None)
@@ -108,6 +110,7 @@ class _Slicer:
         self._slices: dict[tuple[int, Facets], Slice] = {}
         self._totals: dict[tuple[int, Facets], list[Totals]] = defaultdict(list)
         self._facets: dict[str, Facets] = {}
+        self.homes: dict[str, Slice] = {}  # by run key: the slice that counts the run itself
 
     def slice_of(self, run: Run, event: Event | None) -> Slice:
         return self._slice(run, self._zone.day(_spot(run, event).time), run.model)
@@ -124,9 +127,8 @@ class _Slicer:
             part.latest = max([part.latest or 0, run.started_at or 0, *times]) or None
             _note_calls(part, run, groups.get((day, model), ()))
 
-        first = self._slice(run, *home)
+        first = self.homes[run.key] = self._slice(run, *home)
         first.runs += 1
-        first.usage_unknown += totals.tokens is None and not (run.inherited and run.inherited.tokens)
         first.turns += is_turn
         if is_turn and run.duration is not None:
             first.active_ms = (first.active_ms or 0) + run.duration

@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+import runtree
 from runtree.analysis.sessions import original_session_title
 from runtree.model import Flag, Kind, Part, Status, Usage
 from tests.generate.otlp import agent, any_value, chat, key_values, nanoseconds, point, span, tool, write
@@ -299,3 +300,19 @@ def test_an_answer_that_differs_only_in_spacing_is_not_repeated(load):
 def test_a_wrapper_without_a_task_does_not_name_the_session(tmp_path):
     spans = [agent(1, name="Agent workflow"), agent(2, 1), chat(3, 2, asked="Where?")]
     assert original_session_title(Library(write(tmp_path / "t.json", spans)).runs()) == "Where?"
+
+
+@pytest.mark.parametrize(
+    ("more", "unknown"),
+    [
+        ([chat(4, 3, tokens=(9, 1))], 0),
+        ([chat(4, 3)], 3),
+        ([chat(4, 3, tokens=(9, 1)), agent(5, 2)], 1),
+        ([chat(4, 3, tokens=(9, 1)), chat(5, 1)], 1),
+        ([chat(4, 3, tokens=(9, 1)), tool(5, 1)], 1),  # some model call must have asked for it
+    ],
+)
+def test_a_wrapper_around_recorded_usage_has_no_unknown_usage(tmp_path, more, unknown):
+    path = write(tmp_path / "t.json", [span(1, name="invocation"), agent(2, 1), agent(3, 2), *more])
+    library = runtree.load(path)
+    assert library.totals.usage_unknown == library.totals_by("source")["otlp"].usage_unknown == unknown

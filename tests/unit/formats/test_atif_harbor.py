@@ -82,6 +82,23 @@ def test_cache_writes_and_reasoning(load, name, extra, usage):
     assert load(user(), step, agent={"name": name, "version": "1"}).run("main").totals.usage == usage
 
 
+@pytest.mark.parametrize(
+    ("version", "reasoning", "output"),
+    [
+        ("1.3.13", 4, 10),
+        ("0.15.2", 4, 10),
+        ("1.3.13", 11, 21),
+        ("1.3.16", 4, 14),
+        ("1.14.3", 4, 14),
+        ("unknown", 4, 14),
+    ],
+)
+def test_an_early_opencodes_output_already_includes_reasoning(load, version, reasoning, output):
+    step = agent()
+    step["metrics"]["extra"] = {"reasoning_tokens": reasoning}
+    assert load(user(), step, agent={"name": "opencode", "version": version}).run("main").totals.output == output
+
+
 def test_claude_codes_one_hour_writes_and_fast_mode(load):
     step, writes = agent(), {"cache_creation_input_tokens": 30, "cache_creation": {"ephemeral_1h_input_tokens": 20}}
     step["metrics"]["extra"] = writes | {"speed": "fast", "service_tier": "standard"}

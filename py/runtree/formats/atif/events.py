@@ -8,7 +8,7 @@ from runtree.formats.values import as_count, as_dict, as_text
 from runtree.model import Flag, Kind, Status, Usage
 
 
-def entry_of(step: Data, position: int, previous: str, agent: str) -> Entry:
+def entry_of(step: Data, position: int, previous: str, agent: Data) -> Entry:
     """Decode one step.
 
     `previous` is the id of the entry before it. An item's id tells its place, which is how its content is found.
@@ -33,7 +33,7 @@ def further_calls(step: Data) -> int:
     return (as_count(step.get("llm_call_count")) or 1) - 1 if is_own_call else 0
 
 
-def usage_of(metrics: Data, agent: str, prefix: str = "") -> Usage | None:
+def usage_of(metrics: Data, agent: Data, prefix: str = "") -> Usage | None:
     """The usage in a step's metrics.
 
     `prompt_tokens` includes what was read from the cache and, for most agents, what was written to it.
@@ -47,14 +47,14 @@ def usage_of(metrics: Data, agent: str, prefix: str = "") -> Usage | None:
         writes,
         reads_in_input=True,
         writes_in_input=bool(writes) and not harbor.keeps_writes_apart(agent, extra),
-        further_output="extra.reasoning_tokens" if harbor.keeps_reasoning_apart(agent) else "",
+        further_output="extra.reasoning_tokens" if harbor.keeps_reasoning_apart(agent, metrics) else "",
         cache_write_1h=f"extra.{ANTHROPIC.cache_write_1h}",
         cost=f"{prefix}cost_usd",
     )
     return rule.read(metrics, anthropic_tier(extra)).usage
 
 
-def _message(step: Data, event_id: str, agent: str) -> Item:
+def _message(step: Data, event_id: str, agent: Data) -> Item:
     kind, speaker = _kind(step), as_text(step.get("source"))
     blocks = step_content(kind, step)
     if kind is Kind.MODEL:

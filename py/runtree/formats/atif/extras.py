@@ -82,4 +82,4 @@ def _complete(events: list[Event], records: list[Data]) -> None:
         event.flags |= Flag.HISTORY_PARENT_INFERRED
         event.span_parent = event.span_parent if event.span_parent in ids else None
         if event.kind is Kind.MODEL and event.records:
-            event.usage = event.usage or usage_of(as_dict(records[event.records[0]].get("metrics")), agent="")
+            event.usage = event.usage or usage_of(as_dict(records[event.records[0]].get("metrics")), agent={})

@@ -1,5 +1,6 @@
 """What Harbor's converters for particular agents put under `extra`, because ATIF has no field for it."""
 
+import re
 from collections import defaultdict
 from typing import Any
 
@@ -18,6 +19,8 @@ _CACHE_WRITES = (
 _WRITES_APART = ("opencode", "mimo", "openclaw", "rovodev-cli")
 # Those whose `reasoning_tokens` are no part of their `completion_tokens`.
 _REASONING_APART = ("opencode", "mimo")
+_APART_SINCE = (1, 3, 16)  # the version of OpenCode
+_VERSION = re.compile(r"v?(\d{1,9})\.(\d{1,9})\.(\d{1,9})$")
 _ERROR_FLAGS = ("is_error", "tool_result_is_error", "tool_use_is_error")
 _STATUS_FIELDS = ("status", "execution_status")
 _FAILED = ("error", "failed", "failure")
@@ -40,12 +43,17 @@ def place_of_cache_writes(extra: Data, prefix: str) -> str:
     return next(places, "") if extra else ""
 
 
-def keeps_writes_apart(agent: str, extra: Data) -> bool:
-    return agent in _WRITES_APART and "cache_write_tokens" in extra
+def keeps_writes_apart(agent: Data, extra: Data) -> bool:
+    return agent.get("name") in _WRITES_APART and "cache_write_tokens" in extra
 
 
-def keeps_reasoning_apart(agent: str) -> bool:
-    return agent in _REASONING_APART
+def keeps_reasoning_apart(agent: Data, metrics: Data) -> bool:
+    """Whether the output leaves out reasoning. An early OpenCode's includes it, unless it is too small to."""
+    version = _VERSION.match(as_text(agent.get("version")))
+    if agent.get("name") == "opencode" and version and tuple(map(int, version.groups())) < _APART_SINCE:
+        reasoning = as_count(as_dict(metrics.get("extra")).get("reasoning_tokens")) or 0
+        return reasoning > (as_count(metrics.get("completion_tokens")) or 0)
+    return agent.get("name") in _REASONING_APART
 
 
 def has_failed(call_or_result: Data) -> bool:

@@ -118,13 +118,9 @@ def _faults(trajectory: Data) -> Iterator[str]:
             yield f"step {number} is not an object, and was left out"
 
 
-def _agent_name(trajectory: Data) -> str:
-    return one_line(as_text(as_dict(trajectory.get("agent")).get("name")))
-
-
 def _outline(header: Data, steps: list[Data], run: Run) -> Recording:
     """A trajectory's recording, without its records, marks and links."""
-    agent = _agent_name(header)
+    agent = as_dict(header.get("agent"))
     notes = notes_content(header)
     entries = [Entry([Note(id=HEADER, name=HEADER, blocks=notes, kind=Kind.NOTE if notes else Kind.MARK)], id=HEADER)]
     for position, step in enumerate(steps, 1):
@@ -137,7 +133,7 @@ def _outline(header: Data, steps: list[Data], run: Run) -> Recording:
     recording = record(run, draft, Thread("", agent=run.agent, is_complete=True), Rules(COMMON_TOOLS), False, [])
     History().join(draft, run)
     run.model, run.branch_point = declared or run.model, None
-    recording.events[0].preview = agent
+    recording.events[0].preview = one_line(as_text(agent.get("name")))
     return recording
 
 
@@ -160,7 +156,7 @@ def _state_totals(run: Run, trajectory: Data, events: list[Event], has_relatives
     further = sum(further_calls(as_dict(step)) for step in as_list(trajectory.get("steps")))
     alone = len(own) == len(events) and not has_relatives
     metrics = as_dict(trajectory.get("final_metrics"))
-    final = usage_of(metrics, _agent_name(trajectory), "total_") if alone and totals.tokens is None else None
+    final = usage_of(metrics, as_dict(trajectory.get("agent")), "total_") if alone and totals.tokens is None else None
     if final and final.tokens:
         unpriced = totals.unpriced_calls if final.cost is None else 0
         totals = totals.with_usage(final)._replace(unmetered_calls=0, unpriced_calls=unpriced)

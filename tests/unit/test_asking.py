@@ -1,12 +1,14 @@
 """`runtree show`, `search` and `stats --by`; and the filters, bounds and tables that all commands share."""
 
 import json
+import re
 import shlex
 import subprocess
 import sys
 from datetime import datetime
 
 import pytest
+from rich.cells import cell_len
 
 from runtree.cli import progress, tree
 from runtree.cli.main import main
@@ -114,6 +116,23 @@ def test_a_terminals_table_fits_and_loses_no_figure(said, monkeypatch, width):
         *figures[1:-1],
     ]
     assert max(map(len, lines)) <= width and "\x1b" not in "".join(lines)
+
+
+@pytest.mark.parametrize("width", [30, 60])
+def test_a_terminals_lines_fit_and_a_pipes_are_whole(said, tmp_path, monkeypatch, width):
+    task = "Refund 注文 " + "and more " * 8 + "now"
+    webbrain.write(tmp_path / "long.json", [webbrain.run("a-long-id", parent="gone", userMessage=task)])
+    commands = ["tree long.json", "search Refund long.json", "show runs.json#r4"]
+    piped = list(map(said, commands))
+    assert piped[0][1] == f"  a-long-id  done  {task}  [missing-parent: gone]"
+    monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
+    for name, value in {"COLUMNS": str(width), "NO_COLOR": "1", "TERM": "xterm"}.items():
+        monkeypatch.setenv(name, value)
+    tree, search, show = map(said, commands)
+    assert max(map(cell_len, [*tree, *search, *show])) <= width
+    assert re.search(r"a-long-id done Refund.*… \[missing-parent: gone\]$", " ".join(" ".join(tree).split()))
+    assert search[0].startswith("long.json#a-long-id")
+    assert " ".join(piped[2][3].split()) in " ".join(" ".join(show).split())  # the finding
 
 
 def test_long_work_shows_a_bar_only_on_a_terminal(capsys, monkeypatch):

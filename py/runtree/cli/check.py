@@ -7,7 +7,7 @@ from contextlib import ExitStack
 
 from runtree.api.checking import Verdict
 from runtree.cli.inputs import add_reading_options, named
-from runtree.cli.output import Paging, add_page_options, count, print_json, print_lines
+from runtree.cli.output import Paging, add_page_options, count, print_json, print_sentences
 from runtree.views.common.figures import counted
 
 HOLDS, BROKEN, CANNOT_TELL = 0, 1, 2
@@ -69,7 +69,7 @@ def _print(verdict: Verdict, page: Paging, *, is_json: bool) -> None:
         shown = {name: [breach._asdict() for kind, breach in page.of(every) if kind == name] for name in lists}
         print_json({"holds": bool(verdict), "runs": verdict.runs, **shown, **page.omitted(len(every))})
     else:
-        print_lines(f"{name.upper():8}{breach}" for name, breach in page.of(every))
+        print_sentences(f"{name.upper():8}{breach}" for name, breach in page.of(every))
     page.tell_rest(len(every), is_json=is_json)
     if not is_json:
         print(f"{counted(verdict.runs, 'run')} checked: {', '.join(_outcomes(verdict)) or 'all rules hold'}")

@@ -4,13 +4,16 @@ import argparse
 import json
 import os
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import IO, TYPE_CHECKING, NamedTuple, Self, TypeVar
 
 if TYPE_CHECKING:
     from rich.console import Console
 
 T = TypeVar("T")
+
+NARROWEST_WORDS = 14  # to which a text is cut
+HANGING = "    "
 
 
 def printable(text: str) -> str:
@@ -26,9 +29,60 @@ def print_json(value: object) -> None:
     print(json.dumps(value, indent=2))
 
 
+class Entry(NamedTuple):
+    """One line of a list. A terminal that is too narrow for it cuts only the text."""
+
+    head: str  # its indent and its name, which the next command may need whole
+    text: str
+    tail: str = ""
+
+
 def print_lines(lines: Iterable[str]) -> None:
     for line in lines:
         print(printable(line).rstrip())
+
+
+def print_entries(entries: Iterable[Entry]) -> None:
+    shown = (Entry(*map(printable, entry)) for entry in entries)
+    if not sys.stdout.isatty():
+        print_lines(map("".join, shown))
+        return
+    width = console(sys.stdout).width
+    print_lines(line for entry in shown for line in _fitted(entry, width))
+
+
+def print_sentences(sentences: Iterable[str]) -> None:
+    """Print lines of which no word may be lost. A terminal folds each between words, with a hanging indent."""
+    if not sys.stdout.isatty():
+        print_lines(sentences)
+        return
+    width = console(sys.stdout).width
+    print_lines(line for sentence in sentences for line in _folded(printable(sentence), width))
+
+
+def _fitted(entry: Entry, width: int) -> Iterator[str]:
+    from rich.cells import cell_len, set_cell_size
+
+    head, text, tail = entry
+    room = width - cell_len(head + tail)
+    if room < min(cell_len(text), NARROWEST_WORDS):
+        yield head
+        head = " " * min(len(head) - len(head.lstrip()), width // 4) + HANGING
+        text, room = text.lstrip(), max(width - cell_len(head + tail), NARROWEST_WORDS)
+    if cell_len(text) > room:
+        text = set_cell_size(text, room - 1).rstrip() + "…"
+    if line := (head + text + tail).rstrip():
+        yield from _folded(line, width)
+
+
+def _folded(line: str, width: int) -> list[str]:
+    from rich.cells import cell_len
+    from rich.text import Text
+
+    if cell_len(line) <= width:
+        return [line]
+    first, *rest = Text(line).wrap(console(sys.stdout), max(width - len(HANGING), 1))
+    return [first.plain, *(HANGING + each.plain for each in rest)]
 
 
 def console(stream: IO[str]) -> "Console":

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from runtree.api.results import Hit
 from runtree.cli.inputs import add_reading_options, chosen
-from runtree.cli.output import Paging, add_page_options, print_json, print_lines, warn
+from runtree.cli.output import Entry, Paging, add_page_options, print_entries, print_json, warn
 from runtree.views.common.names import run_title
 
 
@@ -31,7 +31,7 @@ def _run(arguments: argparse.Namespace) -> int:
     if arguments.json:
         print_json({"hits": list(map(_as_json, page.of(hits))), "more": page.end is not None and len(hits) > page.end})
     elif hits:
-        print_lines(_lines(page.of(hits)))
+        print_entries(_entries(page.of(hits)))
     else:
         warn("nothing was found")
     page.tell_rest(len(hits), is_json=arguments.json, is_counted=False)
@@ -44,10 +44,10 @@ def _as_json(hit: Hit) -> dict[str, object]:
     return place | {"label": hit.label, "excerpt": hit.excerpt, "path": run.path}
 
 
-def _lines(hits: Sequence[Hit]) -> Iterator[str]:
+def _entries(hits: Sequence[Hit]) -> Iterator[Entry]:
     """The hits as lines, under each run's name as `runtree show` takes it."""
     for run, its_hits in groupby(hits, lambda hit: hit.run):
-        yield f"{run.path}{f'#{run.id}' if run.id else ''}  {run_title(run.record)}"
+        yield Entry(f"{run.path}#{run.id}" if run.id else run.path, f"  {run_title(run.record)}")
         for hit in its_hits:
             step = f"step {hit.event.step}  " if hit.event and hit.event.step else ""
-            yield f"  {step}{hit.label}: {' '.join(hit.excerpt.split())}"
+            yield Entry(f"  {step}{hit.label}: ", " ".join(hit.excerpt.split()))

@@ -9,7 +9,7 @@ from runtree.analysis.trajectory import Step, events_by_step
 from runtree.api import Finding, Library, Run
 from runtree.cli import stats
 from runtree.cli.inputs import CommandError, add_reading_options, named
-from runtree.cli.output import Paging, add_page_options, count, print_json, print_lines
+from runtree.cli.output import Paging, add_page_options, count, print_json, print_lines, print_sentences
 from runtree.cli.tables import print_table
 from runtree.model import Event, Kind, Part, Status
 from runtree.views.common import costs, figures
@@ -49,7 +49,7 @@ def _run(arguments: argparse.Namespace) -> int:
         more = {"findingsOmitted": len(found) - len(shown)} if shown != found else {}
         print_json(_as_json(library, page.of(rows), shown) | page.omitted(len(rows)) | more)
     else:
-        print_lines(_summary(library, shown, len(found)))
+        print_sentences(_summary(library, shown, len(found)))
         _print_steps(page.of(rows), has_headings=len(library.runs) > 1)
     page.tell_rest(len(rows), is_json=arguments.json)
     return 0
@@ -115,7 +115,7 @@ def _heading(run: Run) -> str:
 
 def _print_steps(rows: Sequence[_StepRow], *, has_headings: bool) -> None:
     for run, its_rows in groupby(rows, lambda row: row.run):
-        print_lines(["", ("Subagent " if run.depth else "Run ") + _heading(run)] if has_headings else [""])
+        print_sentences(["", ("Subagent " if run.depth else "Run ") + _heading(run)] if has_headings else [""])
         if cells := [line for _, step in its_rows if step for line in _cells(run, step)]:
             print_table([["Step", "Time", "Tokens", "Status", "What"], *cells], words=4)
 

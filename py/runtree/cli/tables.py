@@ -3,10 +3,9 @@
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 
-from runtree.cli.output import console, printable
+from runtree.cli.output import NARROWEST_WORDS, console, printable
 
 GAP = 2
-NARROWEST_WORDS = 14
 
 Column = Sequence[str]  # its heading, and then its cells
 

@@ -11,7 +11,7 @@ from runtree.analysis.family import Family
 from runtree.analysis.lineage import group_of
 from runtree.api import Library
 from runtree.cli.inputs import add_reading_options, chosen
-from runtree.cli.output import Paging, add_page_options, print_json, print_lines
+from runtree.cli.output import Entry, Paging, add_page_options, print_entries, print_json
 from runtree.cli.stats import dollars_json
 from runtree.model import Lineage, Run
 
@@ -60,7 +60,7 @@ def _run(arguments: argparse.Namespace) -> int:
             row |= {} if run.key in matches else {"matches": False}
         print_json(found | page.omitted(len(runs)))
     else:
-        print_lines(_lines(shown, matches))
+        print_entries(_entries(shown, matches))
     page.tell_rest(len(runs), is_json=arguments.json)
     return 0
 
@@ -76,10 +76,10 @@ def _with_ancestors(library: Library) -> Sequence[Run]:
     return library.only(kept).family().runs
 
 
-def _lines(family: Family, matches: set[str]) -> Iterator[str]:
+def _entries(family: Family, matches: set[str]) -> Iterator[Entry]:
     for group, runs in groupby(family.runs, group_of):
         session = family.forest.groups[group].session
-        yield "No session" if session is None else f"Session {session}"
+        yield Entry("No session" if session is None else f"Session {session}", "")
         for run in runs:
             node = family.forest.nodes[run.key]
             indent = "  " * (min(node.depth, DEEPEST_INDENT) + 1)
@@ -89,5 +89,5 @@ def _lines(family: Family, matches: set[str]) -> Iterator[str]:
             if run.key not in matches:
                 notes.append("only its subagent matches")
             title = run.annotations.own.name or run.title
-            words = [run.id or "(no id)", run.status, title, *(f"[{note}]" for note in notes)]
-            yield indent + "  ".join(filter(None, words))
+            head = f"{indent}{run.id or '(no id)'}  {run.status}"
+            yield Entry(head, title and f"  {title}", "".join(f"  [{note}]" for note in notes))

@@ -42,6 +42,9 @@ class UsageRule(NamedTuple):
             if count is None and (value is not None or (is_metered and name and name in names[:2]))
         )
 
+        if self.cost and (stated := _at(fields, self.cost)) is not None and as_number(stated) is None:
+            faults += (f"{self.cost} is not a number, so it is unknown",)
+
         if fresh is not None:
             written = (written or 0) if self.writes_in_input else written
             fresh = uncached(fresh, read if self.reads_in_input else 0, written if self.writes_in_input else 0)

@@ -145,3 +145,17 @@ def test_a_line_without_a_list_is_reported():
     assert [each.cause for each in library.report.problems] == [
         "record 2: it holds no list of messages with a model's reply"
     ]
+
+
+def test_a_message_of_an_unknown_role_is_reported():
+    messages = [*HELLO, {"role": "User", "content": "More"}, assistant("Yes")]
+    [problem] = clean({"chat.json": json.dumps(messages).encode()}).report.problems
+    assert problem.cause.endswith("a message of an unknown type is not counted")
+
+
+def test_a_cost_that_is_no_number_is_reported():
+    reply = assistant("Hello") | {"usage": {"prompt_tokens": 9, "completion_tokens": 1, "cost": "n/a"}}
+    library = clean({"chat.json": json.dumps([user("Hi"), reply]).encode()})
+    [problem], [run] = library.report.problems, library.runs()
+    assert problem.cause.endswith("cost is not a number, so it is unknown")
+    assert (run.totals.input, run.totals.cost) == (9, None)

@@ -94,3 +94,9 @@ def test_a_transcript_in_plain_text_is_read_unless_its_lines_are_there(monkeypat
     assert_same(piecemeal(files, seed=1), clean(files))
     assert_same(clean(files | FAMILY), clean(FAMILY))
     assert_rebuilds(files, monkeypatch)
+
+
+def test_a_block_of_an_unknown_type_has_a_row():
+    reply = {"role": "assistant", "message": {"content": [{"type": "text", "text": "Here"}, {"type": "canvas"}]}}
+    [recording] = read(spelt([user("Draw"), reply, END]), MAIN)
+    assert [event.name for event in recording.events if event.kind is Kind.UNKNOWN] == ["canvas"]

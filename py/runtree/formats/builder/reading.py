@@ -7,24 +7,32 @@ from typing import Any, NamedTuple
 
 from runtree.formats.builder.draft import RunDraft, Written
 from runtree.formats.builder.history import History, HistoryPoint
-from runtree.formats.builder.items import About, Entry, Start, Thread
+from runtree.formats.builder.items import About, Entry, Item, Note, Start, Thread
 from runtree.formats.builder.links import links_of
 from runtree.formats.builder.runs import Rules, record, revision_of
 from runtree.formats.builder.turns import RunRecords, Turns
 from runtree.formats.outline import digest
 from runtree.formats.source import Checkpoint, Line
 from runtree.formats.values import as_time
-from runtree.model import Flag, Recording, Run
+from runtree.model import Flag, Kind, Recording, Run
 from runtree.model.recording import SIDE_MARK
 
 State = dict[str, Any]
+
+_SAID = ("message", "content")  # a record that has one of these may be a prompt or an answer
 
 
 def timed(line: Line, entry: Entry, problems: list[str]) -> Written:
     time = as_time(entry.time)
     if time is None and entry.time is not None:
         problems.append(f"line {line.number}: its timestamp is not a date, so it is unknown")
+    if entry.items and all(map(_is_unknown, entry.items)) and any(name in line.record for name in _SAID):
+        problems.append(f"line {line.number}: a message of an unknown type is not counted")
     return Written(line, entry, time)
+
+
+def _is_unknown(item: Item) -> bool:
+    return isinstance(item, Note) and item.kind is Kind.UNKNOWN
 
 
 class Circumstances(NamedTuple):

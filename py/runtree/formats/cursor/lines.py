@@ -39,6 +39,8 @@ def _items(record: Record) -> Iterator[Item]:
         for block in blocks:
             if block.get("type") == "tool_use":
                 yield Call(name=as_text(block.get("name")), arguments=block.get("input"), status=Status.UNKNOWN)
+            elif block.get("type") != "text":
+                yield builder.unknown(as_text(block.get("type")) or "block")
     elif record.get("type") == "turn_ended":
         word = as_text(record.get("status"))
         status = _ENDINGS.get(word, Status.FAILED if word else Status.UNKNOWN)

@@ -94,8 +94,8 @@ def write_database(path, *sessions, keys=None):
     return path
 
 
-def specimen():
-    session = Session("pi").entry("model_change", modelId="m").turn("a")
+def specimen(name="pi"):
+    session = Session(name).entry("model_change", modelId="m").turn("a")
     session.user([{"type": "text", "text": "Fix it"}, {"type": "image", "mimeType": "image/png", "data": "AA=="}], "b")
     session.call("c", command="make").result("c", "no\n\nCommand exited with code 2", failed=True)
     session.assistant({"type": "thinking", "thinking": "Hm"}, stop="error", errorMessage="429")

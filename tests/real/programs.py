@@ -260,7 +260,7 @@ PROGRAMS = {
             *[ANSWER] * 2,  # it is asked again when the subagent has ended
         ],
         [Call("read", {"path": FILE}), SUBANSWER],
-        "pi",
+        "openclaw",
     ),
     "inspect-ai": _framework(_inspect, "inspect-ai", "openai", format="inspect-ai"),
     "openai-agents": _framework(

@@ -79,7 +79,7 @@ def resumed_under_another_name(_):
 
 @cache
 def specimen_files():
-    return {name: {f"{name}/trace.jsonl": spelt(records)} for name, records in specimens().items()}
+    return {name: {f"{name}/{name}.jsonl": spelt(records)} for name, records in specimens().items()}
 
 
 FAMILIES = [claude_family, codex_family]

@@ -32,6 +32,7 @@ _KNOWN: list[Format] = [
     codex.FORMAT,
     harness.FORMAT,
     pi.FORMAT,
+    pi.OPENCLAW,
     opencode.FORMAT,
     cursor.FORMAT,
     copilot_cli.FORMAT,

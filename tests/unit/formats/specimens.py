@@ -20,6 +20,7 @@ def specimens():
         "codex": _codex(),
         "harness": _harness(),
         "pi": pi.specimen(),
+        "openclaw-agent": pi.specimen("claw"),  # only its file's name tells it from Pi's
         "chat-messages": [chat_messages.specimen()],
         "inspect-ai": [inspect_ai.specimen()],
         "opencode": opencode.specimen(),

@@ -54,9 +54,9 @@ def as_lines(records):
     return "".join(json.dumps(record) + "\n" for record in records).encode()
 
 
-def imported(data):
+def imported(data, name="damaged"):
     library = Library()
-    report = library.add_files([File("damaged.jsonl", len(data), 0, lambda: io.BytesIO(data))])
+    report = library.add_files([File(f"{name}.jsonl", len(data), 0, lambda: io.BytesIO(data))])
     assert not report.stopped_by
     assert all(problem.cause for problem in report.problems)
     runs = library.full_runs()
@@ -72,7 +72,7 @@ def imported(data):
 
 
 def test_the_specimens_are_sound_and_cover_every_format():
-    libraries = [imported(as_lines(records)) for records in SPECIMENS.values()]
+    libraries = [imported(as_lines(records), name) for name, records in SPECIMENS.items()]
     assert [library.report.problems for library in libraries] == [[]] * len(libraries)
     for name, library in zip(SPECIMENS, libraries, strict=True):
         total = library.stats()["total"]
@@ -88,7 +88,7 @@ def test_damaged_values(name, chance, times):
     records = copy.deepcopy(SPECIMENS[name])
     for _ in range(times):
         damage(records, chance)
-    imported(as_lines(records))
+    imported(as_lines(records), name)
 
 
 @pytest.mark.parametrize("name", [*SPECIMENS, "protobuf"])
@@ -100,4 +100,5 @@ def test_damaged_bytes(name, data, pack, noise):
     else:
         whole = pack(as_lines(SPECIMENS[name]))
     start = data.draw(st.integers(0, len(whole)))
-    imported(whole[:start] + noise + whole[start + data.draw(st.sampled_from([0, len(noise), 50, len(whole)])) :])
+    end = start + data.draw(st.sampled_from([0, len(noise), 50, len(whole)]))
+    imported(whole[:start] + noise + whole[end:], name)

@@ -11,6 +11,7 @@ from runtree.companion.mirror import Mirror
 from runtree.formats import FORMATS
 from runtree.model import Action, Change, Flag, Kind, Part, Replacement, Status, Totals, Usage
 from runtree.store import versions
+from runtree.views.common.names import resume_command, source_name
 from tests.generate.pi import Session, specimen, usage, write_database
 from tests.laws import assert_same, clean, files_in, keep_up
 from tests.library import Library
@@ -173,7 +174,7 @@ def test_openclaw_finds_a_subagent_through_its_index(tmp_path):
     library.add(child.answer().save(tmp_path, f"{CHILD}.jsonl"))
     run = library.run(f"{CHILD}:b")
     assert (run.session, run.parent_id, run.spawn_event, run.agent) == (PARENT, f"{PARENT}:a", "c", "scout")
-    assert (run.status, FORMATS["pi"].resume(run)) == (Status.DONE, None)
+    assert (run.status, source_name(run.source), resume_command(run)) == (Status.DONE, "OpenClaw", "")
     assert b"token" not in library.full_runs([run])[0].records[0]
 
 
@@ -182,7 +183,7 @@ def test_openclaw_s_database_gives_the_runs_of_its_archived_files(tmp_path):
     library = Library(write_database(tmp_path / "openclaw-agent.sqlite", first, second))
     assert (library.report.added, library.report.problems) == (4, [])
     assert library.add(first.save(tmp_path, f"{PARENT}.jsonl.reset.1")).unchanged == 2
-    assert FORMATS["pi"].resume(library.runs()[0]) is None
+    assert {run.source for run in library.runs()} == {"openclaw"}
 
 
 def test_a_subagent_in_openclaw_s_database_is_under_its_call(tmp_path, monkeypatch):

@@ -1,6 +1,7 @@
 """Sessions of Pi, and of OpenClaw, which writes the same entries. See docs/formats/pi.md."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import PurePosixPath
 
 from runtree.formats import databases, row_log
@@ -12,16 +13,17 @@ from runtree.formats.pi import database, openclaw
 from runtree.formats.pi.entries import TOOLS, Record, decode, mark_retry, setup_in
 from runtree.formats.source import Source
 from runtree.formats.values import as_dict, as_id, as_text, as_time, parsed
-from runtree.model import Recording, Run
+from runtree.model import Recording
 
 READER = Reader("pi", decode, TOOLS, revise=mark_retry)
+_OPENCLAW_READER = replace(READER, name="openclaw")
 
-_ROWS = row_log.heading(READER.name)
-_LOCATION = Location(
+_ROWS = row_log.heading(_OPENCLAW_READER.name)
+_LOCATION = Location(homes=(Home("~/.pi/agent/sessions", {"PI_CODING_AGENT_DIR": "~/.pi/agent"}),), traces=("*.jsonl",))
+_OPENCLAW_LOCATION = Location(
     homes=(
-        Home("~/.pi/agent/sessions", {"PI_CODING_AGENT_DIR": "~/.pi/agent"}),
-        Home("~/.openclaw/agents/*/sessions", {"OPENCLAW_STATE_DIR": "~/.openclaw"}, agent="OpenClaw"),
-        Home("~/.openclaw/agents/*/agent", {"OPENCLAW_STATE_DIR": "~/.openclaw"}, agent="OpenClaw"),
+        Home("~/.openclaw/agents/*/sessions", {"OPENCLAW_STATE_DIR": "~/.openclaw"}),
+        Home("~/.openclaw/agents/*/agent", {"OPENCLAW_STATE_DIR": "~/.openclaw"}),
     ),
     traces=("*.jsonl", "*.jsonl.reset.*", *database.TABLES.files),
     side_files=(f"sessions/{openclaw.INDEX}",),
@@ -29,8 +31,32 @@ _LOCATION = Location(
 
 
 def recognises(source: Source) -> bool:
+    return _holds_entries(source) and not openclaw.wrote(source.path)
+
+
+def read(source: Source) -> Iterator[Recording]:
+    return READER.read_lines(source, _thread_of_file(source))
+
+
+def _recognises_openclaw(source: Source) -> bool:
     if source.head.startswith(_ROWS) or database.TABLES.recognise(source):
         return True
+    return _holds_entries(source) and openclaw.wrote(source.path)
+
+
+def _read_openclaw(source: Source) -> Iterator[Recording]:
+    if databases.is_database(source):
+        for first, lines in database.sessions(source):
+            yield from _OPENCLAW_READER.read_lines(source, _thread_of_row(first), lines=lines)
+            source.checkpoint = None  # it would be a place among rows, not in the file
+    elif source.head.startswith(_ROWS):
+        thread = _thread_of_row(database.first_logged(source))
+        yield from _OPENCLAW_READER.read_lines(source, thread, lines=database.logged_lines(source))
+    else:
+        yield from _OPENCLAW_READER.read_lines(source, openclaw.placed(_thread_of_file(source), source))
+
+
+def _holds_entries(source: Source) -> bool:
     first = source.opening[0] if source.opening else {}
     if first.get("type") == "session":
         return first.keys() >= {"id", "timestamp", "cwd"} and "createdAt" not in first
@@ -38,18 +64,9 @@ def recognises(source: Source) -> bool:
     return any("parentId" in record and "stopReason" in as_dict(record.get("message")) for record in source.opening)
 
 
-def read(source: Source) -> Iterator[Recording]:
-    if databases.is_database(source):
-        for first, lines in database.sessions(source):
-            yield from READER.read_lines(source, _thread_of_row(first), lines=lines)
-            source.checkpoint = None  # it would be a place among rows, not in the file
-    elif source.head.startswith(_ROWS):
-        thread = _thread_of_row(database.first_logged(source))
-        yield from READER.read_lines(source, thread, lines=database.logged_lines(source))
-    else:
-        stem = PurePosixPath(source.path).name.partition(".")[0]
-        thread = _thread(stem.rpartition("_")[2], source.opening[:1])
-        yield from READER.read_lines(source, openclaw.placed(thread, source) if openclaw.wrote(source.path) else thread)
+def _thread_of_file(source: Source) -> Thread:
+    stem = PurePosixPath(source.path).name.partition(".")[0]
+    return _thread(stem.rpartition("_")[2], source.opening[:1])
 
 
 def _thread(name: str, opening: list[Record]) -> Thread:
@@ -69,10 +86,12 @@ def _thread_of_row(first: TableRow) -> Thread:
     return openclaw.as_subagent(thread, key, first.fields) if key else thread
 
 
-def resume(run: Run) -> list[str] | None:
-    return None if openclaw.wrote(run.path) else resumed_by("pi", "--session")(run)
-
-
-FORMAT = READER.format(
-    "Pi", recognises, read, resume=resume, location=_LOCATION, setup=setup_in, tables=database.TABLES
+FORMAT = READER.format("Pi", recognises, read, resume=resumed_by("pi", "--session"), location=_LOCATION, setup=setup_in)
+OPENCLAW = _OPENCLAW_READER.format(
+    "OpenClaw",
+    _recognises_openclaw,
+    _read_openclaw,
+    location=_OPENCLAW_LOCATION,
+    setup=setup_in,
+    tables=database.TABLES,
 )

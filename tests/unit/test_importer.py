@@ -67,8 +67,9 @@ def counts(report):
 
 
 def stored(library):
-    bodies = Bodies(library.database)
-    return [(run, library.outline(run), asyncio.run(bodies.all_records(run))) for run in library.runs()]
+    """Without former names, which keep old addresses working, and so tell of the way in."""
+    bodies, runs = Bodies(library.database), [replace(run, former_names=()) for run in library.runs()]
+    return [(run, library.outline(run), asyncio.run(bodies.all_records(run))) for run in runs]
 
 
 def bundle(*runs):

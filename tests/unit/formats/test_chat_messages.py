@@ -9,6 +9,7 @@ from runtree.model import Action, Kind, Part, Status
 from tests.generate.chat_messages import assistant, call, mini, result, specimen, tau, user
 from tests.laws import as_file, assert_same, clean
 from tests.unit.formats.promises import assert_matches_expected, assert_refuses_other_samples
+from tests.unit.test_backup import assert_survives
 
 HELLO = [user("Hi"), assistant("Hello")]
 
@@ -85,6 +86,13 @@ def test_turns_without_times_keep_their_order():
 def test_files_of_one_name_are_different_sessions():
     files = {f"{said}/traj.json": json.dumps([user("Hi"), assistant(said)]).encode() for said in "ab"}
     assert len({run.session for run in clean(files).runs()}) == 2
+
+
+def test_a_command_that_fails_in_silence_is_the_same_after_a_backup():
+    work = [assistant("```bash\ngrep x y\n```"), user("<returncode>1</returncode>\n<output>\n</output>")]
+    library = imported(mini([user("Please solve this issue: Fix it"), *work]))
+    assert [each.error for each in library.outline(library.runs()[0]) if each.is_tool_call] == ["Exit code 1"]
+    assert_survives(library)
 
 
 def test_mini_swe_agent_with_commands_in_its_text():

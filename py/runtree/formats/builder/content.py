@@ -67,6 +67,11 @@ def _said(part: Part, items: Sequence[Item]) -> list[Block]:
             texts.add(item.text)
             blocks.append(Block(part, item.text))
         blocks += item.blocks
-        if item.error and item.error not in item.text:
+        if item.error and item.error not in item.text and not _restates_exit_code(item):
             blocks.append(Block(Part.ERROR, item.error))
     return blocks
+
+
+def _restates_exit_code(item: Item) -> bool:
+    """Such an error is the outline's wording. No record has it, so content that is read again would lack it."""
+    return isinstance(item, Result) and item.error == f"Exit code {item.exit_code}"

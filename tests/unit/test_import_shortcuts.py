@@ -128,7 +128,7 @@ def test_several_readers_give_the_store_and_the_report_of_one(tmp_path, monkeypa
     contents = laws.files_in(tmp_path / "in") | {"in/broken.json": b"{", "in/notes.txt": b"words"}
     for name in ("codex", "otlp", "webbrain"):
         # Copies meet each other within a share, and across shares.
-        contents |= {f"in/{name}/{copy}.jsonl": specimen_files()[name][f"{name}/trace.jsonl"] for copy in "abc"}
+        contents |= {f"in/{name}/{copy}.jsonl": specimen_files()[name][f"{name}/{name}.jsonl"] for copy in "abc"}
     files, alone, shared = [laws.as_file(*each) for each in contents.items()], Library(), Library()
     report, came_back = shared_import(shared, files, monkeypatch)
     assert came_back[True] and came_back[False]

@@ -41,11 +41,15 @@ def test_the_real_samples(samples):
         [{"role": "user", "name": "Ann"}, {"role": "assistant", "name": "Bo"}],
         [{"type": "phone_call"}],
         {"messages": [user("A prompt alone")]},
-        {"version": 1, "updated_at": "", "sessionId": "s", "messages": HELLO},
     ],
 )
 def test_other_json_is_left_alone(document):
     assert imported(document).report.other_files == ["chat.json"]
+
+
+def test_clines_list_of_messages_is_left_to_its_reader():
+    library = imported({"version": 1, "updated_at": "", "sessionId": "s", "messages": HELLO})
+    assert [run.source for run in library.runs()] == ["cline"]
 
 
 def test_all_three_dialects():

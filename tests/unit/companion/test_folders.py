@@ -104,10 +104,10 @@ def test_every_call_needs_its_secret_our_host_and_no_web_page(served, call):
     assert served.post(path).status == 401
     assert served.post(path, Authorization=f"Bearer {'é' * 32}").status == 401
     assert served.post(path, Authorization=bearer, Host=f"example.com:{served.port}").status == 400
-    from_page = served.post(path, Authorization=bearer, TraceOrigin="https://example.com")
+    from_page = served.post(path, Authorization=bearer, Origin="https://example.com")
     assert (from_page.status, "access-control-allow-origin" in from_page.headers) == (403, False)
     for origin, leave in [("https://example.com", None), (EXTENSION, EXTENSION)]:
-        reply = served.post(path, method="OPTIONS", TraceOrigin=origin, Access_Control_Request_Method="POST")
+        reply = served.post(path, method="OPTIONS", Origin=origin, Access_Control_Request_Method="POST")
         assert reply.headers.get("access-control-allow-origin") == leave
 
 

@@ -1,4 +1,7 @@
-"""One module or folder for each format. This is the one place that tells them apart."""
+"""One module or folder for each format. This is the one place that tells them apart.
+
+To add a format, write a module with a `FORMAT`, import it here, and list that in `_KNOWN`, above `chat_messages`.
+"""
 
 from collections.abc import Sequence
 from typing import Any

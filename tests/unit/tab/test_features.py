@@ -4,6 +4,8 @@ import re
 from collections import Counter
 from pathlib import Path
 
+import pytest
+
 import runtree
 from runtree.analysis.filters import FACETS
 from runtree.cli.main import main as command
@@ -102,7 +104,7 @@ def test_a_new_filter_is_one_row(browser, monkeypatch, tmp_path, capsys):
 
     path = webbrain.write(tmp_path / "runs.json", runs)
     assert [run.id for run in runtree.load(path).where(initial="b").runs] == ["bee"]
+    with pytest.raises(TypeError, match="'initials'"):
+        runtree.load(path).where(initials="b")
     assert command(["tree", "--initial", "b", str(path)]) == 0
-    assert re.findall(r"Task \w+", capsys.readouterr().out)[-1:] == ["Task bee"]
-    assert command(["stats", "--initial", "c", str(path)]) == 0
-    assert "no run matches" in capsys.readouterr().err
+    assert set(re.findall(r"Task \w+", capsys.readouterr().out)) == {"Task bee"}

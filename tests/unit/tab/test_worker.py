@@ -1,18 +1,22 @@
 """Jobs between the page and the worker: every way in which one can end, and what the panes then show."""
 
 import asyncio
+from types import SimpleNamespace
 
 import pytest
 
 from runtree.analysis.filters import Filter
 from runtree.jobs import requests
+from runtree.jobs.messages import Message, Word
 from runtree.model import Hit, Progress, Report
 from runtree.store.database import StoreError
 from runtree.tab.common.inquiry import Inquiry
 from runtree.tab.importing import imports
+from runtree.worker.job import Job
 from runtree.worker.main import JOBS
+from runtree.worker.readers import MOST_READERS, readers_for
 from tests.generate.webbrain import run
-from tests.unit.tab.browser import until
+from tests.unit.tab.browser import Array, until
 from tests.unit.tab.conftest import bundles
 from tests.unit.tab.dom import Event
 
@@ -173,3 +177,30 @@ def test_a_backup_restores_the_runs_and_their_stars(tab):
         "return": False,
         "fare": False,
     }
+
+
+def job_with_cores(cores, worker=None):
+    scope = SimpleNamespace(Array=Array, navigator=SimpleNamespace(hardwareConcurrency=cores))
+    return Job(0, "the files", None, SimpleNamespace(scope=scope, startWorker=lambda: worker))
+
+
+@pytest.mark.parametrize(("cores", "count"), [(None, 0), (1, 0), (2, 1), (64, MOST_READERS)])
+def test_each_spare_core_gets_a_reader(cores, count):
+    with readers_for(job_with_cores(cores)) as readers:
+        assert len(readers) == count
+
+
+def test_a_reader_that_crashes_or_dies_leaves_its_shares_to_the_writer(capsys):
+    posted = []
+    worker = SimpleNamespace(postMessage=posted.append, terminate=lambda: posted.append("terminated"))
+
+    async def use():
+        with readers_for(job_with_cores(2, worker)) as [reader]:
+            shares = [reader([0]), reader([1])]
+            worker.onmessage(Event(data=(Message(0, Word.CRASHED, "A bug").as_text(), None)))
+            worker.onerror(Event(message="out of memory"))
+            return [each.result() for each in (*shares, reader([2]))]
+
+    assert asyncio.run(use()) == [None] * 3
+    assert ([attachment for _, attachment in posted[:2]], posted[2:]) == (["the files", None], ["terminated"])
+    assert capsys.readouterr().err == "A bug\nA reading worker stopped: out of memory\n"

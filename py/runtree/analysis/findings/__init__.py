@@ -1,6 +1,6 @@
 """What went wrong in a run, from recorded facts only: statuses, flags, counts and digests, never a message's wording.
 
-To add a kind of finding, write a module with a `Rule`, and give it a line in `Topic`.
+To add a kind of finding, write a module with a `Rule`, import it here, and give it a line in `Topic`.
 """
 
 import operator

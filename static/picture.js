@@ -5,6 +5,7 @@
   if (saved) {
     // Our own templates made this HTML, and escaped every value.
     Object.assign(tree, { innerHTML: saved.rows, hidden: false, ariaBusy: "true" });
+    document.getElementById("tree-note").hidden = true;
     document.getElementById("panes").style.cssText = saved.widths;
     tree.addEventListener("click", ({ target }) => {
       if (tree.ariaBusy !== "true") return;

@@ -144,3 +144,8 @@ def test_deleting_says_what_goes_and_leaves_orphans(tab, tmp_path):
     assert "1 run is stored" in tab.click("#top-menu summary").press_button("Storage…").text("#dialog")
     tab.press_button("Clear all…").press_button("Delete")
     assert "See what your agent did" in tab.reload().text("#nothing")
+
+
+def test_the_first_import_fills_the_window_with_rows(tab, tmp_path):
+    tab.import_runs(tmp_path, [run(f"r{at}", f"s{at}") for at in range(14)])
+    assert len(tab.rows()) == 14

@@ -41,7 +41,9 @@ class VirtualRows:
 
     def in_sight(self, margin: float = 0) -> range:
         scroller = self._page[f"{self._name}-scroller"]
-        top, bottom = scroller.scrollTop - margin, scroller.scrollTop + scroller.clientHeight + margin
+        # A list that is still hidden has no height, and may be about to fill the window.
+        top, height = scroller.scrollTop, scroller.clientHeight or self._page.window.innerHeight
+        top, bottom = top - margin, top + height + margin
         return range(max(bisect_right(self._offsets, top) - 1, 0), min(bisect_left(self._offsets, bottom), len(self)))
 
     def redraw(self, *, take_focus: bool = False) -> None:
@@ -54,6 +56,23 @@ class VirtualRows:
             self._page.replace(self._container, html)
         if take_focus and (row := self._element(self.focused)):
             row.focus(preventScroll=True)
+
+    def mark_selected(self, at: int | None) -> None:
+        """Moves the selection, and Tab's stop, in rows that are otherwise as drawn. Much quicker than `redraw`."""
+        container = self._page[self._container]
+        marked = list(container.querySelectorAll(':scope > :is([aria-selected="true"], [tabindex="0"])'))
+        if not all(each in self._drawn for each in (self.focused, *(int(row.dataset.at) for row in marked))):
+            self.redraw()
+            return
+        self._html = ""
+        for row in marked:
+            row.ariaSelected, row.tabIndex = "false", -1
+        if at is not None and (row := self._element(at)):
+            row.ariaSelected = "true"
+        self._element(self.focused).tabIndex = 0
+        if container.contains(self._page.document.activeElement):
+            self._element(self.focused).focus(preventScroll=True)
+        self.scrolled()
 
     def scrolled(self) -> None:
         needed = self.in_sight(MARGIN_PIXELS / 2)

@@ -39,6 +39,7 @@ class TreePane(Feature):
         self._matches: Collection[str] | None = None
         self._kept: Collection[str] | None = None
         self._basis: object = None
+        self._linked: Address | None = None  # what the links in the drawn rows keep of the address
         self._revealed = ""
         self._lapse: asyncio.TimerHandle | None = None
         self.page.handle(
@@ -68,15 +69,21 @@ class TreePane(Feature):
             self._basis = None
             self._refresh_at_lapse()
         basis = state.address.q, catalog.wanted, self._search.matching_runs
+        is_same = basis == self._basis and state.address.unselected() == self._linked
+        self._linked = state.address.unselected()
         if basis != self._basis:
             self._basis = basis
             self._filter()
             self._arrange()
-        if is_newly_selected and state.selected in self._ids:
-            self._rows.focused = self._ids.index(state.selected)
-            self._rows.reveal(self._rows.focused)
-        self._rows.redraw()
         self._draw_notes()
+        selected = self._ids.index(state.selected) if state.selected and state.selected in self._ids else None
+        if is_newly_selected and selected is not None:
+            self._rows.focused = selected
+            self._rows.reveal(selected)
+        if is_same:
+            self._rows.mark_selected(selected)
+        else:
+            self._rows.redraw()
 
     async def start(self) -> None:
         """Selects the session that was clicked in the saved picture while Python started."""
@@ -111,9 +118,8 @@ class TreePane(Feature):
 
     def _draw_notes(self) -> None:
         catalog = self.state.catalog
-        self.page.paint_if_changed(
-            "tree-note", "" if self._ids else "No run matches." if catalog.total else "No runs yet."
-        )
+        why_empty = "No run matches." if catalog.total else "No runs yet."
+        self.page.paint_if_changed("tree-note", "" if self._ids else why_empty)
         counts = {"loaded": len(catalog.runs), "total": catalog.total, "has_older": catalog.has_older}
         self.page.paint_if_changed(
             "incomplete", "" if catalog.is_complete else render("tree/incomplete.html", **counts)

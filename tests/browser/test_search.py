@@ -1,6 +1,7 @@
 """From the search box to the match on the screen, and back."""
 
 from runtree.store.sketches import hashes_of, may_have
+from tests.browser.tab import Tab
 from tests.generate.webbrain import START, call, run, tool
 
 # The text of the first mark in an element, if nothing covers it and it is not scrolled away.
@@ -38,7 +39,10 @@ def test_sketches_hide_no_text(tab, tmp_path):
         assert tab.fill("#search", sought).page.locator(".hit mark").all_inner_texts() == [shown]
 
 
-def test_results_keep_their_place_and_typing_makes_one_history_entry(tab, tmp_path):
+def test_results_keep_their_place_and_typing_makes_one_history_entry(extension, tmp_path):
+    # A page of its own, since a used one may have the 50 entries that a browser keeps.
+    tab = Tab(extension, extension.open(extension.context.new_page()))
+
     def entries():
         return tab.page.evaluate("history.length")
 

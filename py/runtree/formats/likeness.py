@@ -58,7 +58,7 @@ def _add_digests_in(event: Event, blocks: list[Block], incidentals: Incidentals)
 def _add_digests_of(event: Event, arguments: object, returned: list[str], incidentals: Incidentals) -> None:
     if labels := incidentals.labels.get(event.name):
         arguments = _value(arguments) if isinstance(arguments, str) else arguments
-        if isinstance(arguments, dict):
+        if isinstance(arguments, dict) and arguments:
             event.digest = digest({name: value for name, value in arguments.items() if name not in labels})
     # Some sources leave an empty result out.
     if returned or event.size == 0:

@@ -34,7 +34,7 @@ def prepare(recording: Recording, key: str, path: str) -> None:
     run.path = run.path or path
     run.event_count = len(recording.events)
     run.records_digest = records_digest(recording)
-    run.deed = deed(run, recording.events)
+    run.deed = run.deed or deed(run, recording.events)  # an export carries it
     formats.add_digests(recording)
     cost.add_estimates(run, recording.events)
     apply_inheritance(run, recording.events, Inheritance())

@@ -100,8 +100,9 @@ class Selection(Feature):
                 self._resolved = None
                 state.page.attempt(self._read_rest())
         subject = self.subject
-        state.selected = "" if subject is None else subject.run.key if subject.run else subject.group.id
+        state.selected = ""
         if subject:
+            state.selected = subject.run.key if subject.run else subject.group.id
             forest = state.catalog.forest
             shown = (subject.run and subject.family.outlines) or subject.family.by_key
             hrefs = Hrefs(address, forest, state.selected, shown)

@@ -5,7 +5,6 @@ After raising the schema's version, add its fixture with `python -m tests.stored
 
 import asyncio
 import json
-from collections import defaultdict
 from io import BytesIO
 from pathlib import Path
 
@@ -49,7 +48,7 @@ def _dump():
             text = "".join(json.dumps(record) + "\n" for record in records).encode()
             library.add_files([File(f"{name}.jsonl", len(text), 0, lambda text=text: BytesIO(text))])
     star_the_first(library)
-    sql, tables = library.database._sql, defaultdict(list)
+    sql, tables = library.database._sql, {str(table): [] for table in Table}
     for table, key, value in sql.execute("SELECT kind, key, value FROM items ORDER BY kind, key").fetchall():
         entries = (
             sql.execute("SELECT entry FROM entries WHERE key = ? ORDER BY entry", (key,)) if table == "runs" else ()

@@ -23,7 +23,7 @@ def download(tab, *choices):
     for choice in choices:
         tab.page.check(f"#dialog [value={choice}]")
     path = tab.extension.download(tab.page, lambda: tab.press_button("Download"))
-    assert path.name in tab.text("#export-course")
+    assert path.name in tab.text("#export-progress")
     return path
 
 
@@ -59,7 +59,7 @@ def test_every_shared_form_is_masked_inert_and_as_the_terminal_writes_it(tab, tm
         aside(lambda name=name: main(["export", "--to", name, "--content", "-o", str(tmp_path / name), str(source)]))
         # The command's own tests show each form to be inert.
         assert path.read_bytes() == (tmp_path / name).read_bytes(), name
-    told = tab.text("#export-course")
+    told = tab.text("#export-progress")
     assert "Anthropic key 1 1 “Deploy with [masked GitHub toke…”, step 1, shell result" in told
     assert not any(secret[:12] in told for secret in (GITHUB, ANTHROPIC, PASSWORD))
     tab.page.evaluate(axe_path.read_text())
@@ -67,7 +67,7 @@ def test_every_shared_form_is_masked_inert_and_as_the_terminal_writes_it(tab, tm
 
     tab.page.uncheck("[name=mask]")
     assert GITHUB in download(tab, "markdown").read_text()
-    assert "Nothing was masked" in tab.text("#export-course")
+    assert "Nothing was masked" in tab.text("#export-progress")
     tab.page.check("[value=csv]")
     tab.page.check("[name=steps]")
     assert download(tab).read_text("utf-8-sig").startswith("session,run,step,")
@@ -89,8 +89,8 @@ def test_an_export_can_be_cancelled_and_begun_again_without_a_mouse(tab, tmp_pat
     tab.import_runs(tmp_path, leaky_runs()).open_run("thanks").press_button("Export")
     tab.press("ArrowDown", "Tab", "Tab", "Tab", "Tab").page.evaluate(HOLD_JOBS)
     tab.page.keyboard.press("Enter")
-    tab.page.wait_for_selector("#export-course progress")
+    tab.page.wait_for_selector("#export-progress progress")
     tab.page.keyboard.press("Enter")
     tab.page.evaluate("release()")
-    assert "Cancelled. Nothing left the browser." in tab.ready().text("#export-course")
+    assert "Cancelled. Nothing left the browser." in tab.ready().text("#export-progress")
     assert tab.extension.download(tab.page, lambda: tab.press("Enter")).name == "runtree-thanks.md"

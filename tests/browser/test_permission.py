@@ -33,7 +33,7 @@ def tab(playwright, browser_name, tmp_path):
 
 def ask(tab):
     tab.page.click("#export-go")
-    tab.page.wait_for_selector("#export-course :text('Waiting for your permission')")
+    tab.page.wait_for_selector("#export-progress :text('Waiting for your permission')")
 
 
 def answer(tab, button):
@@ -41,8 +41,8 @@ def answer(tab, button):
     context = tab.extension.context
     question = wait_until(lambda: call_in_firefox(context, READ_PROMPT, None), "Firefox's prompt")
     call_in_firefox(context, PRESS_IN_PROMPT, button)
-    tab.page.wait_for_selector("#export-course progress", state="detached")
-    return question, tab.ready().text("#export-course")
+    tab.page.wait_for_selector("#export-progress progress", state="detached")
+    return question, tab.ready().text("#export-progress")
 
 
 def test_nothing_leaves_until_the_browsers_own_prompt_is_accepted(tab):
@@ -51,7 +51,7 @@ def test_nothing_leaves_until_the_browsers_own_prompt_is_accepted(tab):
         if tab.extension.browser == "chrome":
             # Its prompt is a native window that no protocol reaches, so it can only be left unanswered.
             ask(tab)
-            assert "Cancelled. Nothing left the browser." in tab.press_button("Cancel").text("#export-course")
+            assert "Cancelled. Nothing left the browser." in tab.press_button("Cancel").text("#export-progress")
             assert (server.received, tab.page.evaluate(GRANTED)) == ([], [])
             return
 
@@ -65,7 +65,7 @@ def test_nothing_leaves_until_the_browsers_own_prompt_is_accepted(tab):
         ask(tab)
         assert "1 of 1 spans accepted" in answer(tab, "button")[1]
         assert tab.page.evaluate(GRANTED) == ["http://127.0.0.1/*"]
-        assert "1 of 1 spans accepted" in tab.press_button("Send").text("#export-course")
+        assert "1 of 1 spans accepted" in tab.press_button("Send").text("#export-progress")
 
         tab.page.check("[name=content]")
         ask(tab)

@@ -44,7 +44,7 @@ def fill_in(tab, url, headers=f"Authorization: Bearer {KEY}"):
 
 
 def outcome(tab):
-    return tab.press_button("Send").text("#export-course")
+    return tab.press_button("Send").text("#export-progress")
 
 
 def test_a_session_arrives_in_batches_despite_faults_and_the_header_is_kept_nowhere(tab, tmp_path, axe_path):
@@ -97,8 +97,8 @@ def test_whatever_stops_a_sending_is_told_and_nothing_goes_astray(tab, tmp_path)
         server.answers.append((503, {"Retry-After": "100"}, {}))
         tab.page.select_option("#export-encoding", label="JSON")
         tab.page.click("#export-go")
-        tab.page.wait_for_selector("#export-course :text('503: {}; trying again in 100 s')")
-        assert "Cancelled. 0 of 2 spans accepted" in tab.press_button("Cancel").text("#export-course")
+        tab.page.wait_for_selector("#export-progress :text('503: {}; trying again in 100 s')")
+        assert "Cancelled. 0 of 2 spans accepted" in tab.press_button("Cancel").text("#export-progress")
         assert [headers["content-type"] for _, headers, _ in server.received[2:]] == [
             "application/x-protobuf",
             "application/json",

@@ -191,6 +191,6 @@ class Exports(Feature):
         page["export-form"].disabled = self._is_working
         verb = "Send" if self._target is SEND else "Download"
         page["export-go"].textContent = "Cancel" if self._is_working else verb
-        page.replace("export-course", dialog.draw_progress(self._export) if self._export else "")
+        page.replace("export-progress", dialog.draw_progress(self._export) if self._export else "")
         if self._export:
             page["dialog"].scrollTop = page["dialog"].scrollHeight

@@ -67,4 +67,4 @@ def draw_options(target: Target, options: Options) -> Markup:
 
 
 def draw_progress(export: ExportState) -> Markup:
-    return render("export/dialog_progress.html", course=export, delivery=export.delivery)
+    return render("export/dialog_progress.html", export=export, delivery=export.delivery)

@@ -55,7 +55,8 @@ def test_results_keep_their_place_and_typing_makes_one_history_entry(extension, 
     place = top()
     assert (entries(), tab.text("#hits h2"), place > 0) == (before + 1, "70 matches in 1 session", True)
     assert (tab.reload().page.locator(".hit").count(), top()) == (70, place)
-    assert tab.click(".hit >> nth=49").shown_run == "r49"
+    tab.page.dispatch_event(".hit >> nth=49", "click")  # Playwright's own click may scroll the list first
+    assert tab.ready().shown_run == "r49"
     tab.page.evaluate("history.back()")
     tab.page.wait_for_selector("#hits")
     assert (tab.ready().page.locator(".hit").count(), top()) == (70, place)

@@ -10,7 +10,7 @@ from runtree.packaging import browsers
 from runtree.packaging.firefox import receive_packet, send_packet
 from runtree.packaging.identity import FIREFOX_ID, FIREFOX_ORIGIN_PREFERENCES
 
-# Runs in Firefox's main process. It answers the next file dialog with a folder, and accepts the question that follows.
+# Runs in Firefox's main process. It answers the next file dialog with a folder.
 _FOLDER_DIALOG = """path => {
     const file = Cc["@mozilla.org/file/local;1"].createInstance(Ci.nsIFile);
     file.initWithPath(path);
@@ -21,11 +21,13 @@ _FOLDER_DIALOG = """path => {
     };
     Components.manager.QueryInterface(Ci.nsIComponentRegistrar).registerFactory(Services.uuid.generateUUID(),
         "", "@mozilla.org/filepicker;1", {createInstance: id => picker.QueryInterface(id)});
-    Services.obs.addObserver(function accept(window) {
-        Services.obs.removeObserver(accept, "common-dialog-loaded");
-        // On a busy machine the dialog may not yet be ready to close.
-        window.setInterval(() => { window.Dialog.onButton0(); window.close(); }, 200);
-    }, "common-dialog-loaded");
+}"""
+
+# Runs in the pages' processes. It accepts the question that follows unseen, with no dialog to wait for.
+_FOLDER_CONSENT = """() => {
+    const prompts = {confirmFolderUpload: () => true, QueryInterface: ChromeUtils.generateQI(["nsIPromptCollection"])};
+    Components.manager.QueryInterface(Ci.nsIComponentRegistrar).registerFactory(Services.uuid.generateUUID(),
+        "", "@mozilla.org/embedcomp/prompt-collection;1", {createInstance: id => prompts.QueryInterface(id)});
 }"""
 
 _TOOLBAR_BUTTON = """id => {
@@ -91,6 +93,7 @@ def launch_firefox(playwright, profile, downloads, folder, **options):
 def choose_folder_in_firefox(context, page, selector, folder):
     """BiDi cannot choose a folder. So stand in for the system's dialog, and let Firefox do all the rest itself."""
     call_in_firefox(context, _FOLDER_DIALOG, str(Path(folder).resolve()))
+    call_in_firefox(context, _FOLDER_CONSENT, None, in_main_process=False)
     page.eval_on_selector(selector, _CLICK_AND_WAIT)
 
 

@@ -5,7 +5,7 @@ import subprocess
 import sys
 import threading
 from functools import partial
-from http.server import HTTPServer, SimpleHTTPRequestHandler
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 from playwright.sync_api import expect
 
@@ -78,7 +78,7 @@ def test_a_real_agent_appears_while_it_runs_and_a_web_page_gets_nowhere(extensio
         tab = Tab(extension, extension.new_tab(f"#pair={served.pair}"))
         assert tab.address == ""
 
-        with HTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=tmp_path)) as site:
+        with ThreadingHTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=tmp_path)) as site:
             threading.Thread(target=site.serve_forever, daemon=True).start()
             page = extension.context.new_page()
             page.goto(f"http://127.0.0.1:{site.server_port}/")

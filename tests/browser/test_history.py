@@ -89,7 +89,9 @@ def test_a_subagent_a_compaction_and_a_rewind_can_be_followed(example, axe_path)
 
 def test_one_selection_is_shared_with_the_other_views(example):
     tab = example.click(example.page.locator("[role=treeitem][data-run]", has_text="Find the cause"))
-    tab.click("#timeline a:text('see what was replaced')")
+    # Pressed for longer than the axis waits to follow the scrolling.
+    tab.page.click("#timeline a:text('see what was replaced')", delay=400)
+    tab.ready()
     assert "What the compaction replaced" in tab.text("#history-context")
 
     tab.press("e")

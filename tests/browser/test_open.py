@@ -69,7 +69,7 @@ def test_open_leaves_no_port_open_and_runs_outlive_a_rebuild_and_a_move(playwrig
     profile = tmp_path / browser_name
     folder = older_build_elsewhere(browser_name, tmp_path / "older")
     with launch(browser_name, playwright=playwright, profile=profile, folder=folder) as extension:
-        rows = Tab(extension).load_example().rows()
+        rows = Tab(extension).load_example().go("#").reload().rows()
     assert rows
     shutil.rmtree(folder)
 
@@ -84,7 +84,7 @@ def test_open_leaves_no_port_open_and_runs_outlive_a_rebuild_and_a_move(playwrig
 
     with launch(browser_name, playwright=playwright, profile=profile) as extension:
         sessions = Tab(extension).rows()
-    assert sessions == [row for row in rows if not row.startswith(" ")]
+    assert sessions == rows
 
 
 def test_open_pairs_and_follows_a_path_though_its_port_is_taken(playwright, browser_name, tmp_path):

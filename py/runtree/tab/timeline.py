@@ -154,7 +154,12 @@ class TimelinePanel(Panel):
 
     def _settled(self) -> None:
         """Fits the axis to the rows in sight. It waits for scrolling to stop, because every bar then moves."""
-        if self._follows and self.page["timeline-scroller"] and self._view_of_rows() != self._waterfall.view:
+        scroller = self.page["timeline-scroller"]
+        if not (self._follows and scroller) or self._view_of_rows() == self._waterfall.view:
+            return
+        if scroller.matches(":active"):
+            self._scrolled()  # A row that is replaced while it is pressed would lose its click.
+        else:
             self._draw()
 
     def _draw_rows(self, wanted: list[int]) -> str:

@@ -1,6 +1,7 @@
 """From the search box to the match on the screen, and back."""
 
 from runtree.store.sketches import hashes_of, may_have
+from tests.browser.drivers import wait_until
 from tests.browser.tab import Tab
 from tests.generate.webbrain import START, call, run, tool
 
@@ -52,6 +53,7 @@ def test_results_keep_their_place_and_typing_makes_one_history_entry(extension, 
     tab.import_runs(tmp_path, [run(f"r{at}", started=START - at, events=call(1, "needle")) for at in range(70)])
     before = entries()
     tab.press("/", *"needle").press_button("Find more")
+    wait_until(lambda: f"top={round(top())}" in tab.address, "the place to be in the address")
     place = top()
     assert (entries(), tab.text("#hits h2"), place > 0) == (before + 1, "70 matches in 1 session", True)
     assert (tab.reload().page.locator(".hit").count(), top()) == (70, place)

@@ -137,6 +137,8 @@ def worker_memory(tab):
 
 def await_rollups(tab):
     """The worker goes on making them after the tab is ready, which would compete with what is timed."""
+    if not tab.page.locator("#overview").count():
+        return  # An earlier build has none.
     tab.page.wait_for_selector(
         "#overview:has(#overview-totals):not(:has([role=status]))", timeout=PATIENCE_SECONDS * 1000
     )

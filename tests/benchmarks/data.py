@@ -114,6 +114,10 @@ def _generated(name, write):
 
 
 def _plant_needle(path):
+    """In a command's result, since agentsview does not keep what a file's reading returned."""
     with path.open("r+b") as file:
-        file.seek(re.search(rb'"tool_result","content":"([A-Za-z ]{%d})' % len(NEEDLE), file.read(MB)).start(1))
+        opening = file.read(MB)
+        commands = b"|".join(re.findall(rb'"id":"(\w+)","name":"Bash"', opening))
+        result = rb'"tool_use_id":"(?:%s)","type":"tool_result","content":"[^"]*?([A-Za-z ]{%d})'
+        file.seek(re.search(result % (commands, len(NEEDLE)), opening).start(1))
         file.write(NEEDLE.encode())

@@ -146,6 +146,8 @@ def test_deleting_says_what_goes_and_leaves_orphans(tab, tmp_path):
     assert "See what your agent did" in tab.reload().text("#nothing")
 
 
-def test_the_first_import_fills_the_window_with_rows(tab, tmp_path):
+def test_the_first_import_fills_the_window_with_rows_and_clearing_leaves_none(tab, tmp_path):
     tab.import_runs(tmp_path, [run(f"r{at}", f"s{at}") for at in range(14)])
     assert len(tab.rows()) == 14
+    tab.click(tab.session("s1")).click("#top-menu summary").press_button("Clear all…").press_button("Delete")
+    assert tab.rows() == []

@@ -21,7 +21,7 @@ class VirtualRows:
         self._page, self._name, self._container, self._draw = page, name, container, draw
         self._offsets: Sequence[int] = (0,)
         self._drawn = range(0)
-        self._html = ""  # what the container holds, where that is known
+        self._html: str | None = None  # what the container holds, where that is known
 
     def __len__(self) -> int:
         return len(self._offsets) - 1
@@ -64,7 +64,7 @@ class VirtualRows:
         if not all(each in self._drawn for each in (self.focused, *(int(row.dataset.at) for row in marked))):
             self.redraw()
             return
-        self._html = ""
+        self._html = None
         for row in marked:
             row.ariaSelected, row.tabIndex = "false", -1
         if at is not None and (row := self._element(at)):
@@ -90,7 +90,7 @@ class VirtualRows:
                 self._element(edge).insertAdjacentHTML(side, str(self._draw(list(coming))))
         for at in {*old} - {*kept, self.focused}:
             self._element(at).remove()
-        self._drawn, self._html = new, ""
+        self._drawn, self._html = new, None
 
     def _element(self, at: int) -> Any:
         return self._page[f"{self._name}-{at}"]

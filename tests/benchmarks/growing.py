@@ -8,7 +8,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from tests.benchmarks.bench import PATIENCE_SECONDS, Figure, idle_tab, timed
-from tests.benchmarks.importing import REPORTED
+from tests.benchmarks.importing import REPORTED, STORED
 from tests.generate import claude_code, codex, live_spans, otlp
 
 TURNS = (500, 5000)
@@ -50,15 +50,16 @@ def delete_session(bench):
 
 
 def _turn(bench, label, generate):
-    times = {}
+    stored, summed = {}, {}
     for count in (bench.scaled(size, 2) for size in TURNS):
         with _scratch() as folder:
             path, turns = generate(folder, count + len(bench.repeats))
             with _holding(bench, path, turns[:count]) as tab:
                 imports = [_add(tab, path, turn) for turn in turns[count:]]
-        assert all(added == 1 for _, added in imports), imports
-        times[count] = [time for time, _ in imports]
-    yield from _compared(f"Append a turn to a {label} session", "turns", times)
+        assert all(added == 1 for *_, added in imports), imports
+        summed[count], stored[count], _ = zip(*imports, strict=True)
+    yield from _compared(f"Append a turn to a {label} session, until it is in the tree", "turns", stored)
+    yield from _compared(f"Append a turn to a {label} session, with the overview", "turns", summed)
 
 
 def _span(bench, label, generate):
@@ -84,14 +85,14 @@ def _compared(work, unit, times_by_size, target=None):
 
 
 def _add(tab, path, data):
-    """Appends to a file and imports it. Returns the time that took, and how many runs were added."""
+    """Appends to a file and imports it. Returns the times until ready and until stored, and how many runs were added."""
     tab.click("#report [data-click=dismiss-report]")
     with path.open("ab") as file:
         file.write(data)
-    timing = timed(tab, "change", partial(tab.page.set_input_files, "#import-files", [path]), REPORTED)
+    timing = timed(tab, "change", partial(tab.page.set_input_files, "#import-files", [path]), REPORTED, STORED)
     added, updated = _counts(tab)
     assert added or updated
-    return timing.times[0], added
+    return *timing.times, added
 
 
 @contextmanager

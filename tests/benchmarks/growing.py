@@ -85,7 +85,7 @@ def _compared(work, unit, times_by_size, target=None):
 
 
 def _add(tab, path, data):
-    """Appends to a file and imports it. Returns the times until ready and until stored, and how many runs were added."""
+    """Appends to a file and imports it. Returns the times until ready and until stored, and the runs added."""
     tab.click("#report [data-click=dismiss-report]")
     with path.open("ab") as file:
         file.write(data)

@@ -20,7 +20,9 @@ def pytest_configure(config):
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     for item in items:
-        if "samples" in item.fixturenames:
+        # The companion's tests start servers and programs, and the laws import each file many times.
+        is_heavy = item.path.parent.name == "companion" or item.path.stem in ("test_laws", "test_pools")
+        if is_heavy or "samples" in item.fixturenames:
             item.add_marker("slow")
 
 

@@ -93,8 +93,8 @@ def pictured(browser, monkeypatch):
     monkeypatch.setattr(picture, "PAUSE_SECONDS", 0)
 
     def saved(tab):
-        tab.wait_until(lambda: picture.SETTING in browser.local_storage)
-        return json.loads(browser.local_storage[picture.SETTING])
+        tab.wait_until(lambda: picture.TreePicture.setting in browser.local_storage)
+        return json.loads(browser.local_storage[picture.TreePicture.setting])
 
     return saved
 
@@ -114,5 +114,5 @@ def test_the_picture_has_every_session_closed_and_a_click_on_it_is_honoured(brow
 def test_a_filtered_tree_is_not_pictured(browser, pictured, tab):
     browser.local_storage.clear()
     filtered = browser.open("#model=large")
-    assert picture.SETTING not in browser.local_storage
+    assert picture.TreePicture.setting not in browser.local_storage
     assert 'data-session="shop"' in pictured(filtered.go("#"))["rows"]

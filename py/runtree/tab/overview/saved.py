@@ -1,12 +1,11 @@
 """Keeps the last overview's HTML, so that a new tab on an unchanged store need not wait for its worker to start."""
 
 from runtree.analysis.overview.answers import Question
-from runtree.tab.feature import Feature
-
-SETTING = "last-overview"
+from runtree.tab.common.keepsakes import Keepsake
 
 
-class SavedOverview(Feature):
+class SavedOverview(Keepsake):
+    setting = "last-overview"
     _generation = 1  # that of the tab's first reading of the store
 
     async def update(self) -> None:
@@ -15,15 +14,12 @@ class SavedOverview(Feature):
             self.forget()
 
     def save(self, question: Question, html: str) -> None:
-        self.page.window.localStorage.setItem(SETTING, self._label(question) + str(html))
+        self.keep(label=self._label(question), html=html)
 
     def recall(self, question: Question) -> str:
         """The HTML that answers this question at this address, or else nothing."""
-        saved, label = str(self.page.window.localStorage.getItem(SETTING) or ""), self._label(question)
-        return saved.removeprefix(label) if saved.startswith(label) else ""
-
-    def forget(self) -> None:
-        self.page.window.localStorage.removeItem(SETTING)
+        kept = self.kept()
+        return kept["html"] if kept.get("label") == self._label(question) else ""
 
     def _label(self, question: Question) -> str:
-        return f"{question} {self.state.address}\n"
+        return f"{question} {self.state.address}"

@@ -9,11 +9,10 @@ from runtree.model import Progress, Run
 from runtree.store.annotations.reading import notebook
 from runtree.store.annotations.writing import going_with
 from runtree.store.deletion_preview import fates_of_children
+from runtree.tab.common.keepsakes import Keepsake
 from runtree.tab.detail.selection import Selection, session_family
 from runtree.tab.feature import Feature
-from runtree.tab.overview.saved import SavedOverview
 from runtree.tab.state import State
-from runtree.tab.tree.picture import TreePicture
 from runtree.views import annotations
 from runtree.views.common import names
 from runtree.views.common.figures import counted
@@ -25,7 +24,6 @@ class Deletion(Feature):
     def __init__(self, state: State) -> None:
         super().__init__(state)
         self._selection = state.use(Selection)
-        self._picture, self._overview = state.use(TreePicture), state.use(SavedOverview)
         self._asked: Delete | None = None
         self.page.handle(
             {
@@ -68,8 +66,9 @@ class Deletion(Feature):
         self.page.close_dialog()
         if request is None:
             return
-        self._picture.forget()
-        self._overview.forget()
+        for feature in state.features:
+            if isinstance(feature, Keepsake):
+                feature.forget()
         address = state.address.unselected()
         state.go(address.unfiltered() if request == Delete() else address, replace=True)
         self._show_progress(Progress(0, 0))

@@ -5,18 +5,19 @@ import json
 import time
 
 from runtree.analysis.lineage import Forest
-from runtree.tab.feature import Feature
+from runtree.tab.common.keepsakes import Keepsake
 from runtree.tab.state import State
 from runtree.views.address import Address, Hrefs
 from runtree.views.tree import Tree, row_id
 
-SETTING = "tree-picture"
 ROWS = 40
 # Saving waits for a pause, so that it delays no frame that the user is waiting for.
 PAUSE_SECONDS = 0.3
 
 
-class TreePicture(Feature):
+class TreePicture(Keepsake):
+    setting = "tree-picture"
+
     def __init__(self, state: State) -> None:
         super().__init__(state)
         self._pictured: Forest | None = None
@@ -30,11 +31,10 @@ class TreePicture(Feature):
             self._saving = asyncio.get_event_loop().call_later(PAUSE_SECONDS, self._save)
 
     def forget(self) -> None:
-        """Removes the saved picture, so that no title outlasts a deleted run."""
         if self._saving:
             self._saving.cancel()
         self._saving = None
-        self.page.window.localStorage.removeItem(SETTING)
+        super().forget()
 
     def take_choice(self) -> str:
         """Takes the tree over from the picture. Returns the id of the group that was clicked in it, if any."""
@@ -54,12 +54,11 @@ class TreePicture(Feature):
         tree.arrange(_is_never_open, None, time.time() * 1000)
         shown = tree.rows[:ROWS]
         hrefs = Hrefs(Address(), catalog.forest, "")
-        picture = {
-            "rows": tree.draw(list(range(len(shown))), hrefs, _is_never_open, None, "", -1),
-            "groups": json.dumps(list(map(row_id, shown))),
-            "widths": self.page["panes"].style.cssText,
-        }
-        self.page.window.localStorage.setItem(SETTING, json.dumps(picture))
+        self.keep(
+            rows=tree.draw(list(range(len(shown))), hrefs, _is_never_open, None, "", -1),
+            groups=json.dumps(list(map(row_id, shown))),
+            widths=self.page["panes"].style.cssText,
+        )
 
 
 def _is_never_open(_row: str) -> bool:

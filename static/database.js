@@ -26,16 +26,14 @@ function packed(rows) {
   return { bytes, sizes: JSON.stringify(values.map((value) => value?.length)) };
 }
 
-// A bitmap of the text's four-byte sequences, as store/sketches.py reads it.
-function sketch(text, size) {
-  const bits = new Uint8Array(size);
-  const shift = Math.clz32(size) - 2;
+// Fills a bitmap with the text's four-byte sequences, as store/sketches.py reads it.
+function sketch(text, bits) {
+  const shift = Math.clz32(bits.length) - 2;
   for (let at = 0, gram = 0; at < text.length; at++) {
     gram = (gram << 8) | text[at];
     const bit = Math.imul(gram, 0x9e3779b1) >>> shift;
     bits[bit >> 3] |= 1 << (bit & 7);
   }
-  return bits;
 }
 
 export const database = {
@@ -102,7 +100,7 @@ export const database = {
     try {
       let offset = 0;
       // A change with no entries deletes from its key to an end. Any other puts the next so many bytes.
-      for (const [name, key, sizeOrEnd, entries, sketchSize] of JSON.parse(changesJson)) {
+      for (const [name, key, sizeOrEnd, entries] of JSON.parse(changesJson)) {
         const target = transaction.objectStore(name);
         if (!entries) {
           target.delete(IDBKeyRange.bound(key, sizeOrEnd));
@@ -110,7 +108,6 @@ export const database = {
         }
         const value = buffer.data.slice(offset, offset + sizeOrEnd);
         offset += sizeOrEnd;
-        if (sketchSize) transaction.objectStore("sketches").put({ value: sketch(value, sketchSize) }, key);
         target.put({ value, entries }, key);
       }
       transaction.commit();
@@ -121,6 +118,19 @@ export const database = {
       buffer.release();
     }
     await completion(transaction);
+  },
+
+  // The texts are joined, and so are their bitmaps. A measure is the length of a text and the size of its bitmap.
+  sketch(texts, measuresJson) {
+    const measures = JSON.parse(measuresJson);
+    const bitmaps = new Uint8Array(measures.reduce((sum, [, size]) => sum + size, 0));
+    const buffer = texts.getBuffer();
+    let [from, to] = [0, 0];
+    for (const [length, size] of measures) {
+      sketch(buffer.data.subarray(from, (from += length)), bitmaps.subarray(to, (to += size)));
+    }
+    buffer.release();
+    return bitmaps;
   },
 
   // Resolves once the lock is granted, which is then held until `release` is called.

@@ -25,6 +25,7 @@ STORED_FORMAT = (
     "store/layout.py",
     "store/codec.py",
     "store/indexeddb.py",
+    "store/sketches.py",
     "store/overview/*.py",
 )
 

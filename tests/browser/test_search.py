@@ -1,9 +1,10 @@
 """From the search box to the match on the screen, and back."""
 
-from runtree.store.sketches import hashes_of, may_have
+from runtree.store.sketches import Pack
 from tests.browser.drivers import wait_until
 from tests.browser.tab import Tab
 from tests.generate.webbrain import START, call, run, tool
+from tests.sketching import bitmap
 
 # The text of the first mark in an element, if nothing covers it and it is not scrolled away.
 MARK_IN_SIGHT = """selector => {
@@ -34,8 +35,15 @@ def test_a_hit_and_find_bring_a_match_past_the_cut_into_sight(tab, tmp_path):
 def test_sketches_hide_no_text(tab, tmp_path):
     texts = {"a": "Größe " + "hay " * 3000, "b": "straw " * 50_000 + "在庫 end"}
     tab.import_runs(tmp_path, [run(name, name, events=call(1, text)) for name, text in texts.items()])
-    stored = tab.page.evaluate(SKETCHES)
-    assert sorted(may_have(bytes(each), hashes_of(b"straw")) for each in stored) == [False, True]
+    complete, *packs = map(bytes, tab.page.evaluate(SKETCHES))
+    bitmaps = sorted((each for pack in packs for each in Pack.decode(pack).bitmaps.values()), key=len)
+    hay, straw = (
+        bitmap(text, len(each)) for text, each in zip((b"hay hay", b"straw straw"), bitmaps[-2:], strict=True)
+    )
+    assert complete == b""
+    for least, stored in zip((hay, straw), bitmaps[-2:], strict=True):
+        assert int.from_bytes(stored) & int.from_bytes(least) == int.from_bytes(least)
+        assert int.from_bytes(stored).bit_count() < 99
     for sought, shown in (("grösse h", "Größe h"), ("在庫 END", "在庫 end")):
         assert tab.fill("#search", sought).page.locator(".hit mark").all_inner_texts() == [shown]
 

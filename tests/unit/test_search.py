@@ -7,11 +7,11 @@ from hypothesis import strategies as st
 from runtree.analysis.filters import Filter
 from runtree.analysis.query import Field, Term, parse
 from runtree.model.annotation import About
-from runtree.store.database import Put, Range, Table
 from runtree.store.search import find_hits
 from tests.generate import otlp
 from tests.generate.webbrain import START, call, run, tool, write
 from tests.library import Library
+from tests.sketching import sketching_library
 from tests.unit.test_annotations import annotate
 
 
@@ -29,9 +29,9 @@ def found(library, text, **options):
     return [f"{ids[hit.run]} {hit.label}" for hit in hits(library, text, **options)]
 
 
-@pytest.fixture
-def stored(tmp_path):
-    return lambda *runs: Library(write(tmp_path / "runs.json", runs))
+@pytest.fixture(params=[Library, sketching_library], ids=["plain", "sketched"])
+def stored(tmp_path, request):
+    return lambda *runs: request.param(write(tmp_path / "runs.json", runs))
 
 
 def saying(*texts):
@@ -95,24 +95,6 @@ def test_titles_and_ids_are_found_behind_any_number_of_newer_hits(stored):
 
 def test_a_title_and_its_prompt_are_one_hit(stored):
     assert found(stored(run("a", userMessage="Buy a kettle")), "kettle") == ["a prompt"]
-
-
-def test_a_sketch_rules_a_chunk_out_until_that_is_rewritten_or_deleted(tmp_path):
-    def sketch_as_empty():
-        chunk_keys = asyncio.run(library.database.keys(Table.TEXTS, Range.under("", 9)))
-        asyncio.run(library.database.write([Put(Table.SKETCHES, key, bytes(256)) for key in chunk_keys]))
-
-    path, spans = tmp_path / "spans.jsonl", [otlp.agent(1), otlp.tool(2, 1, result="needle")]
-    otlp.write(path, spans)
-    library = Library(path)
-    sketch_as_empty()
-    assert (len(hits(library, "needle")), len(hits(library, "nee"))) == (0, 1)
-    otlp.write(path, spans, [otlp.tool(3, 1, result="needle")])
-    library.add(path)
-    assert len(hits(library, "needle")) == 2
-    sketch_as_empty()
-    library.delete(*library.runs())
-    assert asyncio.run(library.database.keys(Table.SKETCHES, Range.under("", 9))) == []
 
 
 def test_stars_tags_names_and_notes_are_searched(stored):

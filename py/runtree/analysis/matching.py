@@ -12,6 +12,8 @@ from runtree.model.attributes import FENCE
 SHORTEST_PART_OF_ID = 6
 # A name with one of these labels belongs to the whole session.
 SESSION_LABELS = frozenset({"session", "session name", "session note", "session title", "session id"})
+# The fields of a run record that `names_of` reads. The store sketches them, so a change is one of its format.
+NAMING_FIELDS = ("title", "session_title", "agent", "session", "id")
 
 
 class Name(NamedTuple):

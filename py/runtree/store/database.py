@@ -17,7 +17,7 @@ class Table(StrEnum):
     RUNS = "runs"  # run records; the only table with index entries
     PARTS = "parts"  # outlines, ledgers, marks and chunks of bodies
     TEXTS = "texts"  # chunks of case-folded text
-    SKETCHES = "sketches"  # by which search skips chunks of text
+    SKETCHES = "sketches"  # by which search skips runs and chunks of text
     NOTES = "notes"  # what the store remembers of files, deletions and unfinished work
     ANNOTATIONS = "annotations"  # what the user wrote: stars, tags, names and notes
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from itertools import groupby
 
 from runtree.model import Progress, Run
-from runtree.store import bookmarks, keys, layout, skeletons, tombstones
+from runtree.store import bookmarks, keys, layout, skeletons, sketches, tidying, tombstones
 from runtree.store.adapting import adapted
 from runtree.store.annotations import keeping, rows
 from runtree.store.annotations.writing import going_with
@@ -73,7 +73,8 @@ async def _settle(database: Database) -> None:
 
 async def _delete(database: Database, runs: list[Run], notes: Iterable[Put], on_progress: OnProgress) -> int:
     run_keys = sorted(run.key for run in runs)
-    changes = [*notes, *await aftermath(database, runs), *await withdrawal(database, runs)]
+    # If it is cut off before the sketches are tidied, the next start tidies them.
+    changes = [*notes, sketches.DISTRUST, *await aftermath(database, runs), *await withdrawal(database, runs)]
     going = list(map(rows.removal, await going_with(database, runs)))
     async with keeping.kept(database):
         for start in range(0, len(run_keys), RUNS_AT_ONCE):
@@ -83,6 +84,7 @@ async def _delete(database: Database, runs: list[Run], notes: Iterable[Put], on_
             await database.write([*changes, *going] if start + RUNS_AT_ONCE >= len(run_keys) else changes)
             changes = []
         await link(database)
+    await tidying.tidy(database)
     return len(run_keys)
 
 

@@ -6,9 +6,9 @@ from contextlib import asynccontextmanager, contextmanager
 from typing import Any, Self
 
 from runtree.model.quick_json import dumps
-from runtree.store import sketches
 from runtree.store.database import END, Delete, Put, Range, StoreError, Table
 from runtree.store.overview.marks import with_marks
+from runtree.store.sketches import Pack
 
 NAME = "runtree"
 # The schema's version is the number of steps. Each step lists the tables that it creates, and whether with an index.
@@ -16,6 +16,7 @@ NAME = "runtree"
 UPGRADES = [
     [(Table.RUNS, True), (Table.PARTS, False), (Table.TEXTS, False), (Table.NOTES, False)],
     [(Table.SKETCHES, False), (Table.ANNOTATIONS, False)],
+    [],  # an older version would store text that no pack tells of
 ]
 
 LET_GO = "Another tab is upgrading or removing the store, so this one has let go of it. Reload this tab."
@@ -75,9 +76,9 @@ class IndexedDatabase:
             return list(json.loads(await self._bridge.branches(prefix, END, limit)))
 
     async def write(self, changes: Sequence[Put | Delete]) -> None:
-        changes = with_marks(changes)
+        changes = [*with_marks(changes), *Pack.of(changes, self.sketcher).rows()]
         listed = [
-            (change.table, change.key, len(change.value), change.entries, sketches.size_for(change))
+            (change.table, change.key, len(change.value), change.entries)
             if isinstance(change, Put)
             else (change.table, change.prefix, change.end)
             for change in changes
@@ -85,6 +86,10 @@ class IndexedDatabase:
         values = b"".join([change.value for change in changes if isinstance(change, Put)])
         with self._plain_errors():
             await self._bridge.write(dumps(listed).decode(), values)
+
+    def sketcher(self, texts: Sequence[bytes], sizes: Sequence[int]) -> bytes:
+        measures = dumps(list(zip(map(len, texts), sizes, strict=True))).decode()
+        return bytes(self._bridge.sketch(b"".join(texts), measures).to_bytes())
 
     @asynccontextmanager
     async def exclusive(self, of: str = "") -> AsyncIterator[None]:

@@ -85,7 +85,7 @@ def text_rows(key: str, folded: Sequence[bytes], start: int = 0) -> Iterator[Put
 
 def removal(key: str, through: str = "") -> list[Delete]:
     """The deletions that remove one run, or all from it through another."""
-    return [Delete(table, key, through) for table in (Table.RUNS, Table.PARTS, Table.TEXTS, Table.SKETCHES)]
+    return [Delete(table, key, through) for table in (Table.RUNS, Table.PARTS, Table.TEXTS)]
 
 
 def marks(recording: Recording) -> list[int]:

@@ -22,7 +22,7 @@ async def _index_wants(database: Database, runs: list[Run]) -> list[Put]:
     return await reindexed(database, [run for run in runs if run.links and (run.links.wants or run.links.forks)])
 
 
-# One for each version after the first; see UPGRADES in indexeddb.py.
+# One for each version that rewrites rows; see UPGRADES in indexeddb.py.
 MIGRATIONS = [Sweep("version 2", _index_wants)]
 
 # A new facet needs no migration of its own. Nor does writing wait for it: until then, filters look at the runs.

@@ -2,7 +2,7 @@
 
 import asyncio
 import json
-from collections.abc import AsyncIterator, Iterator, Sequence
+from collections.abc import AsyncIterator, Collection, Iterator, Sequence
 
 from runtree.analysis.excerpt import Excerpt, excerpt, excerpt_of_any
 from runtree.analysis.filters import Filter
@@ -14,14 +14,15 @@ from runtree.model import Block, Event, Hit, Run
 from runtree.model.attributes import FENCE
 from runtree.store import codec, layout
 from runtree.store.annotations.reading import AnnotatedRuns
-from runtree.store.bodies import Bodies, in_groups
+from runtree.store.bodies import MOST_CHUNKS, Bodies, in_groups
 from runtree.store.database import END, Database, Range, StoreError, Table
 from runtree.store.runs import PAGE
-from runtree.store.scanning import texts_having
+from runtree.store.scanning import Shortlist, chunks_of_runs, shortlist, texts_having
 
 Terms = tuple[Term, ...]
 
 _FENCE = layout.fold(FENCE)
+NAMED_AT_ONCE = 100
 
 
 async def find_hits(database: Database, query: Query, wanted: Filter, limit: int) -> AsyncIterator[list[Hit]]:
@@ -29,9 +30,11 @@ async def find_hits(database: Database, query: Query, wanted: Filter, limit: int
 
     Each kind comes newest first. A hit with no event is the run itself.
     """
+    if not query.text:
+        return
     finding = _Finding(database, wanted, limit)
-    passes = [finding.names(query.readings), *map(finding.events, query.readings)] if query.text else []
-    for each in passes:
+    await asyncio.gather(finding.narrow(query.readings), finding.read_annotations())
+    for each in (finding.names(query.readings), *map(finding.events, query.readings)):
         async for hits in each:
             yield hits
             if finding.room <= 0:
@@ -40,20 +43,28 @@ async def find_hits(database: Database, query: Query, wanted: Filter, limit: int
 
 async def search(database: Database, text: str, wanted: Filter, limit: int) -> AsyncIterator[list[Hit]]:
     """Up to `limit` events that have this very text, newest first."""
-    finding = _Finding(database, wanted, limit)
-    async for hits in finding.events((Term(Field.TEXT, text.casefold()),)):
+    finding, terms = _Finding(database, wanted, limit), (Term(Field.TEXT, text.casefold()),)
+    await finding.narrow([terms])
+    async for hits in finding.events(terms):
         yield hits
         if finding.room <= 0:
             return
 
 
-async def find_events(database: Database, text: str, within: str = "") -> AsyncIterator[dict[str, list[int]]]:
+async def find_events(
+    database: Database, text: str, within: str | Collection[str] = ""
+) -> AsyncIterator[dict[str, list[int]]]:
     """By run key, the positions of the events that have the text: newest runs first, a stretch of the store at a time.
 
-    `within` is the key of the one run to search.
+    `within` is the key of the one run to search, or those of several.
     """
     needle = layout.fold(text)
-    async for found in texts_having(database, [needle], within):
+    if within == "":
+        likely = await shortlist(database, (), [needle])
+        among = likely.chunks[needle] if likely else None
+    else:
+        among = await chunks_of_runs(database, needle, {within} if isinstance(within, str) else set(within))
+    async for found in texts_having(database, [needle], among):
         yield {key: list(kept) for key, texts in found.items() if (kept := _having_all(texts, [needle]))}
 
 
@@ -66,9 +77,17 @@ class _Finding:
         self._bodies, self._stored = Bodies(database), AnnotatedRuns(database)
         self._seen: set[tuple[str, str | None]] = set()
         self._sessions: set[str] = set()  # that are hits themselves
+        self._likely: Shortlist | None = None
+
+    async def narrow(self, readings: Sequence[Terms]) -> None:
+        """Has the sketches rule out what they can, for all the passes at once."""
+        needles = {needle for terms in readings for needle in _needles(terms)}
+        self._likely = await shortlist(self._database, set(_name_words(readings)), needles)
+
+    async def read_annotations(self) -> None:
+        await self._stored.reload()
 
     async def names(self, readings: Sequence[Terms]) -> AsyncIterator[list[Hit]]:
-        await self._stored.reload()
         readings = [terms for terms in readings if not values(terms, Field.TOOL, Field.FILE)]
         async for runs in self._named_runs(readings):
             named = [found for run in runs if self._admits(run) for found in self._named(run, readings)]
@@ -97,9 +116,12 @@ class _Finding:
         written = await self._stored.having(lambda annotation: any(bears_on(annotation, each) for each in readings))
         yield written
         done = {run.key for run in written}
-        unmarked = [terms for terms in readings if not values(terms, Field.TAG, Field.STARRED)]
-        words = [max(values(terms, Field.TEXT), key=len, default="") for terms in unmarked]
-        after = ""
+        if self._likely:
+            run_keys = [key for key in self._likely.runs if key not in done]
+            for start in range(0, len(run_keys), NAMED_AT_ONCE):
+                yield await self._stored.get(run_keys[start : start + NAMED_AT_ONCE])
+            return
+        words, after = _name_words(readings), ""
         while rows := await self._database.rows(Table.RUNS, Range(after, END, PAGE)):
             runs = (
                 codec.decode_run(key, record) for key, record in rows if key not in done and _may_have(record, words)
@@ -140,12 +162,13 @@ class _Finding:
         """Runs, each with the texts of those events that may match. None where any may."""
         stored = self._stored
         words = [layout.fold(word) for word in values(terms, Field.TEXT)]
-        needles = [max(words, key=len)] if words else list(map(layout.fold, values(terms, Field.ATTRIBUTE)))
         if not words and values(terms, Field.TOOL, Field.FILE, Field.FAILED, Field.MODEL):
             async for page in stored.pages(self._wanted):
                 yield [(run, None) for run in page]
-        elif needles:
-            async for found in texts_having(self._database, needles):
+        elif needles := _needles(terms):
+            likely = self._likely
+            among = sorted({key for needle in needles for key in likely.chunks[needle]}) if likely else None
+            async for found in texts_having(self._database, needles, among):
                 kept = {key: _having_all(texts, words) for key, texts in found.items()}
                 yield [(run, kept[run.key]) for run in await stored.get(key for key in kept if kept[key])]
 
@@ -168,8 +191,21 @@ class _Finding:
     async def _texts_if_needed(self, terms: Terms, run: Run) -> dict[int, bytes]:
         if not any(term.field in (Field.TEXT, Field.ATTRIBUTE) for term in terms):
             return {}
-        stretches = texts_having(self._database, [b""], run.key)
+        chunk_keys = await self._database.keys(Table.TEXTS, Range.under(run.key, MOST_CHUNKS))
+        stretches = texts_having(self._database, [b""], chunk_keys)
         return {at: text async for found in stretches for at, text in found.get(run.key, {}).items()}
+
+
+def _name_words(readings: Sequence[Terms]) -> list[str]:
+    """Words of which a run's names must have one for it to be a hit, unless the user has written about it."""
+    unmarked = (terms for terms in readings if not values(terms, Field.TOOL, Field.FILE, Field.TAG, Field.STARRED))
+    return [max(values(terms, Field.TEXT), key=len, default="") for terms in unmarked]
+
+
+def _needles(terms: Terms) -> list[bytes]:
+    """Texts of which an event must have one to meet the terms, if they ask for any."""
+    words = list(map(layout.fold, values(terms, Field.TEXT)))
+    return [max(words, key=len)] if words else list(map(layout.fold, values(terms, Field.ATTRIBUTE)))
 
 
 def _may_have(record: bytes, words: Sequence[str]) -> bool:

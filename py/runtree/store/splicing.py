@@ -59,9 +59,7 @@ def _replacing(stored: list[tuple[Table, str]], rows: list[Put]) -> list[Put | D
     The deletions go first, because one key of an outline is the beginning of the others.
     """
     written = {(row.table, row.key) for row in rows}
-    # A chunk that has become too small for a sketch must not keep its old one.
-    unsketched = [Delete(Table.SKETCHES, key) for table, key in stored if table is Table.TEXTS]
-    return [*(Delete(*each) for each in stored if each not in written), *unsketched, *rows]
+    return [*(Delete(*each) for each in stored if each not in written), *rows]
 
 
 def _shared(old: Sequence[object], new: Sequence[object]) -> int:

@@ -1,10 +1,10 @@
-"""The work that a store may owe when it is opened: migrations, linking, rebuilding and reindexing."""
+"""The work that a store may owe when it is opened: migrations, linking, rebuilding, reindexing and sketching."""
 
 from collections import Counter
 from collections.abc import AsyncIterator, Sequence
 
 from runtree.model import Progress, Recording, Run
-from runtree.store import keys, versions
+from runtree.store import keys, tidying, versions
 from runtree.store.annotations import keeping
 from runtree.store.database import Database, Put
 from runtree.store.keys import Index
@@ -32,7 +32,7 @@ def _sweeps() -> list[Sweep]:
 async def is_owed(database: Database) -> bool:
     if not await Runs(database).newest_keys("", 1):
         return False
-    if await is_linking_owed(database) or await keeping.is_owed(database):
+    if await is_linking_owed(database) or await keeping.is_owed(database) or await tidying.is_owed(database):
         return True
     return any([await sweep.is_owed(database) for sweep in _sweeps()])
 
@@ -45,8 +45,10 @@ async def keep_up(database: Database) -> AsyncIterator[Progress]:
             async with database.exclusive():
                 place = await sweep.advance(database)
             yield Progress(min(place.passed, total), total)
-    async with database.exclusive(), keeping.kept(database):
-        await link(database)
+    async with database.exclusive():
+        async with keeping.kept(database):
+            await link(database)
+        await tidying.tidy(database)
 
 
 async def prepare_for_writing(database: Database) -> None:

@@ -9,6 +9,7 @@ from runtree.jobs.requests import ImportExample, ImportFiles
 from runtree.model import Report
 from runtree.store.importer import Importer
 from runtree.store.shares import Reader
+from runtree.store.tidying import tidy_if_due
 from runtree.worker.files import as_files
 from runtree.worker.job import Job
 from runtree.worker.readers import readers_for
@@ -41,4 +42,5 @@ async def _import(
 
     importer = Importer(job.database, tell, job.load_libraries, is_following=is_following)
     job.cancel = importer.cancel
+    await tidy_if_due(job.database)
     return await importer.run(files, beside, readers)

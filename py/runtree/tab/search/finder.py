@@ -67,12 +67,12 @@ class Finder(Feature):
             return
         text = field.value
         positions: dict[str, list[int]] = {}
-        for run in subject.family.runs if text else ():
-            async for found in find_events(self.state.database, text, run.key):
+        if text:
+            async for found in find_events(self.state.database, text, subject.family.by_key):
                 if field.value != text:
                     return
-                if run.key in found:
-                    positions.setdefault(run.key, []).extend(found[run.key])
+                positions |= found
+        positions = {run.key: positions[run.key] for run in subject.family.runs if run.key in positions}
         family = await self._with_outlines(subject, [subject.family.by_key[key] for key in positions])
         places = [
             Place(key, outline[position].id)

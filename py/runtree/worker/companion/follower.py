@@ -12,6 +12,7 @@ from runtree.model.companion import RECEIVED, CompanionState, Connection, Key, L
 from runtree.store import bookmarks
 from runtree.store.database import Database, StoreError
 from runtree.store.importer import Importer
+from runtree.store.tidying import tidy_if_due
 from runtree.worker.companion.backlog import Backlog, Due
 from runtree.worker.companion.client import Client, GoneError, RefusedError, Transport
 
@@ -104,6 +105,7 @@ class Follower:
         importer = Importer(self._database, on_progress, self._load_libraries, is_following=not batch[0].is_asked)
         self._client.unread.clear()
         await self._client.prefetch(self._backlog.unread_among(batch))
+        await tidy_if_due(self._database)
         report = await importer.run([self._files[listed.role][listed.path] for listed in batch], beside)
         # One more than was told on the way, for only now are they linked.
         changes = report.added + report.updated

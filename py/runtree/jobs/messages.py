@@ -21,7 +21,14 @@ class Request(Generic[ProgressT, ResultT]):
         _REQUESTS[cls.__name__] = cls
 
 
-_REQUESTS: dict[str, type] = {}
+_REQUESTS: dict[str, type[Request[Any, Any]]] = {}
+
+
+def preload() -> None:
+    """Makes the reader of every message, for the memory snapshot."""
+    for request in _REQUESTS.values():
+        for hint in (request, request.progress_type, request.result_type):
+            reader(hint)
 
 
 class Word(StrEnum):

@@ -26,6 +26,7 @@ _START = "import gc, importlib, sys\nsys.dont_write_bytecode = True\nimportlib.i
 # Parsing makes many objects and few cycles, so collections are made rarer too.
 _FINISH = """
 sys.modules["runtree.views.rendering"].preload()
+sys.modules["runtree.jobs.messages"].preload()
 gc.collect()
 gc.freeze()
 gc.set_threshold(50_000)

@@ -56,17 +56,21 @@ class Search(Feature):
         state, box = self.state, self.page["search"]
         if box.value != state.address.q:
             box.value = state.address.q
+        self._ask_if_changed()
+        matching = frozenset(hit.run for hit in self._hits)
+        if matching != self.matching_runs:
+            await state.catalog.load(matching)
+            self.matching_runs = matching
+        self._draw()
+
+    def _ask_if_changed(self) -> None:
+        state = self.state
         question = self.text, state.catalog.wanted
         if question != self._question:
             self._question, self._hits, self._is_placed, self._top = question, [], False, ""
         if (asked := (question, state.address.hit_limit, state.generation)) != self._asked:
             self._asked = asked
             self._ask()
-        matching = frozenset(hit.run for hit in self._hits)
-        if matching != self.matching_runs:
-            await state.catalog.load(matching)
-            self.matching_runs = matching
-        self._draw()
 
     def _ask(self) -> None:
         self._fault = ""
@@ -125,6 +129,7 @@ class Search(Feature):
             self._left = address if address.is_selecting else None
         hits = address.hits if text == address.q else ""
         self.state.go(address.unselected().but(q=text, hits=hits), replace=bool(address.q) and not address.is_selecting)
+        self._ask_if_changed()  # at once, so that the worker seeks while the page redraws
 
     def _scrolled(self, *_: Any) -> None:
         if self._noting is None:

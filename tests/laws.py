@@ -6,7 +6,7 @@ from dataclasses import replace
 from io import BytesIO
 from itertools import count
 
-from runtree.analysis.overview.rollups import Zone
+from runtree.analysis.overview.slices import Zone
 from runtree.analysis.overview.sums import Scope
 from runtree.formats.files import File
 from runtree.model import Event

@@ -12,7 +12,8 @@ from hypothesis import strategies as st
 from runtree.analysis.filters import Filter
 from runtree.analysis.overview.answers import Question, answer
 from runtree.analysis.overview.messages import pattern_of
-from runtree.analysis.overview.rollups import DAY_MS, Zone, roll_up
+from runtree.analysis.overview.rollups import roll_up
+from runtree.analysis.overview.slices import DAY_MS, Zone
 from runtree.analysis.overview.sums import Scope, add_up, totals_by
 from runtree.analysis.sessions import summarise
 from runtree.model import Action, Flag, Status, Totals

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from runtree.analysis.compare.alignment import compare
 from runtree.analysis.filters import Filter
 from runtree.analysis.overview.answers import Question as Overview
-from runtree.analysis.overview.rollups import Zone
+from runtree.analysis.overview.slices import Zone
 from runtree.analysis.overview.sums import Scope
 from runtree.analysis.variants.answers import Answer, Question
 from runtree.analysis.variants.attempts import attempts_of

@@ -9,7 +9,7 @@ import pytest
 from runtree.analysis.filters import Filter
 from runtree.analysis.findings import Topic, findings
 from runtree.analysis.overview.answers import Question
-from runtree.analysis.overview.rollups import Zone
+from runtree.analysis.overview.slices import Zone
 from runtree.analysis.overview.sums import Scope
 from runtree.analysis.waiting import PATIENCE_MS, shown_status, under_way
 from runtree.model import Status

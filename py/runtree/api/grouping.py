@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 from runtree import model
 from runtree.analysis import projects
-from runtree.analysis.overview.rollups import UNDATED, Slice, Zone, roll_up
+from runtree.analysis.overview.rollups import roll_up
+from runtree.analysis.overview.slices import UNDATED, Slice, Zone
 from runtree.analysis.sessions import Summary
 from runtree.analysis.statistics.calls import gather
 from runtree.api.blocking_store import BlockingStore

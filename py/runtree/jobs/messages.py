@@ -27,7 +27,8 @@ _REQUESTS: dict[str, type[Request[Any, Any]]] = {}
 def preload() -> None:
     """Makes the reader of every message, for the memory snapshot."""
     for request in _REQUESTS.values():
-        for hint in (request, request.progress_type, request.result_type):
+        hints: list[Any] = [request, request.progress_type, request.result_type]
+        for hint in hints:
             reader(hint)
 
 

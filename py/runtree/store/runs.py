@@ -16,6 +16,7 @@ from runtree.store.database import END, Database, Range, Table
 from runtree.store.keys import Index
 
 PAGE = 1000
+KEYS_AT_ONCE = 10_000
 # So many are decoded, or looked up, without a pause. More would make the page stall.
 AT_ONCE = 400
 MOST_FACETS = 20_000
@@ -145,14 +146,16 @@ class Runs:
         return await self.of_session_token(keys.token(session))
 
     async def of_session_token(self, session_token: str) -> list[Run]:
-        found: list[Run] = []
-        after = ""
+        run_keys = await self.keys_of_session_token(session_token)
+        return [run for at in range(0, len(run_keys), PAGE) for run in await self.get(run_keys[at : at + PAGE])]
+
+    async def keys_of_session_token(self, session_token: str) -> list[str]:
+        found: list[str] = []
         while True:
-            [page] = await self.session_keys([(session_token, after)], PAGE)
-            found += await self.get(page)
-            if len(page) < PAGE:
+            [page] = await self.session_keys([(session_token, found[-1] if found else "")], KEYS_AT_ONCE)
+            found += page
+            if len(page) < KEYS_AT_ONCE:
                 return found
-            after = page[-1]
 
     async def pages(self, wanted: Filter | None = None) -> AsyncIterator[list[Run]]:
         """Every run, or every one that a filter admits, newest first."""

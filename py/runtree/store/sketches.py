@@ -65,6 +65,21 @@ class Pack:
         return [Put(Table.SKETCHES, (SMALL if len(value) < SMALL_PACK_BYTES else LARGE) + os.urandom(8).hex(), value)]
 
 
+class Watch:
+    """Tells which runs have been written since it last looked, by any tab: they are those in the new packs."""
+
+    def __init__(self) -> None:
+        self._seen: set[str] = set()
+
+    async def written_runs(self, database: Database) -> set[str] | None:
+        """Their keys, and perhaps more. None if the packs cannot tell, or not quickly."""
+        seen, listed = self._seen, set(await listing(database))
+        is_telling = COMPLETE in seen & listed and len(listed - seen) <= PACKS_AT_ONCE
+        new = [pack async for _, pack in packs(database, list(listed - seen))] if is_telling else [None]
+        self._seen = listed
+        return None if None in new else {key for pack in new if pack for key in pack.names}
+
+
 async def listing(database: Database) -> list[str]:
     """The keys of the table: those of the packs, and perhaps `COMPLETE`."""
     return await database.keys(Table.SKETCHES, Range.under("", MOST_PACKS))

@@ -5,9 +5,10 @@ from functools import cache
 from typing import Any
 
 from runtree.analysis.overview.answers import Answer
-from runtree.analysis.overview.rollups import DAY_MS, Zone
+from runtree.analysis.overview.slices import DAY_MS, Zone
 from runtree.jobs.requests import SumUp
 from runtree.store.overview import queries, refreshing
+from runtree.store.overview.sessions import Recent
 from runtree.worker.job import Job
 
 PARTIAL_ANSWER_SECONDS = 1.5
@@ -18,6 +19,7 @@ class Summing:
         # It outlives the job that began it. Cancelling it while it waits for the store's lock would never free that.
         self._refreshing: asyncio.Future[None] | None = None
         self._memory: queries.Memory = {}
+        self._recent = Recent()
 
     async def __call__(self, request: SumUp, job: Job[Answer]) -> Answer:
         database, zone = job.database, zone_of(job.host.scope)
@@ -31,7 +33,7 @@ class Summing:
 
     async def _refresh(self, request: SumUp, job: Job[Answer], zone: Zone) -> None:
         if self._refreshing is None or self._refreshing.done():
-            self._refreshing = asyncio.ensure_future(refreshing.refresh(job.database, zone))
+            self._refreshing = asyncio.ensure_future(refreshing.refresh(job.database, zone, self._recent))
         work = self._refreshing
         while (await asyncio.wait([work], timeout=PARTIAL_ANSWER_SECONDS))[1]:
             job.deliver(await queries.ask(job.database, request.question, zone, self._memory))

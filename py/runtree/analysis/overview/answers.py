@@ -9,9 +9,10 @@ from typing import Any, NamedTuple
 from runtree.analysis import projects
 from runtree.analysis.overview.disagreement import Disagreement, disagreement
 from runtree.analysis.overview.leads import first_leads
-from runtree.analysis.overview.rollups import JOINT, UNDATED, Rollup, Sighting
+from runtree.analysis.overview.rollups import Rollup
 from runtree.analysis.overview.series import Chart, chart
-from runtree.analysis.overview.sums import LAST_DAY, Lead, Scope, SessionRow, Sum, Tally, joined_tally
+from runtree.analysis.overview.slices import JOINT, UNDATED, Sighting, Tally, joined_tally
+from runtree.analysis.overview.sums import LAST_DAY, Lead, Scope, SessionRow, Sum
 from runtree.model import Totals
 from runtree.model.annotation import Annotation
 

@@ -31,20 +31,30 @@ class Concern(NamedTuple):
     figure: float | None = None  # the calls in a round, the usual cost, or the time that a cache was idle
 
 
-def concerns(family: Family) -> Iterator[tuple[Run, Event | None, Concern]]:
-    """Find the concerns of one session. Unusual cost is not among them, since only the sum knows the other sessions."""
-    last = last_turn(family.runs)
-    for run in family.runs:
-        case = Case(run, family)
-        end = None if run.is_copy else ending(case)
-        if end and (end.kind == Reason.LIMIT or (end.kind == Reason.FAILED and run is last)):
-            reason = Reason.LIMIT if end.event and end.event.flags & Flag.RATE_LIMITED else end.kind
-            said = (end.event.error or end.event.preview) if end.event else run.status_word
-            yield run, end.event, Concern(reason, run.ended_at or run.started_at or 0, said)
-        for rounds, cycle in loops(case.events) if run.looped and not run.rewound else ():
-            call = rounds[0]
-            yield run, call, Concern(Reason.LOOP, len(rounds), f"{call.name} {call.preview}".strip(), cycle)
+Found = Iterator[tuple[Run, Event | None, Concern]]
+
+
+def concerns_of_run(case: Case) -> Found:
+    """Find the concerns that a run raises whatever else its session holds."""
+    yield from _ended_by(Reason.LIMIT, case)
+    for rounds, cycle in loops(case.events) if case.run.looped and not case.run.rewound else ():
+        call = rounds[0]
+        yield case.run, call, Concern(Reason.LOOP, len(rounds), f"{call.name} {call.preview}".strip(), cycle)
+
+
+def concerns_of_session(family: Family) -> Found:
+    """Find the other concerns. Unusual cost is not among them, since only the sum knows the other sessions."""
+    if last := last_turn(family.runs):
+        yield from _ended_by(Reason.FAILED, Case(last, family))
     for run, event, how in cache_breaks(family):
         # A compaction gives up the cache on purpose.
         if how.cause is not Cause.COMPACTION and how.extra:
             yield run, event, Concern(Reason.CACHE_BREAK, how.extra, how.cause, how.idle_ms)
+
+
+def _ended_by(kind: Reason, case: Case) -> Found:
+    run = case.run
+    if not run.is_copy and (end := ending(case)) and end.kind == kind:
+        reason = Reason.LIMIT if end.event and end.event.flags & Flag.RATE_LIMITED else end.kind
+        said = (end.event.error or end.event.preview) if end.event else run.status_word
+        yield run, end.event, Concern(reason, run.ended_at or run.started_at or 0, said)

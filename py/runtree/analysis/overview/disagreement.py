@@ -31,8 +31,8 @@ class Disagreement(NamedTuple):
 
 
 def tries_in(session: Family) -> Tries | None:
-    attempts = attempts_of(session)
-    alike = [each for each in attempts if each.first.title == attempts[0].first.title]
+    turns = [run for run in session.runs if not (run.is_copy or session.parent(run))]
+    alike = attempts_of(session, [run for run in turns if run.title == turns[0].title])
     trails = trails_of(session, (run for each in alike for run in each.runs))
     paths = [(each, path) for each in alike if (path := path_of(each, session, trails))]
     if not paths or not (task := trails[paths[0][0].first.key].task):

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from math import ceil
 from typing import NamedTuple
 
-from runtree.analysis.overview.rollups import UNDATED
+from runtree.analysis.overview.slices import UNDATED
 from runtree.analysis.overview.sums import Cell
 
 MOST_SERIES = 6

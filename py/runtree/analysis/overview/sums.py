@@ -8,7 +8,8 @@ from typing import NamedTuple, TypeVar, cast
 from runtree.analysis.filters import Filter
 from runtree.analysis.overview.concerns import Concern
 from runtree.analysis.overview.disagreement import Tries
-from runtree.analysis.overview.rollups import UNDATED, Rollup, Sighting, Slice, Spot
+from runtree.analysis.overview.rollups import Rollup
+from runtree.analysis.overview.slices import UNDATED, Sighting, Slice, Spot, Tally, joined_tally
 from runtree.model import Totals
 from runtree.model.totals import sum_known
 
@@ -68,9 +69,6 @@ class Lead(NamedTuple):
     spot: Spot | None = None
 
 
-Tally = dict[str, list[int]]  # by subject: how often, and in how many sessions
-
-
 class Sum(NamedTuple):
     totals: Totals
     runs: int
@@ -79,7 +77,7 @@ class Sum(NamedTuple):
     rows: list[SessionRow]
     cells: list[Cell]
     leads: list[Lead]  # the weightiest of each session, for each reason
-    failures: Tally
+    failures: Tally  # by subject: how often, and in how many sessions
     edits: Tally
     tries: list[tuple[str, Tries]]  # with the titles of their sessions
 
@@ -115,15 +113,6 @@ def join(sums: Sequence[Sum]) -> Sum:
         edits=joined_tally(pair for each in sums for pair in each.edits.items()),
         tries=[pair for each in sums for pair in each.tries],
     )
-
-
-def joined_tally(counts: Iterable[tuple[str, Sequence[int]]]) -> Tally:
-    """Adds the pairs of numbers that have one name."""
-    found: Tally = {}
-    for name, (first, second) in counts:
-        so_far = found.get(name, (0, 0))
-        found[name] = [so_far[0] + first, so_far[1] + second]
-    return found
 
 
 def totals_by(slices: Iterable[Slice], key: Callable[[Slice], Key]) -> dict[Key, Totals]:

@@ -8,7 +8,8 @@ from typing import Any
 from runtree.analysis.filters import Facets
 from runtree.analysis.overview.concerns import Concern
 from runtree.analysis.overview.disagreement import Tries
-from runtree.analysis.overview.rollups import Rollup, Sighting, Slice, Spot
+from runtree.analysis.overview.rollups import Rollup
+from runtree.analysis.overview.slices import Sighting, Slice, Spot
 from runtree.analysis.overview.sums import Cell, Lead, Scope, SessionRow, Sum
 from runtree.model import Totals
 from runtree.store.codec import encode

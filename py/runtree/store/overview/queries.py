@@ -7,7 +7,8 @@ from itertools import compress
 from runtree.analysis.overview.answers import Answer, Question, answer, is_asked, listing
 from runtree.analysis.overview.disagreement import Disagreement
 from runtree.analysis.overview.naming import Naming
-from runtree.analysis.overview.rollups import Rollup, Slice, Zone
+from runtree.analysis.overview.rollups import Rollup
+from runtree.analysis.overview.slices import Slice, Zone
 from runtree.analysis.overview.sums import Scope, Sum, add_up, join
 from runtree.analysis.variants import answers as variants
 from runtree.model.annotation import About

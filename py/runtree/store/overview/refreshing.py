@@ -5,21 +5,21 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
-from runtree.analysis.family import Family
 from runtree.analysis.filters import Filter, facet_names
-from runtree.analysis.lineage import build_lineage
-from runtree.analysis.overview.rollups import Rollup, Zone, roll_up
+from runtree.analysis.overview.rollups import Rollup
+from runtree.analysis.overview.slices import Zone
 from runtree.model import Run
 from runtree.store import keys, versions
-from runtree.store.bodies import Bodies
 from runtree.store.database import Database, Delete, Put, Range, Table
 from runtree.store.overview import codec, marks
+from runtree.store.overview.sessions import Recent, Session
 from runtree.store.overview.shelves import FORGET_ALL, Contents, DamagedShelfError, Shelves
 from runtree.store.runs import Runs
 
 # Raise it when the same runs give other rollups.
-ROLLUP_VERSION = 4
+ROLLUP_VERSION = 5
 MARKS_AT_ONCE = 50
+SESSIONS_AT_ONCE = 4
 KEYS_AT_ONCE = 20_000
 
 
@@ -32,7 +32,7 @@ async def is_stale(database: Database, zone: Zone) -> bool:
     return not is_current or bool(await database.keys(Table.NOTES, Range.under(marks.STALE, 1)))
 
 
-async def refresh(database: Database, zone: Zone) -> None:
+async def refresh(database: Database, zone: Zone, recent: Recent | None = None) -> None:
     """Make every stale rollup again.
 
     Other writers get their turn after each few sessions, and it can be killed at any point.
@@ -40,7 +40,7 @@ async def refresh(database: Database, zone: Zone) -> None:
     while await is_stale(database, zone):
         async with database.exclusive():
             try:
-                await _advance(database, zone)
+                await _advance(database, zone, recent or Recent())
             except DamagedShelfError:
                 await database.write([FORGET_ALL])
 
@@ -62,23 +62,32 @@ async def arriving(database: Database, wanted: Filter, zone: Zone) -> dict[str, 
     wanted = await Runs(database).resolved(wanted)
     rollups = {}
     for name in dict.fromkeys(map(marks.name_of, await Runs(database).get(wanted.under_way))):
-        if runs := [replace(run, status=wanted.status_of(run)) for run in await _runs_of(database, name)]:
-            rollups[name] = await _rolled_up(database, runs, zone)
+        await (session := Session()).read(database, name)
+        session.runs = {key: replace(run, status=wanted.status_of(run)) for key, run in session.runs.items()}
+        if rollup := session.rolled_up(zone):
+            rollups[name] = rollup
     return rollups
 
 
-async def _advance(database: Database, zone: Zone) -> None:
+async def _advance(database: Database, zone: Zone, recent: Recent) -> None:
+    rollups: dict[str, Rollup | None] = {}
+    guests, room = defaultdict(set), asyncio.Semaphore(SESSIONS_AT_ONCE)
+
+    async def roll_up(name: str) -> None:
+        async with room:
+            await (session := recent.take(name)).read(database, name)
+        rollups[name] = session.rolled_up(zone)
+        for home in set(map(marks.home_of, session.runs)) - {name}:
+            guests[home].add(name)
+        recent.keep(name, session)
+
     shelves = await Shelves.open(database)
     if shelves.contents.version != version(zone):
         await _begin_anew(database, zone)
     elif stale := await database.keys(Table.NOTES, Range.under(marks.STALE, MARKS_AT_ONCE)):
-        names = await shelves.with_hosts(list(map(marks.name_in, stale)))
-        sessions = dict(zip(names, await asyncio.gather(*(_runs_of(database, name) for name in names)), strict=True))
-        guests = defaultdict(set)
-        for name, runs in sessions.items():
-            for home in {marks.home_of(run.key) for run in runs} - {name}:
-                guests[home].add(name)
-        rollups = {name: await _rolled_up(database, runs, zone) if runs else None for name, runs in sessions.items()}
+        rollups = dict.fromkeys(await shelves.with_hosts(list(map(marks.name_in, stale))))
+        await recent.catch_up(database, zone)
+        await asyncio.gather(*map(roll_up, list(rollups)))
         await database.write([*await shelves.put(rollups, guests), Delete(Table.NOTES, stale[0], stale[-1])])
 
 
@@ -88,15 +97,3 @@ async def _begin_anew(database: Database, zone: Zone) -> None:
         await database.write(marks.of_keys(page))
         after = page[-1]
     await database.write([FORGET_ALL, Shelves(database, Contents(version(zone), [])).note])
-
-
-async def _runs_of(database: Database, name: str) -> list[Run]:
-    if name.endswith("."):
-        return [run for run in await Runs(database).get([name]) if run.session is None]
-    return await Runs(database).of_session_token(name)
-
-
-async def _rolled_up(database: Database, runs: list[Run], zone: Zone) -> Rollup:
-    found = await Bodies(database).sound_outlines([run for run in runs if not run.damage])
-    outlines = {key: events for key, events in found.items() if isinstance(events, list)}
-    return roll_up(Family(runs, build_lineage(runs), outlines), zone)

@@ -6,7 +6,8 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from typing import NamedTuple, Self, TypeVar
 
-from runtree.analysis.overview.rollups import Rollup, Slice
+from runtree.analysis.overview.rollups import Rollup
+from runtree.analysis.overview.slices import Slice
 from runtree.analysis.overview.sums import Scope, Sum, add_up
 from runtree.store.codec import DAMAGE, decode, encode
 from runtree.store.database import Database, Delete, Put, Table

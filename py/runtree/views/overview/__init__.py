@@ -3,7 +3,7 @@
 from markupsafe import Markup
 
 from runtree.analysis.overview.answers import PAGE, Answer, Question
-from runtree.analysis.overview.rollups import JOINT
+from runtree.analysis.overview.slices import JOINT
 from runtree.views.address import Address
 from runtree.views.common import figures
 from runtree.views.common.table import Orders

@@ -1,7 +1,7 @@
 """Where the overview's marks lead."""
 
 from runtree.analysis.changes.paths import is_rooted
-from runtree.analysis.overview.rollups import JOINT, Spot
+from runtree.analysis.overview.slices import JOINT, Spot
 from runtree.analysis.overview.sums import SessionRow
 from runtree.analysis.projects import short_name
 from runtree.views.address import Address

@@ -3,7 +3,7 @@
 from datetime import date, timedelta
 
 from runtree.analysis.overview.answers import Question
-from runtree.analysis.overview.rollups import DAY_MS, UNDATED
+from runtree.analysis.overview.slices import DAY_MS, UNDATED
 from runtree.analysis.overview.sums import LAST_DAY, Scope
 from runtree.views.address import Address
 from runtree.views.common import figures

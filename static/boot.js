@@ -24,7 +24,7 @@ const add = (tag, properties) => document.head.append(Object.assign(document.cre
 for (const tag of ["py-config", "mpy-config"]) add(tag, { textContent: JSON.stringify(config) });
 add("script", { type: "py", src: "start.py" });
 
-import("./interpreter.js").catch(report);
+for (const early of ["./fetching.js", "./interpreter.js"]) import(early).catch(report);
 const page = import("./page.js");
 import("./vendor/pyscript/core.js").then(({ hooks }) => {
   // PyScript compiles this hook with `Function`, which an extension's policy forbids. Only its own workers need it.

@@ -1,33 +1,39 @@
 // Pyodide, restored from the memory snapshot. PyScript takes this module as its interpreter, and so does the worker.
+import createRuntime from "./vendor/pyodide/pyodide.asm.mjs";
 import { loadPyodide as load } from "./vendor/pyodide/pyodide.mjs";
+import { compiled, heap, statics } from "./fetching.js";
 export { version } from "./vendor/pyodide/pyodide.mjs";
+export { compiled, read } from "./fetching.js";
 
-export const read = async (path) => (await fetch(path)).arrayBuffer();
-
-// The file leaves out two long runs of zeros, and begins as a difference from fresh memory; see snapshot.py.
-let length, gapStart, gapEnd, memoryStart;
-const snapshot = read("snapshot.bin").then((file) => {
-  [length, gapStart, gapEnd, , memoryStart] = new Uint32Array(file, 0, 5);
-  const memory = new Uint8Array(length);
-  memory.set(new Uint8Array(file, 12, gapStart));
-  memory.set(new Uint8Array(file, 12 + gapStart), gapEnd);
-  return memory;
+// Left alone, Pyodide compiles the runtime itself, and hangs if that fails.
+WebAssembly.instantiateStreaming = async (_, imports) => ({
+  instance: await WebAssembly.instantiate(await compiled, imports),
+  module: await compiled,
 });
-// Only the page compiles the runtime. The worker gets it as its first message.
-export const compiled = self.document
-  ? WebAssembly.compileStreaming(fetch("vendor/pyodide/pyodide.asm.wasm"))
-  : new Promise((resolve) => addEventListener("message", ({ data }) => resolve(data), { once: true }));
 
-// Left alone, Pyodide compiles only once it has the snapshot, hangs if that fails, and makes no room for a large one.
-WebAssembly.instantiateStreaming = async (_, imports) => {
-  const instance = await WebAssembly.instantiate(await compiled, imports);
-  const { memory } = instance.exports;
-  memory.grow(Math.max(0, Math.ceil(((await snapshot).byteLength - memory.buffer.byteLength) / 65536)));
-  const [fresh, saved] = [new Int32Array(memory.buffer), new Int32Array((await snapshot).buffer, memoryStart)];
-  for (let at = 0, end = (gapStart - memoryStart) >> 2; at < end; at++) saved[at] ^= fresh[at];
-  return { instance, module: await compiled };
-};
-const loading = load({ indexURL: "vendor/pyodide/", stdLibURL: "python_stdlib.zip", _loadSnapshot: snapshot });
+// Pyodide is given only its own header. The heap goes straight into memory, which saves two copies; see snapshot.py.
+async function restoredRuntime(settings) {
+  const runtime = await createRuntime(settings);
+  const { data, dataStart, heapStart, heapEnd } = await statics;
+  runtime._emscripten_resize_heap(heapEnd);
+  runtime.HEAPU8.fill(0, dataStart, heapStart).set(data, dataStart);
+  let at = heapStart;
+  for await (const chunk of (await heap).body) {
+    runtime.HEAPU8.set(chunk, at);
+    at += chunk.length;
+  }
+  if (at !== heapEnd) throw new RangeError("snapshot.bin has the wrong length");
+  return runtime;
+}
+
+const loading = load({
+  // Pyodide would fetch the runtime's 10 MB again, and never read them. This leads that request to a small file.
+  indexURL: "start.py?",
+  lockFileURL: "vendor/pyodide/pyodide-lock.json",
+  stdLibURL: "python_stdlib.zip",
+  createPyodideModule: restoredRuntime,
+  _loadSnapshot: statics.then(({ header }) => header),
+});
 
 export async function loadPyodide({ stderr } = {}) {
   const [pyodide] = await Promise.all([loading, compiled]);

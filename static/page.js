@@ -1,7 +1,7 @@
 // The page's bridge for py/runtree/tab: it forwards events and patches the DOM. It decides nothing.
 import { database } from "./database.js";
 import { folders } from "./folders.js";
-import { compiled } from "./interpreter.js";
+import { compiled } from "./fetching.js";
 import { Idiomorph } from "./vendor/idiomorph.esm.js";
 
 const EVENTS = [

@@ -10,6 +10,7 @@ import struct
 import tempfile
 from base64 import b64encode
 from collections.abc import Iterable
+from itertools import count
 from pathlib import Path
 
 from runtree.packaging import pins, remote_code, standard_library
@@ -19,6 +20,7 @@ from runtree.packaging.files import Files, module_name, read_folder, under, unzi
 
 _DRIVER = Path(__file__).with_name("snapshot.mjs")
 _STANDARD_LIBRARY = "python_stdlib.zip"
+_BLOCK = 4096
 
 _START = "import gc, importlib, sys\nsys.dont_write_bytecode = True\nimportlib.invalidate_caches()"
 
@@ -40,9 +42,8 @@ def make_snapshot(sources: Files) -> Files:
         folder = Path(scratch)
         shutil.copy(base / _STANDARD_LIBRARY, folder)
         _take(folder, sources, _importing(modules(sources)) + _FINISH, base / "snapshot.bin")
-        snapshot = without_zeros((folder / "snapshot.bin").read_bytes())
-        snapshot = _as_difference(snapshot, (folder / "fresh.bin").read_bytes())
-    return {"snapshot.bin": snapshot, _STANDARD_LIBRARY: (base / _STANDARD_LIBRARY).read_bytes()}
+        parts = in_parts((folder / "snapshot.bin").read_bytes(), (folder / "fresh.bin").read_bytes())
+    return parts | {_STANDARD_LIBRARY: (base / _STANDARD_LIBRARY).read_bytes()}
 
 
 def _library_layer() -> Path:
@@ -62,26 +63,19 @@ def _library_layer() -> Path:
     return cached(f"snapshot-{fingerprint([recipe, _DRIVER.read_bytes(), *libraries.values()])}", make)
 
 
-def without_zeros(snapshot: bytes) -> bytes:
-    """Leaves out the unused stack and the unused end of the heap: nearly half of what start-up waits for.
+def in_parts(snapshot: bytes, fresh_memory: bytes) -> Files:
+    """Divides Pyodide's snapshot into the two files that interpreter.js writes over a fresh runtime's memory.
 
-    Three 32-bit numbers come first: the full length, and where the gap starts and ends. interpreter.js undoes this.
+    snapshot.bin is the heap, without its unused end. statics.bin has four 32-bit numbers, Pyodide's header, and the
+    static data from the first byte that has changed. The unused stack, which lies between the two, is left out.
     """
-    start = snapshot.index(bytes(1 << 20))
-    rest = snapshot[start:].lstrip(b"\0")
-    return struct.pack("<3I", len(snapshot), start, len(snapshot) - len(rest)) + snapshot[:start] + rest.rstrip(b"\0")
-
-
-def _as_difference(file: bytes, fresh_memory: bytes) -> bytes:
-    """Replace the snapshot's start with its difference from a fresh runtime's memory.
-
-    Before the gap lies the runtime's static data, which the zip holds already. XOR turns that into zeros.
-    """
-    # The fifth number is Pyodide's own, and tells where the memory begins in its snapshot.
-    _, gap_start, _, _, memory_start = struct.unpack_from("<5I", file)
-    start, size = 12 + memory_start, (gap_start - memory_start) // 4 * 4
-    difference = int.from_bytes(file[start : start + size]) ^ int.from_bytes(fresh_memory[:size])
-    return file[:start] + difference.to_bytes(size) + file[start + size :]
+    [header_size] = struct.unpack_from("<I", snapshot, 4)
+    header, memory = snapshot[:header_size], snapshot[header_size:].rstrip(b"\0")
+    data_start = next(at for at in count(0, _BLOCK) if memory[at : at + _BLOCK] != fresh_memory[at : at + _BLOCK])
+    stack_start = memory.index(bytes(1 << 20), data_start)
+    heap = memory[stack_start:].lstrip(b"\0")
+    numbers = struct.pack("<4I", header_size, data_start, len(memory) - len(heap), len(memory))
+    return {"snapshot.bin": heap, "statics.bin": numbers + header + memory[data_start:stack_start]}
 
 
 def modules(files: Files) -> list[str]:

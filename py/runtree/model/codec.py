@@ -97,10 +97,13 @@ def _record_reader(record_type: Any) -> Reader:
     fit = {(name, kind) for name, hint in hints.items() for kind in (str, bool, NoneType) if _allows(hint, kind)}
     numeric = {(name, kind) for name, hint in hints.items() for kind in (int, float) if _allows(hint, kind)}
     positions = getattr(record_type, "_fields", ())
+    # Python finds a parameter at once by its own string, and by an equal one only after comparing all before it.
+    own_name = {name: name for name in hints}.get
 
     def read(value: Any) -> Any:
         is_listed = type(value) is list and len(value) <= len(positions)
-        fields = dict(zip(positions, value, strict=False) if is_listed else _shaped(dict, value))
+        given = value if is_listed else _shaped(dict, value).values()
+        fields = dict(zip(positions if is_listed else map(own_name, value, value), given, strict=False))
         for name, field in fields.items():
             if (kind := (name, type(field))) in fit or (kind in numeric and -1e19 < field < 1e19):
                 continue

@@ -2,7 +2,7 @@
 
 import asyncio
 import json
-from collections.abc import AsyncIterator, Collection, Iterable, Sequence
+from collections.abc import AsyncIterator, Callable, Collection, Iterable, Sequence
 from dataclasses import replace
 from heapq import merge
 from itertools import islice
@@ -19,12 +19,13 @@ PAGE = 1000
 KEYS_AT_ONCE = 10_000
 # So many are decoded, or looked up, without a pause. More would make the page stall.
 AT_ONCE = 400
+DECODED_AT_ONCE = 100
 MOST_FACETS = 20_000
 
 
 class Runs:
-    def __init__(self, database: Database) -> None:
-        self._database = database
+    def __init__(self, database: Database, decode: Callable[[str, bytes], Run] = codec.decode_run) -> None:
+        self._database, self._decode = database, decode
 
     async def count(self) -> int:
         return await self._database.count()
@@ -39,8 +40,8 @@ class Runs:
         found = []
         for number, (key, value) in enumerate(zip(wanted, stored, strict=True), 1):
             if value is not None:
-                found.append(codec.decode_run(key, value))
-            if number % AT_ONCE == 0:
+                found.append(self._decode(key, value))
+            if number % DECODED_AT_ONCE == 0:
                 await asyncio.sleep(0)
         return found
 

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from runtree.analysis.filters import Facets
 from runtree.analysis.waiting import under_way
 from runtree.model import Status
 from runtree.tab.feature import Feature
@@ -14,16 +13,12 @@ from runtree.views.address import Address
 class FilterBar(Feature):
     def __init__(self, state: State) -> None:
         super().__init__(state)
-        self._facets: list[Facets] = []
-        self._generation = 0
         self._dated: tuple[str, Address] | None = None  # the date that was last changed, and where that led
         self.page.handle({"set-filter": self._set, "toggle-failures": self._toggle_failures})
 
     async def update(self) -> None:
         state = self.state
-        if self._generation != state.generation:
-            self._facets, self._generation = await state.stored.facets(), state.generation
-        combinations = [each.by_name() for each in self._facets]
+        combinations = [each.by_name() for each in state.facets]
         if under_way(state.catalog.runs.values()):
             combinations.append(combinations[0] | {"status": Status.RUNNING})
         controls = filters.draw(combinations, state.address)

@@ -2,8 +2,11 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable
+from functools import lru_cache
 from typing import Any, TypeVar, cast
 
+from runtree.analysis.filters import Facets
+from runtree.store import codec
 from runtree.store.annotations.reading import AnnotatedRuns
 from runtree.store.catalog import Catalog
 from runtree.store.database import Database
@@ -16,16 +19,20 @@ from runtree.views.common.table import Orders
 
 FeatureT = TypeVar("FeatureT", bound=Feature)
 
+# A refresh reads every loaded run again, and few have changed. So many are remembered with their stored bytes.
+DECODED_RUNS = 5000
+
 
 class State:
     """The state that every feature draws from, and the ways to change it."""
 
     def __init__(self, page: Page, database: Database) -> None:
         self.page, self.database = page, database
-        self.stored = AnnotatedRuns(database)
+        self.stored = AnnotatedRuns(database, lru_cache(DECODED_RUNS)(codec.decode_run))
         self.outlines = Outlines(database)
         self.jobs = Jobs(page)
         self.catalog = Catalog(self.stored)
+        self.facets: list[Facets] = []  # of the whole store
         self.address = self._read_address()
         self.generation = 0  # counts the times that the store was read afresh
         self.selected = ""  # the key of the selected run, or the id of the selected group
@@ -96,7 +103,7 @@ class State:
             self._answered = self._asked
             if self._is_stale or self.address.filter != self.catalog.wanted:
                 self._is_stale = False
-                await self.stored.reload()
+                _, self.facets = await asyncio.gather(self.stored.reload(), self.stored.facets())
                 self.catalog = await self.catalog.reloaded(self.address.filter)
                 self.generation += 1
             for feature in self.features:

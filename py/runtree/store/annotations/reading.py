@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from runtree.analysis.annotations import Notebook
 from runtree.model import Run
 from runtree.model.annotation import About, Anchor, Annotation
-from runtree.store import keys
+from runtree.store import codec, keys
 from runtree.store.annotations import rows
 from runtree.store.database import Database
 from runtree.store.keys import Index
@@ -19,8 +19,8 @@ async def notebook(database: Database) -> Notebook:
 class AnnotatedRuns(Runs):
     """Queries over runs for display: each comes with its `annotations`, as they were at the last `reload`."""
 
-    def __init__(self, database: Database) -> None:
-        super().__init__(database)
+    def __init__(self, database: Database, decode: Callable[[str, bytes], Run] = codec.decode_run) -> None:
+        super().__init__(database, decode)
         self.notebook = Notebook()
 
     async def reload(self) -> "AnnotatedRuns":

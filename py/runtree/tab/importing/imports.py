@@ -65,7 +65,7 @@ class Imports(Feature):
         self._show(report, finished=True, followable=followable)
         _log_bugs(report)
         if report.cancelled or report.stopped_by:
-            await self._upkeep.start()
+            await self._upkeep.resume()
         return report
 
     async def run_folders(self, folders: list[Folder], files: Any = None, followable: Sequence[str] = ()) -> Report:

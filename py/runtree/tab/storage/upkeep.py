@@ -18,10 +18,20 @@ class Upkeep(Feature):
     def __init__(self, state: State) -> None:
         super().__init__(state)
         self._work: asyncio.Future[None] | None = None
+        # Asked now, so that the store answers while the first page of runs is read.
+        self._is_owed_at_first = asyncio.ensure_future(upkeep.is_owed(state.database))
 
     async def start(self) -> None:
+        if await self._is_owed_at_first:
+            self._begin()
+
+    async def resume(self) -> None:
         """Begins the upkeep, if any is owed and it is not under way."""
-        if (self._work is None or self._work.done()) and await upkeep.is_owed(self.state.database):
+        if await upkeep.is_owed(self.state.database):
+            self._begin()
+
+    def _begin(self) -> None:
+        if self._work is None or self._work.done():
             self._work = self.in_background(self._watch(), busy_seconds=BRIEF_SECONDS)
 
     async def _watch(self) -> None:

@@ -1,12 +1,13 @@
 """The page's entry, and the list of its features."""
 
+import asyncio
 from pkgutil import resolve_name
 from typing import Any
 
 from runtree.store.database import StoreError
 from runtree.store.indexeddb import LET_GO, IndexedDatabase
 from runtree.tab.common.locale import adopt_locale
-from runtree.tab.common.page import Page
+from runtree.tab.common.page import DRAWING_SECONDS, Page
 from runtree.tab.feature import Feature
 from runtree.tab.state import State
 
@@ -65,5 +66,5 @@ async def start(window: Any) -> None:
     for feature in state.features:
         await page.guarded(feature.start())
     page.started()
-    # Now that the tree is drawn, the worker can have a core: the first search or import then need not wait for it.
-    state.jobs.wake()
+    # Once the tree is drawn, the worker can have a core: the first search or import then need not wait for it.
+    asyncio.get_event_loop().call_later(DRAWING_SECONDS, state.jobs.wake)

@@ -51,6 +51,7 @@ class Element(Target):
     offsetHeight = 40
     id, name, type, value = map(_attribute, ("id", "name", "type", "value"))
     hidden, open, checked = map(_flag, ("hidden", "open", "checked"))
+    ariaSelected, tabIndex = map(_attribute, ("aria-selected", "tabindex"))
 
     def __init__(self, tag, document):
         super().__init__()

@@ -24,15 +24,15 @@ class Inquiry(Generic[ProgressT, ResultT]):
         """Whether a job is running. It still is while its answer or its fault is being told."""
         return self._job is not None
 
-    def ask(self, request: Request[ProgressT, ResultT]) -> Awaitable[None]:
-        """Starts the job at once, and returns what must be awaited to hear its end. That raises only for a bug."""
+    def ask(self, request: Request[ProgressT, ResultT], *, delay: float = 0) -> Awaitable[None]:
+        """Starts the job, and returns what must be awaited to hear its end. That raises only for a bug."""
 
         def hear(progress: ProgressT, _attachment: Any) -> None:
             if job is self._job:
                 self.on_progress(progress)
 
         self.stop()
-        job = self._job = self.jobs.start(request, on_progress=hear)
+        job = self._job = self.jobs.start(request, on_progress=hear, delay=delay)
         return self._await(job)
 
     def stop(self) -> None:

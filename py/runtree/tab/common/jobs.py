@@ -27,6 +27,7 @@ class Jobs:
         self._worker: Any = None
         self._ids = count()
         self._running: dict[int, Started[Any]] = {}
+        self._held: dict[int, asyncio.TimerHandle] = {}  # of those, the ones that the worker has not yet been told
 
     def wake(self) -> None:
         """Starts the worker if it is not running. Call it early where a job can be foreseen."""
@@ -42,14 +43,32 @@ class Jobs:
         request: Request[ProgressT, ResultT],
         attachment: Any = None,
         on_progress: Callable[[ProgressT, Any], None] = lambda *_: None,
+        *,
+        delay: float = 0,
     ) -> Started[ResultT]:
-        """Asks the worker for a job. `on_progress` is called with each progress and its attachment."""
-        self.wake()
-        job = next(self._ids)
-        result = asyncio.get_event_loop().create_future()
-        self._running[job] = Started(request, result, on_progress, lambda: self._post(Message(job, Word.CANCEL)))
-        self._post(Message.starting(job, request), attachment)
+        """Asks the worker for a job. `on_progress` is called with each progress and its attachment.
+
+        A `delay`, in seconds, leaves the cores to a frame that the user is waiting for.
+        """
+        job, loop = next(self._ids), asyncio.get_event_loop()
+        self._running[job] = Started(request, loop.create_future(), on_progress, lambda: self._cancel(job))
+        if delay:
+            self._held[job] = loop.call_later(delay, self._send, job, attachment)
+        else:
+            self._send(job, attachment)
         return self._running[job]
+
+    def _send(self, job: int, attachment: Any) -> None:
+        self._held.pop(job, None)
+        self.wake()
+        self._post(Message.starting(job, self._running[job].request), attachment)
+
+    def _cancel(self, job: int) -> None:
+        if timer := self._held.pop(job, None):
+            timer.cancel()
+            self._running.pop(job).result.set_result(None)
+        else:
+            self._post(Message(job, Word.CANCEL))
 
     def _post(self, message: Message, attachment: Any = None) -> None:
         if self._worker is not None:
@@ -85,6 +104,8 @@ class Jobs:
         if self._worker is not None:
             self._worker.terminate()
         self._worker = None
+        while self._held:
+            self._held.popitem()[1].cancel()
         while self._running:
             failure = StoreError(f"The background worker stopped ({cause}). Every stored run is whole: try again.")
             self._running.popitem()[1].result.set_exception(failure)

@@ -16,7 +16,10 @@ from runtree.views.rendering import render
 Handler = Callable[[Any, Any], Awaitable[None] | None]
 
 NOTICE_SECONDS = 2.5
+# Time enough to draw a frame, even on a slow machine.
+DRAWING_SECONDS = 0.08
 EDGE_PIXELS = 60
+_EAGER: dict[str, Any] = {"eager_start": True} if sys.version_info >= (3, 12) else {}
 
 
 def scroll_into_sight(scroller: Any, element: Any) -> None:
@@ -37,6 +40,7 @@ class Page:
         self._root = self.document.documentElement
         self._handlers: dict[str, Handler] = {}
         self._tasks: set[asyncio.Future[None]] = set()
+        self._after_handler: list[Awaitable[None]] | None = None  # while an event is handled, the work that it asks for
         self._painted: dict[str, str] = {}
         self._notice: asyncio.TimerHandle | None = None
         self._events = self.bridge.connect(self._dispatch)
@@ -110,11 +114,10 @@ class Page:
 
     def attempt(self, work: Awaitable[None]) -> None:
         """Starts work in the background, and shows any failure. The page is busy until all such work is over."""
-        task = asyncio.ensure_future(self.guarded(work))
-        self._tasks.add(task)
-        task.add_done_callback(self._finished)
-        if self._root.dataset.state == "ready":
-            self._root.dataset.state = "busy"
+        if self._after_handler is None:
+            self._watch(asyncio.ensure_future(self.guarded(work)))
+        else:
+            self._after_handler.append(work)
 
     async def guarded(self, work: Awaitable[None]) -> None:
         """Awaits work, and shows a failure instead of raising it."""
@@ -134,17 +137,34 @@ class Page:
         if self._root.dataset.state == "starting":
             self._root.dataset.state = "busy" if self._tasks else "ready"
 
+    def _watch(self, task: "asyncio.Future[None]") -> None:
+        self._tasks.add(task)
+        task.add_done_callback(self._finished)
+        if self._root.dataset.state == "ready":
+            self._root.dataset.state = "busy"
+
     def _finished(self, task: "asyncio.Future[None]") -> None:
         self._tasks.discard(task)
         if not self._tasks and self._root.dataset.state == "busy":
             self._root.dataset.state = "ready"
 
     def _dispatch(self, action: str, element: Any, event: Any) -> None:
+        """Calls a handler, and begins its work before the event is over.
+
+        After a click or a key, Chrome holds every task back until the next frame, which would so show nothing new.
+        """
+        outer, self._after_handler = self._after_handler, []  # A handler may cause an event itself.
         try:
             if work := self._handlers[action](element, event):
                 self.attempt(work)
         except Exception as error:  # noqa: BLE001 (shown to the user, and logged)
             self._crashed(error)
+        asked, self._after_handler = self._after_handler, outer
+        for work in asked:
+            if outer is None:
+                self._watch(asyncio.get_event_loop().create_task(self.guarded(work), **_EAGER))
+            else:
+                self.attempt(work)
 
     def _crashed(self, error: Exception) -> None:
         traceback.print_exception(error, file=sys.stderr)

@@ -7,6 +7,7 @@ from typing import Any
 from runtree.analysis.overview.answers import Answer, Question
 from runtree.jobs.requests import SumUp
 from runtree.tab.common.inquiry import Inquiry
+from runtree.tab.common.page import DRAWING_SECONDS
 from runtree.tab.feature import Feature
 from runtree.tab.overview.saved import SavedOverview
 from runtree.tab.state import State
@@ -56,7 +57,8 @@ class OverviewPane(Feature):
             if saved:
                 self._paint(saved)
             self._asked = self._question, state.generation
-            self.in_background(self._inquiry.ask(SumUp(self._question)), busy_seconds=0 if saved else BUSY_SECONDS)
+            asking = self._inquiry.ask(SumUp(self._question), delay=DRAWING_SECONDS if saved else 0)
+            self.in_background(asking, busy_seconds=0 if saved else BUSY_SECONDS)
         if self._answered and self._answered[0] == self._question:
             self._draw(*self._answered)
         elif self.page["overview"].hidden:

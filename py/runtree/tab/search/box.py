@@ -8,6 +8,7 @@ from runtree.analysis.query import parse
 from runtree.jobs import requests
 from runtree.model import Hit
 from runtree.tab.common.jobs import Started
+from runtree.tab.common.page import DRAWING_SECONDS
 from runtree.tab.detail.selection import Selection
 from runtree.tab.feature import Feature, Shortcut
 from runtree.tab.state import State
@@ -28,6 +29,7 @@ class Search(Feature):
         self._hits: list[Hit] = []
         self._asked: object = None
         self._question: object = None
+        self._length = 0  # of the last text that was asked for
         self._job: Started[None] | None = None
         self._fault = ""  # why the last search failed
         self._left: Address | None = None  # the selection that gave way to the results
@@ -77,10 +79,13 @@ class Search(Feature):
         if self._job:
             self._job.cancel()
             self._job = None
+        # After one typed key the filtered tree comes first, and the next key may well make the search needless.
+        delay = DRAWING_SECONDS if abs(len(self.text) - self._length) == 1 else 0
+        self._length = len(self.text)
         if self.text:
             found: list[Hit] = []
             request = requests.Search(self.text, self.state.catalog.wanted, self.state.address.hit_limit)
-            self._job = self.state.jobs.start(request, on_progress=lambda hits, _: found.extend(hits))
+            self._job = self.state.jobs.start(request, on_progress=lambda hits, _: found.extend(hits), delay=delay)
             self.page.attempt(self._watch(self._job, found))
 
     async def _watch(self, job: Started[None], found: list[Hit]) -> None:

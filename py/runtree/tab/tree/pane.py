@@ -59,11 +59,7 @@ class TreePane(Feature):
         self._revealed = state.selected
         if is_newly_selected and state.selected in catalog.forest.nodes:
             above = {node.key for node in catalog.forest.ancestors(state.selected)}
-            above.add(catalog.forest.nodes[state.selected].group)
-            if not all(map(self._is_open, above)):
-                self._basis = None
-            self._expanded |= above
-            self._collapsed -= above
+            self._open(above | {catalog.forest.nodes[state.selected].group})
 
         if catalog.forest is not self._tree.forest:
             self._basis = None
@@ -179,8 +175,18 @@ class TreePane(Feature):
             state.go(state.hrefs.run(sole_run or row_id(row)))
         elif isinstance(row, Group) and not self._picking:
             state.go(state.hrefs.session(row))
-        is_plain_toggle = was_selected or (isinstance(row, Group) and self._picking)
-        return self._toggle(at) if _can_open(row) and (is_plain_toggle or not self._is_open(row_id(row))) else None
+        if _can_open(row) and (was_selected or self._picking):
+            return self._toggle(at)
+        if _can_open(row):
+            self._open({row_id(row)})
+        return None
+
+    def _open(self, rows: set[str]) -> None:
+        """Has the next update show these rows open."""
+        if not all(map(self._is_open, rows)):
+            self._basis = None
+        self._expanded |= rows
+        self._collapsed -= rows
 
     def _toggle(self, at: int) -> Awaitable[None] | None:
         row = self._tree.rows[at]

@@ -1,0 +1,86 @@
+"""What the tab does to be quick: each must show the same as the slow way, and leave out the work that it claims to."""
+
+import pytest
+
+from runtree.jobs import requests
+from runtree.store import codec, layout
+from runtree.tab.common import outlines
+from runtree.tab.detail.pane import Detail
+from runtree.tab.search import box
+from runtree.worker.main import JOBS
+from tests.generate.webbrain import long_run, run
+from tests.unit.tab.conftest import bundles
+
+
+def calls_of(monkeypatch, owner, name):
+    """Lists the arguments of every later call."""
+    calls, original = [], getattr(owner, name)
+    monkeypatch.setattr(owner, name, lambda *arguments: calls.append(arguments) or original(*arguments))
+    return calls
+
+
+@pytest.fixture
+def long_tab(browser, monkeypatch):
+    for module in (layout, outlines):
+        monkeypatch.setattr(module, "LONG_OUTLINE", 300)
+    return browser.open().import_files(bundles(long_run(399)))
+
+
+def events_drawn(monkeypatch, action):
+    drawn = calls_of(monkeypatch, Detail, "_draw")
+    action()
+    return list(dict.fromkeys(len(subject.family.outlines[subject.run.key]) for _, subject in drawn))
+
+
+def test_a_long_run_shows_its_first_rows_and_then_all(long_tab, monkeypatch):
+    assert events_drawn(monkeypatch, lambda: long_tab.go("#run=long")) == [layout.SEGMENT_EVENTS, 400]
+    assert long_tab["#timeline .grid"].getAttribute("aria-rowcount") == "401"
+    assert "failed" in long_tab.text(".findings")
+
+
+@pytest.mark.parametrize("address", ["#run=long&view=statistics", "#run=long&event=e300"])
+def test_first_rows_alone_are_not_shown_where_they_would_mislead(long_tab, monkeypatch, address):
+    assert events_drawn(monkeypatch, lambda: long_tab.go(address)) == [400]
+
+
+def marks(tab):
+    return [[row.getAttribute(name) for name in ("id", "aria-selected", "tabindex")] for row in tab.all("#tree .row")]
+
+
+def test_selecting_moves_the_marks_of_the_tree_and_keeps_its_rows(browser, tab, monkeypatch):
+    replaced = calls_of(monkeypatch, tab.go("#run=pay").click('[data-run="pay"]').state.page, "replace")
+    tab.click('[data-run="return"]')
+    assert "tree" not in dict(replaced)
+    fresh = browser.open("#run=return").click('[data-run="buy"] .twisty').click('[data-run="return"]')
+    assert marks(tab) == marks(fresh)
+
+
+def test_a_row_is_selected_and_opened_in_one_drawing(tab, monkeypatch):
+    replaced = calls_of(monkeypatch, tab.state.page, "replace")
+    tab.click('[data-session="shop"]')
+    [drawn] = [html for name, html in replaced if name == "tree"]
+    assert 'data-run="buy"' in drawn
+    assert tab.document.activeElement is tab['#tree [aria-selected="true"]']
+
+
+def test_a_refresh_decodes_only_the_runs_that_have_changed(browser, monkeypatch):
+    decoded = calls_of(monkeypatch, codec, "decode_run")
+    tab = browser.open().import_files(bundles(run("old", "one")))
+    [old] = tab.state.catalog.runs.values()
+    tab.import_files(bundles(run("new", "two")))
+    assert (tab.state.catalog.runs[old.key] is old, len(decoded)) == (True, 2)
+
+
+def test_a_search_that_the_next_key_overtakes_never_reaches_the_worker(tab, monkeypatch):
+    asked, search = [], JOBS[requests.Search]
+    monkeypatch.setitem(JOBS, requests.Search, lambda request, job: asked.append(request.text) or search(request, job))
+    monkeypatch.setattr(box, "DRAWING_SECONDS", 3600)
+    tab["#search"].value = "t"
+    tab.run(_typed(tab))
+    tab.wait_until(lambda: tab.all("[data-run]"))
+    assert tab.fill("#search", "train").all(".hit")
+    assert asked == ["train"]
+
+
+async def _typed(tab):
+    tab.document.dispatch("input", tab["#search"])

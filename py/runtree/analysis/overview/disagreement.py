@@ -32,7 +32,8 @@ class Disagreement(NamedTuple):
 
 def tries_in(session: Family) -> Tries | None:
     turns = [run for run in session.runs if not (run.is_copy or session.parent(run))]
-    alike = attempts_of(session, [run for run in turns if run.title == turns[0].title])
+    first = min(turns, key=lambda run: (run.started_at or 0, run.id or "", run.key), default=None)
+    alike = attempts_of(session, [run for run in turns if first and run.title == first.title])
     trails = trails_of(session, (run for each in alike for run in each.runs))
     paths = [(each, path) for each in alike if (path := path_of(each, session, trails))]
     if not paths or not (task := trails[paths[0][0].first.key].task):

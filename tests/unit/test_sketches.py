@@ -5,11 +5,13 @@ from dataclasses import fields
 
 import pytest
 
+from runtree.analysis.filters import Filter
 from runtree.analysis.matching import NAMING_FIELDS, names_of
+from runtree.analysis.query import parse
 from runtree.model import Run
 from runtree.store import sketches, tidying, upkeep
 from runtree.store.database import Delete, Put, Range, Table
-from runtree.store.search import find_events
+from runtree.store.search import find_events, find_hits
 from runtree.store.sqlite import ScratchDatabase
 from tests.generate import otlp
 from tests.generate.webbrain import START, run, write
@@ -64,6 +66,22 @@ def test_finding_in_a_few_runs_reads_no_sketch_and_in_many_no_other_chunk(path):
     in_one = asyncio.run(positions(first))
     assert (list(in_one), library.database.read) == ([first], {Table.TEXTS: 1})
     assert (asyncio.run(positions(others)), library.database.read[Table.TEXTS]) == (in_one, 2)
+
+
+@pytest.mark.parametrize("room", [1, 10**6])
+def test_a_cache_spares_reading_the_packs_that_fit_and_hides_no_later_text(path, tmp_path, monkeypatch, room):
+    async def count():
+        library.database.read.clear()
+        return sum([len(each) async for each in find_hits(library.database, parse("needle"), Filter(), 9, cache)])
+
+    monkeypatch.setattr(sketches, "MOST_BYTES_CACHED", room)
+    library, cache = sketching_library(path), sketches.PackCache()
+    asyncio.run(cache.fill(library.database))
+    assert (asyncio.run(count()), library.database.read[Table.SKETCHES]) == (2, 0)
+    library.add(write(tmp_path / "more.json", [run("later", userMessage="A needle")]))
+    assert (asyncio.run(count()), asyncio.run(count()), library.database.read[Table.SKETCHES]) == (3, 3, room == 1)
+    library.delete(library.run("r1"))
+    assert asyncio.run(count()) == 2
 
 
 def test_every_name_of_a_run_is_sketched():

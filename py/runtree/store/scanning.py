@@ -8,6 +8,7 @@ from runtree.store import layout, sketches
 from runtree.store.adapting import adapted
 from runtree.store.bodies import MOST_CHUNKS as MOST_IN_A_RUN
 from runtree.store.database import END, Database, Range, Table
+from runtree.store.sketches import PackCache
 
 KEYS_AT_ONCE = 1024
 BYTES_AT_ONCE = 4 * 2**20
@@ -24,14 +25,16 @@ class Shortlist(NamedTuple):
     chunks: dict[bytes, list[str]]  # by needle: the keys of those that may have it
 
 
-async def shortlist(database: Database, words: Collection[str], needles: Collection[bytes]) -> Shortlist | None:
+async def shortlist(
+    database: Database, words: Collection[str], needles: Collection[bytes], cache: PackCache | None = None
+) -> Shortlist | None:
     """Go through the sketches once for all that a search seeks. None if they cannot be relied on."""
     database = adapted(database)
     if sketches.COMPLETE not in (listed := await sketches.listing(database)):
         return None
     hashes = {needle: sketches.hashes_of(needle) for needle in needles}
     runs, chunks = set[str](), {needle: set[str]() for needle in needles}
-    async for _, pack in sketches.packs(database, listed):
+    async for pack in (cache or PackCache()).packs(database, listed):
         if pack is None:
             return None
         for word in words:

@@ -18,6 +18,7 @@ from runtree.store.bodies import MOST_CHUNKS, Bodies, in_groups
 from runtree.store.database import END, Database, Range, StoreError, Table
 from runtree.store.runs import PAGE
 from runtree.store.scanning import Shortlist, chunks_of_runs, shortlist, texts_having
+from runtree.store.sketches import PackCache
 
 Terms = tuple[Term, ...]
 
@@ -25,7 +26,9 @@ _FENCE = layout.fold(FENCE)
 NAMED_AT_ONCE = 100
 
 
-async def find_hits(database: Database, query: Query, wanted: Filter, limit: int) -> AsyncIterator[list[Hit]]:
+async def find_hits(
+    database: Database, query: Query, wanted: Filter, limit: int, cache: PackCache | None = None
+) -> AsyncIterator[list[Hit]]:
     """Up to `limit` hits: notes, titles and ids, then events with the very text, then those that meet the terms.
 
     Each kind comes newest first. A hit with no event is the run itself.
@@ -33,7 +36,7 @@ async def find_hits(database: Database, query: Query, wanted: Filter, limit: int
     if not query.text:
         return
     finding = _Finding(database, wanted, limit)
-    await asyncio.gather(finding.narrow(query.readings), finding.read_annotations())
+    await asyncio.gather(finding.narrow(query.readings, cache), finding.read_annotations())
     for each in (finding.names(query.readings), *map(finding.events, query.readings)):
         async for hits in each:
             yield hits
@@ -79,10 +82,10 @@ class _Finding:
         self._sessions: set[str] = set()  # that are hits themselves
         self._likely: Shortlist | None = None
 
-    async def narrow(self, readings: Sequence[Terms]) -> None:
+    async def narrow(self, readings: Sequence[Terms], cache: PackCache | None = None) -> None:
         """Has the sketches rule out what they can, for all the passes at once."""
         needles = {needle for terms in readings for needle in _needles(terms)}
-        self._likely = await shortlist(self._database, set(_name_words(readings)), needles)
+        self._likely = await shortlist(self._database, set(_name_words(readings)), needles, cache)
 
     async def read_annotations(self) -> None:
         await self._stored.reload()

@@ -9,7 +9,7 @@ A pack is never changed. A sketch that outlives its row only has that looked at 
 import os
 from collections.abc import AsyncIterator, Callable, Sequence
 from dataclasses import dataclass, field
-from itertools import accumulate, pairwise
+from itertools import accumulate, chain, pairwise
 from typing import Self
 
 from runtree.analysis.matching import NAMING_FIELDS
@@ -24,6 +24,7 @@ ROOMY_BYTES = 512
 SMALL_PACK_BYTES = 16 * 1024
 PACKS_AT_ONCE = 128
 MOST_PACKS = 10**6
+MOST_BYTES_CACHED = 32 * 2**20
 
 # The keys of the table. Without the first, the packs may not tell of every row, and search reads them all.
 COMPLETE, LARGE, SMALL = "complete", "pack\tlarge\t", "pack\tsmall\t"
@@ -56,6 +57,11 @@ class Pack:
         except DAMAGE:
             return None
 
+    @property
+    def size(self) -> int:
+        """About how many bytes it takes."""
+        return sum(map(len, chain(self.names, self.names.values(), self.bitmaps, self.bitmaps.values())))
+
     def rows(self) -> list[Put]:
         """The row that stores it under a new key, unless it is empty."""
         if not (self.names or self.bitmaps):
@@ -63,6 +69,32 @@ class Pack:
         head = dumps([self.names, list(self.bitmaps), list(map(len, self.bitmaps.values()))])
         value = b"".join([head, b"\n", *self.bitmaps.values()])
         return [Put(Table.SKETCHES, (SMALL if len(value) < SMALL_PACK_BYTES else LARGE) + os.urandom(8).hex(), value)]
+
+
+class PackCache:
+    """As many packs as fit, kept from one search to the next. They never change, so none can be outdated."""
+
+    def __init__(self) -> None:
+        self._kept: dict[str, tuple[Pack, int]] = {}  # with their sizes
+
+    async def fill(self, database: Database) -> None:
+        async for _ in self.packs(database, await listing(database)):
+            if self._room() <= 0:
+                return
+
+    async def packs(self, database: Database, listed: Sequence[str]) -> AsyncIterator[Pack | None]:
+        kept = self._kept = {key: self._kept[key] for key in listed if key in self._kept}
+        unread, room = [key for key in listed if key not in kept], self._room()
+        for known, _ in list(kept.values()):
+            yield known
+        async for key, pack in packs(database, unread):
+            if pack and room > 0:
+                self._kept[key] = pack, (size := pack.size)
+                room -= size
+            yield pack
+
+    def _room(self) -> int:
+        return MOST_BYTES_CACHED - sum(size for _, size in self._kept.values())
 
 
 class Watch:

@@ -82,7 +82,7 @@ async def _join(database: Database, pack_keys: list[str], sound: set[str]) -> No
             bitmaps = {key: each for key, each in pack.bitmaps.items() if key in sound}
             joined.names |= names
             joined.bitmaps |= bitmaps
-            size += sum(map(len, [*names, *names.values(), *bitmaps, *bitmaps.values()]))
+            size += Pack(names, bitmaps).size
         if size > JOINED_BYTES:
             await database.write([*going, *joined.rows()])
             joined, size, going = Pack(), 0, []

@@ -39,6 +39,8 @@ def start(host: Any) -> Callable[[Any], None]:
     database = IndexedDatabase(host.database)
     opened = asyncio.ensure_future(database.open())
     running: dict[int, Job[Any]] = {}
+    if not host.scope.name:  # a reader never searches
+        opened.add_done_callback(lambda _: asyncio.ensure_future(searches.prepare(database)))
 
     async def run(request: Request[Any, Any], job: Job[Any]) -> None:
         try:

@@ -42,6 +42,8 @@ CASES = {
     "receive": companion.receive,
     "search": importing.search,
     "search-large": importing.search_large,
+    "export": importing.export,
+    "rebuild": importing.rebuild,
     "backup": importing.backup,
     "backup-large": importing.backup_large,
 }

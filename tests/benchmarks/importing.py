@@ -1,10 +1,15 @@
 """Cases that put the worker to work. Each checks that its result is right."""
 
+import tempfile
+from dataclasses import replace
 from functools import partial
+from pathlib import Path
 
+from tests import released
 from tests.benchmarks import data
-from tests.benchmarks.bench import Figure, check_import, idle_tab, timed, worker_memory
+from tests.benchmarks.bench import PATIENCE_SECONDS, Figure, awaited, check_import, idle_tab, timed, worker_memory
 from tests.benchmarks.data import MB, NEEDLE
+from tests.browser.tab import Tab
 
 STORED = "one('#report [data-click=dismiss-report]') !== null"
 # The tab is busy for longer, until the overview has added up.
@@ -96,6 +101,35 @@ def search_large(bench):
         yield Figure(f"Search {_size(bench, 500)}", time, target=3000, peer="search-large")
 
 
+def export(bench):
+    work = f"Export a session of {_size(bench, 50)}"
+    with bench.holding(session(bench.scale)) as extension:
+        for tab in bench.tabs(extension):
+            tab.click("[data-session]").press_button("Export")
+            path, timing = _download(tab, "#export-go", "one('#export-progress .sign.done') !== null")
+            assert path.name in tab.text("#export-progress")
+            yield Figure(work, timing.times[0])
+            yield Figure(f"{work}: the page's longest stall", timing.stall, target=100)
+
+
+def rebuild(bench):
+    """Of what the released version has stored, from the moment that the tab is usable."""
+    files, work = session(bench.scale), f"Rebuild a session of {_size(bench, 50)}"
+    earlier = replace(bench, folder=released.extension(bench.browser))
+    for _ in bench.repeats:
+        with tempfile.TemporaryDirectory(prefix="runtree-bench-") as profile:
+            with earlier.launched(Path(profile)) as extension:
+                check_import(Tab(extension).import_files(*files.paths, seconds=PATIENCE_SECONDS), files)
+            with bench.launched(Path(profile)) as extension:
+                tab = Tab(extension, extension.new_tab(wait=False))
+                tab.page.wait_for_selector("#upkeep:not([hidden])", timeout=30_000)
+                begin = partial(awaited, tab, "stopwatch.started.then(() => dispatchEvent(new Event('begin')))")
+                timing = timed(tab, "begin", begin, "one('#upkeep').hidden")
+                assert f"{files.runs:,} runs" in tab.text("[data-session]")
+        yield Figure(work, timing.times[0])
+        yield Figure(f"{work}: the page's longest stall", timing.stall, target=100)
+
+
 def backup(bench):
     yield from _backup(bench, session(bench.scale), _size(bench, 50))
 
@@ -129,21 +163,22 @@ def _search(bench, files):
 def _backup(bench, files, size):
     for _ in bench.repeats:
         with bench.holding(files) as extension, idle_tab(extension) as tab:
-            path, time = _back_up(tab)
-            yield Figure(f"Back up {size}", time)
+            tab.click("#top-menu summary").press_button("Back up…")
+            path, timing = _download(tab, "[data-click=back-up]", REPORTED)
+            yield Figure(f"Back up {size}", timing.times[0])
+            yield Figure(f"Back up {size}: the page's longest stall", timing.stall, target=100)
             yield Figure(f"Back up {size}: worker memory", worker_memory(tab), "MiB")
             timing, memory = _import(bench, files._replace(folder=path.parent))
         yield Figure(f"Restore {size}", timing.times[0])
         yield Figure(f"Restore {size}: worker memory", memory, "MiB")
 
 
-def _back_up(tab):
-    tab.click("#top-menu summary").press_button("Back up…")
-    timings, press = [], tab.page.locator("[data-click=back-up]").click
+def _download(tab, button, look):
+    timings, press = [], tab.page.locator(button).click
     # The long wait lies inside the action, because the wait for a download is short.
     tab.page.set_default_timeout(0)
-    path = tab.extension.download(tab.page, lambda: timings.append(timed(tab, "click", press, REPORTED)))
-    return path, timings[0].times[0]
+    path = tab.extension.download(tab.page, lambda: timings.append(timed(tab, "click", press, look)))
+    return path, timings[0]
 
 
 def _size(bench, megabytes):

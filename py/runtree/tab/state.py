@@ -12,6 +12,7 @@ from runtree.store.catalog import Catalog
 from runtree.store.database import Database
 from runtree.tab.common.jobs import Jobs
 from runtree.tab.common.outlines import Outlines
+from runtree.tab.common.pacing import Pace
 from runtree.tab.common.page import Page
 from runtree.tab.feature import Feature
 from runtree.views.address import Address, Hrefs
@@ -101,12 +102,16 @@ class State:
             if ticket <= self._answered:
                 return
             self._answered = self._asked
+            # What the user has asked for is drawn in one go. News from the store can wait for a click or a frame.
+            pace = Pace() if self._is_stale and self.generation else None
             if self._is_stale or self.address.filter != self.catalog.wanted:
                 self._is_stale = False
                 _, self.facets = await asyncio.gather(self.stored.reload(), self.stored.facets())
                 self.catalog = await self.catalog.reloaded(self.address.filter)
                 self.generation += 1
             for feature in self.features:
+                if pace:
+                    await pace.keep()
                 await feature.update()
 
     async def drawn(self) -> None:

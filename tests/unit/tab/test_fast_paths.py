@@ -1,11 +1,14 @@
 """What the tab does to be quick: each must show the same as the slow way, and leave out the work that it claims to."""
 
+import asyncio
+
 import pytest
 
 from runtree.jobs import requests
 from runtree.store import codec, layout
-from runtree.tab.common import outlines
+from runtree.tab.common import outlines, pacing
 from runtree.tab.detail.pane import Detail
+from runtree.tab.filters import FilterBar
 from runtree.tab.search import box
 from runtree.worker.main import JOBS
 from tests.generate.webbrain import long_run, run
@@ -69,6 +72,25 @@ def test_a_refresh_decodes_only_the_runs_that_have_changed(browser, monkeypatch)
     [old] = tab.state.catalog.runs.values()
     tab.import_files(bundles(run("new", "two")))
     assert (tab.state.catalog.runs[old.key] is old, len(decoded)) == (True, 2)
+
+
+@pytest.mark.parametrize(("update", "pauses"), [("refresh", True), ("update", False)])
+def test_news_from_the_store_is_drawn_with_pauses_and_the_users_own_step_without(tab, monkeypatch, update, pauses):
+    monkeypatch.setattr(pacing, "STRETCH_SECONDS", -1)
+    slept, drawn = calls_of(monkeypatch, asyncio, "sleep"), calls_of(monkeypatch, FilterBar, "update")
+    tab.run(getattr(tab.state, update)())
+    assert ((pacing.PAUSE_SECONDS,) in slept, len(drawn)) == (pauses, 1)
+
+
+def test_an_import_that_is_cancelled_while_its_files_are_measured_stores_nothing(browser, monkeypatch):
+    tab = browser.open()
+
+    async def cancel(_pace):
+        tab.document.dispatch("click", tab['[data-click="cancel-import"]'])
+        await asyncio.sleep(0)
+
+    monkeypatch.setattr(pacing.Pace, "keep", cancel)
+    assert tab.import_files(bundles(run("one"))).text("#report").startswith("Import cancelled. 0 added")
 
 
 def test_a_search_that_the_next_key_overtakes_never_reaches_the_worker(tab, monkeypatch):

@@ -11,6 +11,7 @@ from runtree.jobs.requests import ImportExample, ImportFiles
 from runtree.model import Report
 from runtree.store.database import StoreError
 from runtree.tab.common.jobs import Started
+from runtree.tab.common.pacing import Pace
 from runtree.tab.feature import Feature
 from runtree.tab.following.folder import Folder
 from runtree.tab.state import State
@@ -33,7 +34,7 @@ class Imports(Feature):
         self.dropped: list[Folder] = []  # the folders of the last drop
         self._running: list[Started[Report]] = []
         self._cancelled: list[Started[Report]] = []
-        self._is_cancelled = False  # since folders began to be listed
+        self._is_cancelled = False  # since files began to be listed or measured
         self.page.handle(
             {
                 "offer-import": self._offer,
@@ -53,7 +54,12 @@ class Imports(Feature):
         That offers to follow the `followable` folders.
         """
         self.page.window.navigator.storage.persist()
+        self._is_cancelled = False
         self._show(Report(), finished=False)
+        await _measure(files or ())
+        if self._is_cancelled:
+            self._show(Report(cancelled=True), finished=True)
+            return self.report
         job = self.state.jobs.start(request, files, lambda report, _: self._show(report, finished=False))
         self._running.append(job)
         try:
@@ -147,6 +153,14 @@ class Imports(Feature):
         # Inside one huge run or document the worker hears nothing. Stopping it is safe, for every write is atomic.
         if results and (await asyncio.wait(results, timeout=CANCEL_SECONDS))[1]:
             self.state.jobs.stop_worker("an import was cancelled")
+
+
+async def _measure(files: Any) -> None:
+    """Has the browser look up each file's size. Otherwise Chrome does so for all at once, when they are posted."""
+    pace = Pace()
+    for each in files:
+        getattr(each.file, "size", None)  # One that could not be read is only its error.
+        await pace.keep()
 
 
 def _log_bugs(report: Report) -> None:

@@ -89,9 +89,7 @@ class Address:
 
     def unselected(self) -> Self:
         """This address with nothing selected. The view, the search and the filters stay."""
-        unnamed = self.but(run="", key="", session="", compare="", compare_key="", scope="", top="", find="")
-        unnamed = unnamed.but(variants="", marked="", variant="")
-        return unnamed.but(event="", inside="", context="", context_in="", failed_with="", edits_of="", file="")
+        return self.but(**dict.fromkeys(_OF_SELECTION, ""))
 
     def unfiltered(self) -> Self:
         return self.but(q="", hits="", top="", failures="", since="", until="", **dict.fromkeys(FACETS, ""))
@@ -132,6 +130,10 @@ class Address:
 
 
 _NAMES = [field.name for field in fields(Address) if field.name != "more"]
+_OF_SELECTION = (
+    *("run", "key", "session", "compare", "compare_key", "scope", "top", "find", "variants", "marked", "variant"),
+    *("event", "inside", "context", "context_in", "failed_with", "edits_of", "file"),
+)
 
 
 def _midnight(iso_date: str, days_on: int = 0) -> float | None:

@@ -75,6 +75,7 @@ class Worker(Target):
         self.is_terminated = False
         utc = SimpleNamespace(getTimezoneOffset=lambda: 0, resolvedOptions=lambda: SimpleNamespace(timeZone="UTC"))
         scope = SimpleNamespace(
+            name="",
             Array=Array,
             Blob=Blob,
             Uint8Array=made_by(lambda _: Blob()),

@@ -1,6 +1,6 @@
 """What a view of the detail pane must provide."""
 
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Sequence
 from typing import ClassVar
 
@@ -8,7 +8,7 @@ from runtree.tab.feature import Feature
 from runtree.views.detail.subject import RunOrSession
 
 
-class Panel(Feature, ABC):
+class Panel(Feature):
     """A view of a run or a session. The detail pane gives it a tab, and calls `show` while it is the chosen one.
 
     To add one, subclass this in a module of tab/, with a `name`, a `tab_number` and a `show` that paints a template of

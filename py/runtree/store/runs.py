@@ -147,16 +147,18 @@ class Runs:
         return await self.of_session_token(keys.token(session))
 
     async def of_session_token(self, session_token: str) -> list[Run]:
-        run_keys = await self.keys_of_session_token(session_token)
+        [run_keys] = await self.keys_of_sessions([session_token])
         return [run for at in range(0, len(run_keys), PAGE) for run in await self.get(run_keys[at : at + PAGE])]
 
-    async def keys_of_session_token(self, session_token: str) -> list[str]:
-        found: list[str] = []
-        while True:
-            [page] = await self.session_keys([(session_token, found[-1] if found else "")], KEYS_AT_ONCE)
-            found += page
-            if len(page) < KEYS_AT_ONCE:
-                return found
+    async def keys_of_sessions(self, session_tokens: Sequence[str]) -> list[list[str]]:
+        """For each session, the keys of all its runs, oldest first."""
+        found = await self.session_keys([(token, "") for token in session_tokens], KEYS_AT_ONCE)
+        for token, run_keys in zip(session_tokens, found, strict=True):
+            page = run_keys
+            while len(page) == KEYS_AT_ONCE:
+                [page] = await self.session_keys([(token, page[-1])], KEYS_AT_ONCE)
+                run_keys += page
+        return found
 
     async def pages(self, wanted: Filter | None = None) -> AsyncIterator[list[Run]]:
         """Every run, or every one that a filter admits, newest first."""

@@ -1,6 +1,5 @@
 """Making stale rollups again, from the records and outlines of their sessions."""
 
-import asyncio
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
@@ -11,7 +10,7 @@ from runtree.analysis.overview.slices import Zone
 from runtree.model import Run
 from runtree.store import keys, versions
 from runtree.store.database import Database, Delete, Put, Range, Table
-from runtree.store.overview import codec, marks
+from runtree.store.overview import codec, marks, sessions
 from runtree.store.overview.sessions import Recent, Session
 from runtree.store.overview.shelves import FORGET_ALL, Contents, DamagedShelfError, Shelves
 from runtree.store.runs import Runs
@@ -19,7 +18,6 @@ from runtree.store.runs import Runs
 # Raise it when the same runs give other rollups.
 ROLLUP_VERSION = 5
 MARKS_AT_ONCE = 50
-SESSIONS_AT_ONCE = 4
 KEYS_AT_ONCE = 20_000
 
 
@@ -61,8 +59,8 @@ async def arriving(database: Database, wanted: Filter, zone: Zone) -> dict[str, 
     """
     wanted = await Runs(database).resolved(wanted)
     rollups = {}
-    for name in dict.fromkeys(map(marks.name_of, await Runs(database).get(wanted.under_way))):
-        await (session := Session()).read(database, name)
+    known = {marks.name_of(run): Session() for run in await Runs(database).get(wanted.under_way)}
+    async for name, session in sessions.read(database, known):
         session.runs = {key: replace(run, status=wanted.status_of(run)) for key, run in session.runs.items()}
         if rollup := session.rolled_up(zone):
             rollups[name] = rollup
@@ -70,24 +68,18 @@ async def arriving(database: Database, wanted: Filter, zone: Zone) -> dict[str, 
 
 
 async def _advance(database: Database, zone: Zone, recent: Recent) -> None:
-    rollups: dict[str, Rollup | None] = {}
-    guests, room = defaultdict(set), asyncio.Semaphore(SESSIONS_AT_ONCE)
-
-    async def roll_up(name: str) -> None:
-        async with room:
-            await (session := recent.take(name)).read(database, name)
-        rollups[name] = session.rolled_up(zone)
-        for home in set(map(marks.home_of, session.runs)) - {name}:
-            guests[home].add(name)
-        recent.keep(name, session)
-
     shelves = await Shelves.open(database)
     if shelves.contents.version != version(zone):
         await _begin_anew(database, zone)
     elif stale := await database.keys(Table.NOTES, Range.under(marks.STALE, MARKS_AT_ONCE)):
-        rollups = dict.fromkeys(await shelves.with_hosts(list(map(marks.name_in, stale))))
+        names = await shelves.with_hosts(list(map(marks.name_in, stale)))
         await recent.catch_up(database, zone)
-        await asyncio.gather(*map(roll_up, list(rollups)))
+        rollups, guests = {}, defaultdict(set)
+        async for name, session in sessions.read(database, {name: recent.take(name) for name in names}):
+            rollups[name] = session.rolled_up(zone)
+            for home in set(map(marks.home_of, session.runs)) - {name}:
+                guests[home].add(name)
+            recent.keep(name, session)
         await database.write([*await shelves.put(rollups, guests), Delete(Table.NOTES, stale[0], stale[-1])])
 
 

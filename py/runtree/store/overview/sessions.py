@@ -1,7 +1,10 @@
 """Reading sessions to roll them up. Of a long one that was read lately, only what was written since is read again."""
 
 import asyncio
+from collections import deque
+from collections.abc import AsyncIterator, Collection, Mapping
 from dataclasses import dataclass, field
+from typing import TypeVar
 
 from runtree.analysis.family import Family
 from runtree.analysis.lineage import build_lineage
@@ -15,8 +18,11 @@ from runtree.store.database import Database
 from runtree.store.runs import Runs
 from runtree.store.sketches import Watch
 
+T = TypeVar("T")
+
 # Many such reads are asked for at once, so that the browser fetches one while Python decodes another.
 RUNS_IN_A_READ = 200
+EVENTS_AT_ONCE = 20_000
 FEWEST_RUNS_KEPT = 20
 MOST_EVENTS_KEPT = 80_000
 
@@ -29,17 +35,9 @@ class Session:
     outlines: dict[str, list[Event]] = field(default_factory=dict)
     shares: dict[str, Share] = field(default_factory=dict)
 
-    async def read(self, database: Database, name: str) -> None:
-        """Reads what is not here yet of the rollup with this name, and drops what it has lost."""
-        is_lone = name.endswith(".")
-        run_keys = [name] if is_lone else await Runs(database).keys_of_session_token(name)
-        self.forget(self.runs.keys() - run_keys)
-        unread = [key for key in run_keys if key not in self.outlines]
-        self.forget(set(unread))
-        batches = (unread[start : start + RUNS_IN_A_READ] for start in range(0, len(unread), RUNS_IN_A_READ))
-        await asyncio.gather(*(self._read(database, batch) for batch in batches))
-        found = (self.runs[key] for key in run_keys if key in self.runs)
-        self.runs = {run.key: run for run in found if run.session is None or not is_lone}
+    @property
+    def events(self) -> int:
+        return sum([run.event_count for run in self.runs.values()])
 
     def forget(self, run_keys: set[str]) -> None:
         for key in run_keys & self.runs.keys():
@@ -51,11 +49,49 @@ class Session:
         runs = list(self.runs.values())
         return roll_up(Family(runs, build_lineage(runs), self.outlines), zone, shares=self.shares) if runs else None
 
-    async def _read(self, database: Database, run_keys: list[str]) -> None:
-        runs = await Runs(database).get(run_keys)
-        found = await Bodies(database).sound_outlines([run for run in runs if not run.damage])
-        self.runs |= {run.key: run for run in runs}
-        self.outlines |= {key: events for key, events in found.items() if isinstance(events, list)}
+
+async def read(database: Database, known: Mapping[str, Session]) -> AsyncIterator[tuple[str, Session]]:
+    """The sessions with these rollups' names, read whole: a few at a time, and only what is not known of them."""
+    if not known:
+        return
+    waiting = await _with_runs(database, known)
+    while waiting:
+        group, events = dict[str, Session](), 0
+        while waiting and events < EVENTS_AT_ONCE:
+            name, group[name] = waiting.popleft()
+            events += group[name].events
+        await _read_outlines(database, group.values())
+        for each in group.items():
+            yield each
+
+
+async def _with_runs(database: Database, known: Mapping[str, Session]) -> deque[tuple[str, Session]]:
+    """Copies with all their runs. Only the queue holds them, so each one's outlines are freed once it is rolled up."""
+    stored, tokens = Runs(database), [name for name in known if not name.endswith(".")]
+    listed = {name: [name] for name in known} | dict(zip(tokens, await stored.keys_of_sessions(tokens), strict=True))
+    for name, session in known.items():
+        session.forget(session.runs.keys() - (session.outlines.keys() & listed[name]))
+    unread = [key for name, session in known.items() for key in listed[name] if key not in session.runs]
+    fresh = {run.key: run for runs in await asyncio.gather(*map(stored.get, _batches(unread))) for run in runs}
+    found = deque[tuple[str, Session]]()
+    for name, session in known.items():
+        runs = filter(None, [session.runs.get(key) or fresh.get(key) for key in listed[name]])
+        own = {run.key: run for run in runs if run.key != name or run.session is None}
+        found.append((name, Session(own, dict(session.outlines), dict(session.shares))))
+    return found
+
+
+async def _read_outlines(database: Database, sessions: Collection[Session]) -> None:
+    homes = {key: each for each in sessions for key in each.runs.keys() - each.outlines.keys()}
+    unread = [run for key in sorted(homes) if not (run := homes[key].runs[key]).damage]
+    for found in await asyncio.gather(*map(Bodies(database).sound_outlines, _batches(unread))):
+        for key, events in found.items():
+            if isinstance(events, list):
+                homes[key].outlines[key] = events
+
+
+def _batches(items: list[T]) -> list[list[T]]:
+    return [items[start : start + RUNS_IN_A_READ] for start in range(0, len(items), RUNS_IN_A_READ)]
 
 
 class Recent:
@@ -79,5 +115,5 @@ class Recent:
     def keep(self, name: str, session: Session) -> None:
         if len(session.runs) >= FEWEST_RUNS_KEPT:
             self._sessions[name] = session
-            while sum(sum(map(len, each.outlines.values())) for each in self._sessions.values()) > MOST_EVENTS_KEPT:
+            while sum(each.events for each in self._sessions.values()) > MOST_EVENTS_KEPT:
                 del self._sessions[next(iter(self._sessions))]

@@ -138,6 +138,8 @@ class Page:
             self._root.dataset.state = "busy" if self._tasks else "ready"
 
     def _watch(self, task: "asyncio.Future[None]") -> None:
+        if task.done():
+            return
         self._tasks.add(task)
         task.add_done_callback(self._finished)
         if self._root.dataset.state == "ready":

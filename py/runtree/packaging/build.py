@@ -14,8 +14,9 @@ from runtree.packaging.licences import licences
 from runtree.packaging.native import native_library
 from runtree.packaging.remote_code import without_remote_code
 from runtree.packaging.snapshot import make_snapshot
+from runtree.packaging.steady_loop import with_steady_loop
 
-_PYODIDE_FILES = ("pyodide.mjs", "pyodide.asm.mjs", "pyodide.asm.wasm", "pyodide-lock.json")
+_PYODIDE_FILES = ("pyodide.mjs", "pyodide.asm.mjs", "pyodide-lock.json")
 
 
 def build(checkout: Path) -> None:
@@ -90,6 +91,7 @@ def _runtime() -> Files:
     return {
         **{f"pyscript/{path.name}": path.read_bytes() for path in pyscript_files},
         **{f"pyodide/{name}": (pyodide / name).read_bytes() for name in _PYODIDE_FILES},
+        "pyodide/pyodide.asm.wasm": with_steady_loop((pyodide / "pyodide.asm.wasm").read_bytes()),
         "idiomorph.esm.js": (npm_package(pins.IDIOMORPH) / "dist" / "idiomorph.esm.js").read_bytes(),
     }
 

@@ -37,7 +37,7 @@ _CUTS = {
 
 # The extension's storage is unlimited, so no setting makes a browser refuse a write. This refuses as one would.
 _SMALL_DISK = """
-let room = 6e6;
+let room = 2e6;
 const put = IDBObjectStore.prototype.put;
 IDBObjectStore.prototype.put = function (row, key) {
   if ((room -= row.value.length) < 0) throw new DOMException("", "QuotaExceededError");

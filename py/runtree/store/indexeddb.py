@@ -6,6 +6,7 @@ from contextlib import asynccontextmanager, contextmanager
 from typing import Any, Self
 
 from runtree.model.quick_json import dumps
+from runtree.store.compressing import compressed, restored
 from runtree.store.database import END, Delete, Put, Range, StoreError, Table
 from runtree.store.overview.marks import with_marks
 from runtree.store.sketches import Pack
@@ -16,7 +17,7 @@ NAME = "runtree"
 UPGRADES = [
     [(Table.RUNS, True), (Table.PARTS, False), (Table.TEXTS, False), (Table.NOTES, False)],
     [(Table.SKETCHES, False), (Table.ANNOTATIONS, False)],
-    [],  # an older version would store text that no pack tells of
+    [],  # an older version would store text that no pack tells of, and cannot read compressed values
 ]
 
 LET_GO = "Another tab is upgrading or removing the store, so this one has let go of it. Reload this tab."
@@ -26,11 +27,11 @@ _MESSAGES = {
 }
 
 
-def _values(packed: Any) -> list[bytes | None]:
+def _values(table: Table, packed: Any) -> list[bytes | None]:
     joined, offset = packed.bytes.to_bytes(), 0
     values: list[bytes | None] = []
     for size in json.loads(packed.sizes):
-        values.append(None if size is None else joined[offset : offset + size])
+        values.append(None if size is None else restored(table, joined[offset : offset + size]))
         offset += size or 0
     return values
 
@@ -52,7 +53,7 @@ class IndexedDatabase:
     async def get(self, table: Table, keys: Sequence[str]) -> list[bytes | None]:
         with self._plain_errors():
             found = await self._bridge.get(str(table), json.dumps(keys))
-        return _values(found)
+        return _values(table, found)
 
     async def keys(self, table: Table, within: Range) -> list[str]:
         with self._plain_errors():
@@ -61,7 +62,8 @@ class IndexedDatabase:
     async def rows(self, table: Table, within: Range) -> list[tuple[str, bytes]]:
         with self._plain_errors():
             found = await self._bridge.rows(str(table), *within)
-        return [(key, value or b"") for key, value in zip(json.loads(found.names), _values(found), strict=True)]
+        values = (value or b"" for value in _values(table, found))
+        return list(zip(json.loads(found.names), values, strict=True))
 
     async def find(self, ranges: Sequence[Range]) -> list[list[str]]:
         with self._plain_errors():
@@ -77,6 +79,7 @@ class IndexedDatabase:
 
     async def write(self, changes: Sequence[Put | Delete]) -> None:
         changes = [*with_marks(changes), *Pack.of(changes, self.sketcher).rows()]
+        changes = [compressed(change) if isinstance(change, Put) else change for change in changes]
         listed = [
             (change.table, change.key, len(change.value), change.entries)
             if isinstance(change, Put)

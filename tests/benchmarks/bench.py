@@ -24,6 +24,7 @@ STORED_FORMAT = (
     "store/keys.py",
     "store/layout.py",
     "store/codec.py",
+    "store/compressing.py",
     "store/indexeddb.py",
     "store/sketches.py",
     "store/overview/*.py",

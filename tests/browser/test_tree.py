@@ -14,6 +14,13 @@ SESSIONS_WHILE_SCROLLING = """async () => {
     return seen;
 }"""
 
+ROWS_IN_SIGHT = """() => {
+    const {top, bottom} = document.getElementById("tree-scroller").getBoundingClientRect();
+    return [...document.getElementById("tree").children]
+        .filter(row => row.getBoundingClientRect().bottom > top && row.getBoundingClientRect().top < bottom)
+        .map(row => [row.id, row.dataset.at, row.offsetTop, row.ariaSelected, row.ariaExpanded, row.innerText]);
+}"""
+
 
 def focused(tab):
     return tab.page.evaluate("document.activeElement.dataset.run ?? document.activeElement.dataset.session")
@@ -151,3 +158,23 @@ def test_the_first_import_fills_the_window_with_rows_and_clearing_leaves_none(ta
     assert len(tab.rows()) == 14
     tab.click(tab.session("s1")).click("#top-menu summary").press_button("Clear all…").press_button("Delete")
     assert tab.rows() == []
+
+
+def test_rows_that_are_moved_by_opening_and_closing_equal_rows_drawn_afresh(tab, tmp_path):
+    runs = [
+        run(f"{name}{at}", f"s{at}", parent and f"{parent}{at}", START - at // 2 * DAY - at * 10 + depth)
+        for at in range(40)
+        for depth, (name, parent) in enumerate([("top", None), ("child", "top"), ("leaf", "child")])
+    ]
+    tab.import_runs(tmp_path, runs)
+    steps = [
+        *("[data-session=s3] .twisty", "[data-session=s0] b", "[data-run=top0] .grow", "[data-run=top3] .twisty"),
+        *("[data-run=child3] .grow", "[data-session=s0] .twisty", "[data-session=s25] b", "[data-session=s25] b"),
+    ]
+    for step in steps:
+        if "s25" in step:
+            tab.page.evaluate("document.getElementById('tree-scroller').scrollTop = 1400")
+        moved = tab.click(step).page.evaluate(ROWS_IN_SIGHT)
+        assert tab.page.evaluate("document.activeElement.matches('[role=treeitem][tabindex=\"0\"]')")
+        assert moved == tab.press_button("Refresh").page.evaluate(ROWS_IN_SIGHT), step
+        assert len(moved) > 10

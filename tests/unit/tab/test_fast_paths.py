@@ -10,6 +10,7 @@ from runtree.tab.common import outlines, pacing
 from runtree.tab.detail.pane import Detail
 from runtree.tab.filters import FilterBar
 from runtree.tab.search import box
+from runtree.views.tree import Tree
 from runtree.worker.main import JOBS
 from tests.generate.webbrain import long_run, run
 from tests.unit.tab.conftest import bundles
@@ -58,11 +59,12 @@ def test_selecting_moves_the_marks_of_the_tree_and_keeps_its_rows(browser, tab, 
     assert marks(tab) == marks(fresh)
 
 
-def test_a_row_is_selected_and_opened_in_one_drawing(tab, monkeypatch):
-    replaced = calls_of(monkeypatch, tab.state.page, "replace")
+def test_a_row_is_selected_and_opened_in_one_drawing_of_only_what_changes(tab, monkeypatch):
+    drawn = calls_of(monkeypatch, Tree, "draw")
     tab.click('[data-session="shop"]')
-    [drawn] = [html for name, html in replaced if name == "tree"]
-    assert 'data-run="buy"' in drawn
+    [(_, places, *_)] = drawn
+    assert places == [int(row.dataset.at) for row in tab.all('#tree :is([data-session="shop"], [data-run])')]
+    assert tab['[data-run="buy"]']
     assert tab.document.activeElement is tab['#tree [aria-selected="true"]']
 
 

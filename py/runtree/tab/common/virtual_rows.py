@@ -2,6 +2,7 @@
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Sequence
+from itertools import groupby
 from typing import Any
 
 from runtree.tab.common.page import Page
@@ -56,6 +57,33 @@ class VirtualRows:
             self._page.replace(self._container, html)
         if take_focus and (row := self._element(self.focused)):
             row.focus(preventScroll=True)
+
+    def shift(self, new_place: Callable[[int], int | None], *, take_focus: bool = False) -> None:
+        """Redraws after rows have come or gone between the others, which are only moved. Much quicker than `redraw`.
+
+        `new_place` tells where a row is now, or None if it has gone or looks different.
+        """
+        container = self._page[self._container]
+        take_focus = take_focus or container.contains(self._page.document.activeElement)
+        self._drawn, self._html = self.in_sight(MARGIN_PIXELS), None
+        wanted, kept = {*self._drawn, self.focused}, set()
+        for row in list(container.children):
+            old = int(row.dataset.at)
+            new = new_place(old)
+            if new is None or new not in wanted:
+                row.remove()
+                continue
+            kept.add(new)
+            if new != old:
+                row.id, row.dataset.at, row.style.top = f"{self._name}-{new}", str(new), f"{self._offsets[new]}px"
+        edge, side = container, "afterbegin"
+        for is_kept, stretch in groupby(sorted(wanted), kept.__contains__):
+            places = list(stretch)
+            if not is_kept:
+                edge.insertAdjacentHTML(side, str(self._draw(places)))
+            edge, side = self._element(places[-1]), "afterend"
+        if take_focus:
+            self._element(self.focused).focus(preventScroll=True)
 
     def mark_selected(self, at: int | None) -> None:
         """Moves the selection, and Tab's stop, in rows that are otherwise as drawn. Much quicker than `redraw`."""

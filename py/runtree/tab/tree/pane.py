@@ -36,6 +36,7 @@ class TreePane(Feature):
         self._ids: list[str] = []
         self._expanded: set[str] = set()
         self._collapsed: set[str] = set()  # under a filter everything is open, but for these
+        self._turned: set[str] = set()  # opened or closed since they were drawn
         self._matches: Collection[str] | None = None
         self._kept: Collection[str] | None = None
         self._basis: object = None
@@ -48,7 +49,7 @@ class TreePane(Feature):
                 "stop-picking": self.stop_picking,
                 "tree-key": self._key,
                 "choose-row": lambda row, _: self._choose(int(row.dataset.at)),
-                "toggle-row": lambda twisty, _: self._toggle(int(twisty.dataset.at)),
+                "toggle-row": lambda twisty, _: self._toggle(int(twisty.parentElement.dataset.at)),
                 "load-more": lambda *_: state.load(lambda catalog: catalog.load_more()),
             }
         )
@@ -71,8 +72,12 @@ class TreePane(Feature):
             self._basis = basis
             self._filter()
             self._arrange()
+        elif self._turned and is_same:
+            self._refold()
+        elif self._turned:
+            self._arrange()
         self._draw_notes()
-        selected = self._ids.index(state.selected) if state.selected and state.selected in self._ids else None
+        selected = self._selected_place()
         if is_newly_selected and selected is not None:
             self._rows.focused = selected
             self._rows.reveal(selected)
@@ -145,7 +150,7 @@ class TreePane(Feature):
         is_dated = catalog.wanted.since is not None or catalog.wanted.before is not None
         self._tree.date_by(catalog.runs.keys() & self._matches if is_dated and self._matches else ())
         self._tree.arrange(self._is_open, self._kept, time.time() * 1000)
-        self._ids = list(map(row_id, self._tree.rows))
+        self._ids, self._turned = list(map(row_id, self._tree.rows)), set()
 
         focused = old_ids[rows.focused] if old_ids else ""
         rows.focused = self._ids.index(focused) if focused and focused in self._ids else 1
@@ -153,6 +158,25 @@ class TreePane(Feature):
         rows.set_offsets(self._tree.offsets)
         if top and anchor is not None and old_ids[anchor] in self._ids:
             rows.scroll_to(self._tree.offsets[self._ids.index(old_ids[anchor])] + top - old_offsets[anchor])
+
+    def _refold(self, *, take_focus: bool = False) -> None:
+        """Shows the rows that were opened or closed, and moves the others."""
+        old_tree, old_ids, turned = self._tree, self._ids, self._turned
+        self._arrange()
+        places = {row: at for at, row in enumerate(self._ids)} if self._tree is old_tree else {}
+
+        def new_place(at: int) -> int | None:
+            if row := old_ids[at]:
+                return None if row in turned else places.get(row)
+            # A day has no id, and stands above its first session.
+            below = places.get(old_ids[at + 1])
+            return below and below - 1
+
+        self._rows.shift(new_place, take_focus=take_focus)
+
+    def _selected_place(self) -> int | None:
+        selected = self.state.selected
+        return self._ids.index(selected) if selected and selected in self._ids else None
 
     def _draw_rows(self, wanted: list[int]) -> str:
         state = self.state
@@ -183,8 +207,7 @@ class TreePane(Feature):
 
     def _open(self, rows: set[str]) -> None:
         """Has the next update show these rows open."""
-        if not all(map(self._is_open, rows)):
-            self._basis = None
+        self._turned |= {row for row in rows if not self._is_open(row)}
         self._expanded |= rows
         self._collapsed -= rows
 
@@ -192,8 +215,9 @@ class TreePane(Feature):
         row = self._tree.rows[at]
         self._rows.focused = at
         (self._expanded if self._matches is None else self._collapsed).symmetric_difference_update({row_id(row)})
-        self._arrange()
-        self._rows.redraw(take_focus=True)
+        self._turned.add(row_id(row))
+        self._refold(take_focus=True)
+        self._rows.mark_selected(self._selected_place())
         if isinstance(row, Group) and self._is_open(row.id):
             return self.state.load(lambda catalog: catalog.open_session(row.session))
         return None

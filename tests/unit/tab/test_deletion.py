@@ -1,5 +1,10 @@
 """Deleting: what is asked, what goes, and that nothing of it is left on show."""
 
+import asyncio
+
+from runtree.jobs.requests import Delete
+from runtree.tab.tree import picture
+from runtree.worker.main import JOBS
 from tests.generate.webbrain import START, run
 from tests.unit.tab.conftest import bundles
 
@@ -41,6 +46,21 @@ def test_no_saved_html_outlasts_a_deleted_run(browser, tab):
     tab.wait_until(lambda: is_saved("Task fare") == 2)  # in the tree's picture and in the overview
     tab.go("#run=fare").click('[data-click="ask-delete-run"]').click(CONFIRM)
     assert not is_saved("Task fare")
+
+
+def test_no_html_is_saved_while_a_deletion_is_under_way(browser, tab, monkeypatch):
+    tab.wait_until(lambda: picture.TreePicture.setting in browser.local_storage)
+    saved_meanwhile, delete = {}, JOBS[Delete]
+
+    async def slowly(request, job):
+        await asyncio.sleep(2 * picture.PAUSE_SECONDS)
+        saved_meanwhile.update(browser.local_storage)
+        return await delete(request, job)
+
+    monkeypatch.setitem(JOBS, Delete, slowly)
+    fresh = browser.open("#run=fare").click('[data-click="ask-delete-run"]').click(CONFIRM)
+    assert saved_meanwhile == {}
+    fresh.wait_until(lambda: "Task buy" in browser.local_storage.get(picture.TreePicture.setting, ""))
 
 
 def test_clearing_all_drops_the_filters_too(tab):

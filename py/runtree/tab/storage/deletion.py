@@ -9,7 +9,7 @@ from runtree.model import Progress, Run
 from runtree.store.annotations.reading import notebook
 from runtree.store.annotations.writing import going_with
 from runtree.store.deletion_preview import fates_of_children
-from runtree.tab.common.keepsakes import Keepsake
+from runtree.tab.common.keepsakes import keepsakes_withheld
 from runtree.tab.detail.selection import Selection, session_family
 from runtree.tab.feature import Feature
 from runtree.tab.state import State
@@ -66,9 +66,12 @@ class Deletion(Feature):
         self.page.close_dialog()
         if request is None:
             return
-        for feature in state.features:
-            if isinstance(feature, Keepsake):
-                feature.forget()
+        with keepsakes_withheld(state.features):
+            await self._carry_out(request)
+        await state.update()  # to keep them anew
+
+    async def _carry_out(self, request: Delete) -> None:
+        state = self.state
         address = state.address.unselected()
         state.go(address.unfiltered() if request == Delete() else address, replace=True)
         self._show_progress(Progress(0, 0))

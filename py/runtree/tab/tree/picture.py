@@ -47,7 +47,7 @@ class TreePicture(Keepsake):
     def _save(self) -> None:
         """Saves the tree as a new tab shows it: from the top, with every session closed."""
         catalog, self._saving = self.state.catalog, None
-        if catalog.wanted:
+        if catalog.wanted or self.is_withheld:
             return
         self._pictured = catalog.forest
         tree = Tree(catalog.forest, catalog.runs, catalog.stored_size)

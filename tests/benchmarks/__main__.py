@@ -21,6 +21,7 @@ CASES = {
     "overview": overview.overview,
     "open": viewing.open_run,
     "tree": viewing.tree,
+    "press": viewing.press,
     "scroll-tree": viewing.scroll_tree,
     "scroll-timeline": viewing.scroll_timeline,
     "scroll-history": viewing.scroll_history,

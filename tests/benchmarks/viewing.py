@@ -10,6 +10,8 @@ from tests.benchmarks.bench import MIB, Figure, awaited, idle_tab, timed
 from tests.browser.tab import Tab
 
 FRAMES = 240
+# About as long as a finger holds a mouse button down. The other cases click in no time.
+PRESS_MS = 80
 _FIRST_PAINT = "performance.getEntriesByName('first-contentful-paint')[0].startTime"
 
 
@@ -61,6 +63,16 @@ def tree(bench):
             timing = timed(tab, "keydown", press, f"!one('[data-session][aria-expanded=false]') && {titles}")
             assert timing.values[0] and all("k" in title.lower() for title in timing.values[0]), timing.values
             yield Figure(f"Filter keystroke, {among}", timing.times[0], target=50)
+
+
+def press(bench):
+    stored = data.stored_runs(bench.scaled(20_000, 50))
+    first = stored.newest_session.replace("session", "run")
+    with bench.holding(stored) as extension:
+        for tab in bench.tabs(extension):
+            tab.click("[data-session] .twisty >> nth=0")
+            timing = timed(tab, "click", partial(tab.run(first).click, delay=PRESS_MS), _shows(first))
+            yield Figure(f"Select a run, from the release of a press of {PRESS_MS} ms", timing.times[0], target=50)
 
 
 def scroll_tree(bench):

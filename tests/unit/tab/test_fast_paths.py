@@ -6,7 +6,9 @@ import pytest
 
 from runtree.jobs import requests
 from runtree.store import codec, layout
+from runtree.store.database import Table
 from runtree.tab.common import outlines, pacing
+from runtree.tab.detail import selection
 from runtree.tab.detail.pane import Detail
 from runtree.tab.filters import FilterBar
 from runtree.tab.search import box
@@ -25,7 +27,7 @@ def calls_of(monkeypatch, owner, name):
 
 @pytest.fixture
 def long_tab(browser, monkeypatch):
-    for module in (layout, outlines):
+    for module in (layout, outlines, selection):
         monkeypatch.setattr(module, "LONG_OUTLINE", 300)
     return browser.open().import_files(bundles(long_run(399)))
 
@@ -45,6 +47,34 @@ def test_a_long_run_shows_its_first_rows_and_then_all(long_tab, monkeypatch):
 @pytest.mark.parametrize("address", ["#run=long&view=statistics", "#run=long&event=e300"])
 def test_first_rows_alone_are_not_shown_where_they_would_mislead(long_tab, monkeypatch, address):
     assert events_drawn(monkeypatch, lambda: long_tab.go(address)) == [400]
+
+
+def push_down(tab, selector):
+    return tab.do(lambda: tab.document.dispatch("pointerdown", tab[selector]))
+
+
+def test_what_a_run_needs_is_read_while_the_button_is_down(browser, tab, monkeypatch):
+    fresh = browser.open().click('[data-session="shop"] .twisty')
+    push_down(fresh, '[data-run="return"]')
+    assert fresh.address == ""
+    reads = calls_of(monkeypatch, fresh.state.database, "get")
+    fresh.click('[data-run="return"]')
+    assert [keys for table, keys in reads if table is Table.PARTS] == []
+    assert fresh.text("#detail") == tab.go("#run=return").text("#detail")
+
+
+def test_what_was_read_ahead_is_read_again_after_a_refresh(tab, monkeypatch):
+    push_down(tab, '[data-session="trip"]').click('[data-click="refresh"]')
+    reads = calls_of(monkeypatch, tab.state.outlines, "task_and_answer")
+    tab.click('[data-session="trip"]')
+    assert [read.id for read, _ in reads] == ["fare"]
+
+
+@pytest.mark.parametrize("pressed", ["[data-session]", "[data-session] .twisty", ".day"])
+def test_nothing_is_read_ahead_for_a_long_run_or_beside_a_row(long_tab, monkeypatch, pressed):
+    reads = calls_of(monkeypatch, long_tab.state.database, "get")
+    push_down(long_tab, f"#tree {pressed}")
+    assert reads == []
 
 
 def marks(tab):

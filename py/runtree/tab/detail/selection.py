@@ -9,6 +9,7 @@ from runtree.analysis.family import Family
 from runtree.analysis.lineage import Forest, group_of
 from runtree.model import Event, Lineage, Part, Run
 from runtree.store.database import StoreError
+from runtree.store.layout import LONG_OUTLINE
 from runtree.store.reading import lineage_of
 from runtree.tab.feature import Feature
 from runtree.tab.state import State
@@ -89,6 +90,16 @@ class Selection(Feature):
         super().__init__(state)
         self.subject: RunOrSession | None = None
         self._resolved: object = None
+        self._reading_ahead = asyncio.Lock()
+        self._foreseen: tuple[Run, int, Brief] | None = None  # with the generation in which it was read
+
+    async def read_ahead(self, run: Run) -> None:
+        """Reads what selecting this run will need, while the button is still down. A long run opens its own way."""
+        state, generation = self.state, self.state.generation
+        if run.event_count <= LONG_OUTLINE:
+            async with self._reading_ahead:
+                family = await state.outlines.family([run], state.catalog.forest)
+                self._foreseen = run, generation, await self._brief(run, family)
 
     async def update(self) -> None:
         state, address = self.state, self.state.address
@@ -124,7 +135,8 @@ class Selection(Feature):
         if run is None:
             return None
 
-        await state.catalog.open_session(run.session)
+        async with self._reading_ahead:  # A quick click waits for those reads rather than repeat them.
+            await state.catalog.open_session(run.session)
         is_session = not (address.run or address.key)
         if not is_session and (opening := await self._opening(run)):
             return opening
@@ -158,6 +170,8 @@ class Selection(Feature):
         return RunOrSession(run, forest.groups[group_of(run)], family, state.hrefs, is_whole, brief, is_opening=True)
 
     async def _brief(self, run: Run, family: Family) -> Brief:
+        if self._foreseen and self._foreseen[:2] == (run, self.state.generation):
+            return self._foreseen[2]
         try:
             task, answer = await self.state.outlines.task_and_answer(run, family.outlines.get(run.key, ()))
         except StoreError as error:

@@ -27,7 +27,7 @@ class TreePane(Feature):
     def __init__(self, state: State) -> None:
         super().__init__(state)
         self._search = state.use(Search)
-        state.use(Selection)  # for `state.selected`
+        self._selection = state.use(Selection)
         self._picture = state.use(TreePicture)
         # While set, choosing a run leads to the address that this makes of its key.
         self._picking: Callable[[str], Address] | None = None
@@ -48,6 +48,7 @@ class TreePane(Feature):
                 "tree-scroll": lambda *_: self._rows.scrolled(),
                 "stop-picking": self.stop_picking,
                 "tree-key": self._key,
+                "press-row": self._pressed,
                 "choose-row": lambda row, _: self._choose(int(row.dataset.at)),
                 "toggle-row": lambda twisty, _: self._toggle(int(twisty.parentElement.dataset.at)),
                 "load-more": lambda *_: state.load(lambda catalog: catalog.load_more()),
@@ -181,6 +182,14 @@ class TreePane(Feature):
     def _draw_rows(self, wanted: list[int]) -> str:
         state = self.state
         return self._tree.draw(wanted, state.hrefs, self._is_open, self._matches, state.selected, self._rows.focused)
+
+    def _pressed(self, _: Any, event: Any) -> Awaitable[None] | None:
+        element = event.target.closest("[data-click]")
+        if not element or element.dataset.click != "choose-row":
+            return None
+        row = self._tree.rows[int(element.dataset.at)]
+        run = self.state.catalog.runs.get((isinstance(row, Group) and self._tree.sole_run(row)) or row_id(row))
+        return self._selection.read_ahead(run) if run else None
 
     def _choose(self, at: int) -> Awaitable[None] | None:
         """Acts on a click or Enter: selects a row and opens it, or closes it if it was selected already."""

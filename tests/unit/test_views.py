@@ -83,3 +83,12 @@ def test_a_long_block_says_what_is_left_out():
     block = Block(Part.RESULT, "x" * (blocks.SHOWN_CHARACTERS + 7))
     assert "7 more characters not shown" in blocks.draw(block)
     assert block.text in blocks.draw(block, whole=True)
+
+
+def test_a_changed_address_equals_one_made_anew_and_leaves_the_old_as_it_was():
+    old = Address(run="a", view="history")
+    changed = old.but(run="", session="s 1")
+    assert {changed, old} == {Address(session="s 1", view="history"), Address(run="a", view="history")}
+    assert str(changed) == "#session=s%201&view=history"
+    with pytest.raises(TypeError, match="no sesion"):
+        old.but(sesion="s")

@@ -1,8 +1,10 @@
 """The part of the tab's state that lives in its address, and links that change it."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, fields
 from datetime import UTC, date, datetime
+from functools import lru_cache
+from operator import attrgetter
 from typing import Self
 from urllib.parse import parse_qsl, quote
 
@@ -74,15 +76,18 @@ class Address:
         return cls().but(**{name: given[name] for name in (*_NAMES, *further_facets()) if name in given})
 
     def __str__(self) -> str:
-        values = [*((name, getattr(self, name)) for name in _NAMES), *self.more]
-        return "#" + "&".join(
-            f"{name}={quote(value, safe='', errors='surrogatepass')}" for name, value in values if value
-        )
+        values = [*zip(_NAMES, _named_values(self), strict=True), *self.more]
+        return "#" + "&".join([f"{name}={_quoted(value)}" for name, value in values if value])
 
     def but(self, **changes: str) -> Self:
         """A copy with these fields or facets changed."""
         chosen = [(name, changes.pop(name, self.value_of(name))) for name in further_facets()]
-        return replace(self, more=tuple(each for each in chosen if each[1]), **changes)
+        if unknown := changes.keys() - vars(self).keys():
+            raise TypeError(f"An address has no {', '.join(sorted(unknown))}")
+        # A page has hundreds of links, and `dataclasses.replace` would set each of their fields one by one.
+        changed = object.__new__(type(self))
+        vars(changed).update(vars(self), more=tuple(each for each in chosen if each[1]), **changes)
+        return changed
 
     def value_of(self, name: str) -> str:
         return getattr(self, name) if name in _NAMES else dict(self.more).get(name, "")
@@ -130,10 +135,16 @@ class Address:
 
 
 _NAMES = [field.name for field in fields(Address) if field.name != "more"]
+_named_values = attrgetter(*_NAMES)
 _OF_SELECTION = (
     *("run", "key", "session", "compare", "compare_key", "scope", "top", "find", "variants", "marked", "variant"),
     *("event", "inside", "context", "context_in", "failed_with", "edits_of", "file"),
 )
+
+
+@lru_cache(1000)
+def _quoted(value: str) -> str:
+    return quote(value, safe="", errors="surrogatepass")
 
 
 def _midnight(iso_date: str, days_on: int = 0) -> float | None:

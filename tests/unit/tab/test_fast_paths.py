@@ -77,6 +77,13 @@ def test_nothing_is_read_ahead_for_a_long_run_or_beside_a_row(long_tab, monkeypa
     assert reads == []
 
 
+@pytest.mark.parametrize("pressed", ['[data-session="trip"] .twisty', '[data-run="return"]'])
+def test_nothing_is_read_ahead_for_a_press_that_selects_nothing_new(tab, monkeypatch, pressed):
+    reads = calls_of(monkeypatch, tab.go("#run=return").state.database, "get")
+    push_down(tab, pressed)
+    assert reads == []
+
+
 def marks(tab):
     return [[row.getAttribute(name) for name in ("id", "aria-selected", "tabindex")] for row in tab.all("#tree .row")]
 

@@ -188,8 +188,9 @@ class TreePane(Feature):
         if not element or element.dataset.click != "choose-row":
             return None
         row = self._tree.rows[int(element.dataset.at)]
-        run = self.state.catalog.runs.get((isinstance(row, Group) and self._tree.sole_run(row)) or row_id(row))
-        return self._selection.read_ahead(run) if run else None
+        sole_run = self._tree.sole_run(row) if isinstance(row, Group) else None
+        run = self.state.catalog.runs.get(sole_run or row_id(row))
+        return self._selection.read_ahead(run) if run and run.key != self.state.selected else None
 
     def _choose(self, at: int) -> Awaitable[None] | None:
         """Acts on a click or Enter: selects a row and opens it, or closes it if it was selected already."""

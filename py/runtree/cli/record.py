@@ -5,7 +5,8 @@ import math
 import os
 import signal
 import subprocess
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 
 from runtree.cli.serve import default_data, tell
@@ -86,17 +87,33 @@ def variables_for(endpoint: str, given: Mapping[str, str]) -> dict[str, str]:
 
 
 def _status_of(command: list[str], variables: dict[str, str]) -> int:
-    with subprocess.Popen(command, env=variables) as process:
+    def pass_on(number: int, _: object) -> None:
+        if not (signal.Signals(number).name in _TYPED and _is_in_foreground()):
+            process.send_signal(number)
 
-        def pass_on(number: int, _: object) -> None:
-            if not (signal.Signals(number).name in _TYPED and _is_in_foreground()):
-                process.send_signal(number)
-
-        before = {each: signal.signal(each, pass_on) for each in signal.Signals if each.name in _PASSED_ON}
+    passed_on = [each for each in signal.Signals if each.name in _PASSED_ON]
+    # One that is ignored, as under nohup, must still be so when the program starts and inherits it.
+    heeded = [each for each in passed_on if signal.getsignal(each) != signal.SIG_IGN]
+    early: list[int] = []
+    with (
+        _handling(heeded, lambda number, _: early.append(number)),
+        subprocess.Popen(command, env=variables) as process,
+        _handling(passed_on, pass_on),
+    ):
+        for number in early:
+            process.send_signal(number)
         status = process.wait()
-    for each, handler in before.items():
-        signal.signal(each, handler)
     return status if status >= 0 else KILLED_BY - status
+
+
+@contextmanager
+def _handling(signals: list[signal.Signals], handler: Callable[[int, object], None]) -> Iterator[None]:
+    before = {each: signal.signal(each, handler) for each in signals}
+    try:
+        yield
+    finally:
+        for each, earlier in before.items():
+            signal.signal(each, earlier)
 
 
 def _is_in_foreground() -> bool:

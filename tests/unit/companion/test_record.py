@@ -56,13 +56,32 @@ def test_the_exit_status_is_passed_on(tmp_path, command, status, said):
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 def test_a_signal_is_passed_on(tmp_path, number):
     program = "import signal, time; signal.signal(2, signal.SIG_DFL); print(flush=True); time.sleep(60)"
-    command = [*RUNTREE, "record", "--", sys.executable, "-c", program]
+    # Tests that run in a shell's background inherit an ignored SIGINT.
+    runtree = f"import signal; signal.signal(signal.SIGINT, signal.default_int_handler); {RUNTREE[-1]}"
+    command = [sys.executable, "-c", runtree, "record", "--", sys.executable, "-c", program]
     with subprocess.Popen(
         command, env=environment(tmp_path), stdout=subprocess.PIPE, start_new_session=True
     ) as process:
         process.stdout.readline()
         process.send_signal(number)
     assert process.returncode == 128 + number
+
+
+@pytest.mark.parametrize("moment", ["popen(*given, **named), stop()", "stop(), popen(*given, **named)"])
+def test_a_signal_that_comes_while_the_program_is_starting_is_passed_on(tmp_path, moment):
+    script = f"""
+import signal, subprocess, sys
+from runtree.cli.main import main
+popen, stop = subprocess.Popen, lambda: signal.raise_signal(signal.SIGTERM)
+subprocess.Popen = lambda *given, **named: next(filter(None, [{moment}]))
+sys.exit(main(["record", "--", "sleep", "5"]))
+"""
+    assert subprocess.run([sys.executable, "-c", script], env=environment(tmp_path)).returncode == 128 + signal.SIGTERM
+
+
+def test_a_program_under_nohup_still_ignores_a_hangup(tmp_path):
+    command = ["nohup", *RUNTREE, "record", "--", "sh", "-c", "kill -HUP $$; exit 7"]
+    assert subprocess.run(command, env=environment(tmp_path), capture_output=True, input=b"").returncode == 7
 
 
 def test_the_service_is_named_after_the_folder_unless_it_has_a_name(tmp_path, monkeypatch):

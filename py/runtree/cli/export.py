@@ -21,6 +21,8 @@ _HELP = {
     "call_spans": "OTLP: write model and tool calls as child spans",
     "steps": "CSV: a row for each step, not for each run",
 }
+# Released scripts may use these, which the filters' flags would make ambiguous.
+_ABBREVIATIONS = {"mask": ["--m"], "steps": ["--s", "--st"]}
 
 
 def add_command(commands: "argparse._SubParsersAction[argparse.ArgumentParser]") -> None:
@@ -42,6 +44,10 @@ def add_command(commands: "argparse._SubParsersAction[argparse.ArgumentParser]")
 def add_options(parser: argparse.ArgumentParser, names: Sequence[str]) -> None:
     for name in names:
         parser.add_argument(_flag(name, True), action=argparse.BooleanOptionalAction, help=_HELP[name])
+        if name in _ABBREVIATIONS:
+            parser.add_argument(
+                *_ABBREVIATIONS[name], dest=name, action="store_const", const=True, help=argparse.SUPPRESS
+            )
 
 
 def options_of(arguments: argparse.Namespace, target: Target) -> Options:

@@ -63,6 +63,19 @@ def test_no_html_is_saved_while_a_deletion_is_under_way(browser, tab, monkeypatc
     fresh.wait_until(lambda: "Task buy" in browser.local_storage.get(picture.TreePicture.setting, ""))
 
 
+def test_what_another_tab_saves_during_a_deletion_is_forgotten(browser, tab, monkeypatch):
+    delete = JOBS[Delete]
+
+    async def while_another_opens(request, job):
+        browser.local_storage[picture.TreePicture.setting] = '{"rows": "Task fare"}'
+        return await delete(request, job)
+
+    monkeypatch.setitem(JOBS, Delete, while_another_opens)
+    # A filtered tree is not saved, so nothing would take the old one's place.
+    tab.go("#run=fare&q=task").click('[data-click="ask-delete-run"]').click(CONFIRM)
+    assert "Task fare" not in str(browser.local_storage)
+
+
 def test_clearing_all_drops_the_filters_too(tab):
     tab.go("#model=large&q=train").click('[data-click="ask-clear-all"]')
     assert "4 stored runs" in tab.text("#dialog")

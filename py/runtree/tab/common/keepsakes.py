@@ -36,4 +36,5 @@ def keepsakes_withheld(features: Iterable[Feature]) -> Iterator[None]:
         yield
     finally:
         for keepsake in keepsakes:
+            keepsake.forget()  # Another tab may have saved meanwhile.
             keepsake.is_withheld = False

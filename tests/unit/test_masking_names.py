@@ -58,6 +58,8 @@ mysqldump -p'@' shop
 sshpass -p @ ssh -p 2222 host
 docker login -u ci -p @ registry.example
 redis-cli -h cache -a @ ping
+gh secret set DEPLOY --body @
+gh secret set DEPLOY --repo ann/shop -b '@'
 sqlcmd -U sa -P @
 openssl rsa -passin pass:@ -in a.pem
 keytool -storepass @ -list
@@ -102,6 +104,8 @@ mysql -u root -p$MYSQL_PWD shop
 mysql -u root -p shop
 docker login -p "$dbPassword"
 docker run -p 8080:80 shop
+gh secret set DEPLOY --body "$DEPLOY"
+gh secret list; gh issue create --body swordfish
 mkdir -p build/login
 DB_PASSWORD=<your password>
 PASSWORD_FILE=/run/secrets/db

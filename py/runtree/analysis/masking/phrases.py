@@ -33,6 +33,7 @@ _PASSWORD_OPTIONS = {
     "ldap": f"-w{NEXT}",
     "openssl": "(?:-k |pass:)",
     "ssh-keygen": f"-[NP]{NEXT}",
+    "gh secret set": f"(?:-b|--body)(?:{NEXT}|=)",
     "htpasswd": r"-\w{0,3}b\w{0,3} (?:\S{1,200}+ )?[\w.@-]{1,80}+ ",
 }
 

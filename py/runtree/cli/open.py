@@ -45,7 +45,7 @@ def add_command(commands: "argparse._SubParsersAction[argparse.ArgumentParser]")
     )
     parser.add_argument("--headless", action="store_true", help="show no window")
     parser.add_argument("--path", metavar="PROGRAM", help="the browser's program, if it is not in a usual place")
-    parser.add_argument("--p", dest="path", help=argparse.SUPPRESS)  # as released, before --port began the same
+    parser.add_argument("--p", dest="path", help=argparse.SUPPRESS)  # released scripts may shorten --path so
     parser.add_argument("--no-companion", action="store_true", help="look for no agents' folders, and receive no OTLP")
     serve.add_port_options(parser)
     serve.add_data_option(parser)
